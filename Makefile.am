@@ -1,0 +1,26 @@
+ACLOCAL_AMFLAGS = -I m4
+ARFLAGS = cr
+
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir)/src -DMODULE_DIR='"$(pkglibdir)"'
+BASE_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
+AM_CFLAGS = $(BASE_CFLAGS) $(SANITIZER_CFLAGS)
+
+# Everything below the commands, which the tests link as well.
+noinst_LIBRARIES = libengine.a
+libengine_a_SOURCES =
+libengine_a_CFLAGS = $(AM_CFLAGS) $(ANALYZER_CFLAGS)
+libengine_a_SHORTNAME = e
+ENGINE_LIBS = libengine.a -ljansson -lnuma -lm
+
+bin_PROGRAMS = gemmfault
+gemmfault_CFLAGS = $(libengine_a_CFLAGS)
+gemmfault_LDADD = $(ENGINE_LIBS)
+
+dist_man_MANS = man/gemmfault.1
+dist_doc_DATA = README NEWS COPYING
+EXTRA_DIST = docs scripts
+CLEANFILES =
+
+include src/sources.am
+include tests/tests.am
+include bench/bench.am

@@ -1,0 +1,47 @@
+/* The malloc family, of libc or of whichever library is preloaded. */
+#include "alloc/allocator.h"
+
+#include "base/heap.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+static bool adopt(const struct pool *pool, struct buffer *buffer, size_t bytes, struct error *error)
+{
+    if (!buffer->data)
+        return FAIL(error, "%s of %s failed", pool->allocator->name, text_size((double)bytes).text);
+    if (pages_advise(&pool->request.paging, buffer->data, bytes, error))
+        return true;
+    free(buffer->data);
+    return false;
+}
+
+static bool take_malloc(struct pool *pool, struct buffer *buffer, struct error *error)
+{
+    buffer->data = malloc(pool->request.bytes);
+    return adopt(pool, buffer, pool->request.bytes, error);
+}
+
+static bool take_calloc(struct pool *pool, struct buffer *buffer, struct error *error)
+{
+    buffer->data = calloc(1, pool->request.bytes);
+    return adopt(pool, buffer, pool->request.bytes, error);
+}
+
+static bool take_aligned(struct pool *pool, struct buffer *buffer, struct error *error)
+{
+    const size_t bytes = round_up(pool->request.bytes, pool->request.paging.unit);
+    buffer->data = aligned_alloc(pool->request.paging.unit, bytes);
+    return adopt(pool, buffer, bytes, error);
+}
+
+static void give(struct pool *pool, struct buffer *buffer)
+{
+    (void)pool;
+    free(buffer->data);
+}
+
+const struct allocator allocator_malloc = {.name = "malloc", .take = take_malloc, .give = give};
+const struct allocator allocator_calloc = {
+    .name = "calloc", .traits = ALLOCATOR_ZEROED, .take = take_calloc, .give = give};
+const struct allocator allocator_aligned = {.name = "aligned", .take = take_aligned, .give = give};

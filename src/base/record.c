@@ -1,0 +1,150 @@
+#include "base/record.h"
+
+#include "base/heap.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+double record_real(const json_t *record, const char *key)
+{
+    const json_t *value = json_object_get(record, key);
+    return json_is_number(value) ? json_number_value(value) : (double)NAN;
+}
+
+size_t record_count(const json_t *record, const char *key)
+{
+    const json_int_t value = json_integer_value(json_object_get(record, key));
+    return value > 0 ? (size_t)value : 0;
+}
+
+const char *record_text(const json_t *record, const char *key)
+{
+    const char *text = json_string_value(json_object_get(record, key));
+    return text ? text : "";
+}
+
+bool record_is(const json_t *record, const char *key, const char *word)
+{
+    return strcmp(record_text(record, key), word) == 0;
+}
+
+bool record_flag(const json_t *record, const char *key)
+{
+    const json_t *value = json_object_get(record, key);
+    return json_is_true(value);
+}
+
+bool record_has(const json_t *record, const char *key)
+{
+    const json_t *value = json_object_get(record, key);
+    return value && !json_is_null(value);
+}
+
+void record_set_real(json_t *record, const char *key, double value)
+{
+    json_object_set_new(record, key, value_of_real(value));
+}
+
+void record_set_count(json_t *record, const char *key, uint64_t value)
+{
+    json_object_set_new(record, key, json_integer((json_int_t)value));
+}
+
+void record_set_text(json_t *record, const char *key, const char *text)
+{
+    json_object_set_new(record, key, value_of_text(text));
+}
+
+void record_give_text(json_t *record, const char *key, char *text)
+{
+    record_set_text(record, key, text);
+    free(text);
+}
+
+json_t *value_of_real(double number)
+{
+    if (!isfinite(number))
+        return json_null();
+    if (number == floor(number) && fabs(number) <= 0x1p53)
+        return json_integer((json_int_t)number);
+    return json_real(number);
+}
+
+json_t *value_of_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    json_t *value = json_string(text);
+    if (value)
+        return value;
+    char *ascii = text_copy(text);
+    for (char *at = ascii; *at; at++)
+        if ((unsigned char)*at > 127)
+            *at = '?';
+    value = json_string(ascii);
+    free(ascii);
+    return value;
+}
+
+json_t *value_of_words(char *const *words)
+{
+    json_t *array = json_array();
+    for (; *words; words++)
+        json_array_append_new(array, value_of_text(*words));
+    return array;
+}
+
+json_t *value_of_spaced(const char *words)
+{
+    json_t *array = json_array();
+    for (const char *at = words; at && *at; at += strspn(at, " ")) {
+        const size_t length = strcspn(at, " ");
+        json_array_append_new(array, json_stringn(at, length));
+        at += length;
+    }
+    return array;
+}
+
+const char *array_text(const json_t *array, size_t index)
+{
+    const char *text = json_string_value(json_array_get(array, index));
+    return text ? text : "";
+}
+
+bool array_holds(const json_t *array, const char *text)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (strcmp(array_text(array, i), text) == 0)
+            return true;
+    return false;
+}
+
+char *value_text(const json_t *value)
+{
+    if (!value || json_is_null(value))
+        return text_copy("");
+    if (json_is_string(value))
+        return text_copy(json_string_value(value));
+    if (json_is_real(value))
+        return text_format("%.15g", json_real_value(value));
+    return heap_require(json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | RECORD_DUMP_FLAGS));
+}
+
+char *value_command(const json_t *words)
+{
+    char *command = text_copy("");
+    for (size_t i = 0; i < json_array_size(words); i++) {
+        char *word = value_text(json_array_get(words, i));
+        text_add_quoted(&command, word);
+        free(word);
+    }
+    return command;
+}
+
+char *record_key(const json_t *record)
+{
+    return heap_require(
+        json_dumps(record, JSON_ENCODE_ANY | JSON_COMPACT | JSON_SORT_KEYS | RECORD_DUMP_FLAGS));
+}

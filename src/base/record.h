@@ -1,0 +1,51 @@
+/*
+ * Cases, samples, rows and the machine are all records: JSON objects with named fields. These
+ * accessors fix one convention for them: unknown is null in JSON and NaN in C, never 0.
+ */
+#ifndef GEMMFAULT_BASE_RECORD_H
+#define GEMMFAULT_BASE_RECORD_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Fifteen digits survive a round trip through text, so a saved run reports as it did live. */
+#define RECORD_DUMP_FLAGS JSON_REAL_PRECISION(15)
+
+/* NaN if the field is not a number. */
+double record_real(const json_t *record, const char *key);
+/* 0 if the field is not a whole number of at least 0. */
+size_t record_count(const json_t *record, const char *key);
+/* "" if the field is not text. Borrowed from the record. */
+const char *record_text(const json_t *record, const char *key) __attribute__((returns_nonnull));
+bool record_is(const json_t *record, const char *key, const char *word);
+bool record_flag(const json_t *record, const char *key);
+/* Whether the field is there and not null. */
+bool record_has(const json_t *record, const char *key);
+
+void record_set_real(json_t *record, const char *key, double value);
+void record_set_count(json_t *record, const char *key, uint64_t value);
+/* NULL sets null. */
+void record_set_text(json_t *record, const char *key, const char *text);
+/* The same, and frees the text. */
+void record_give_text(json_t *record, const char *key, char *text);
+
+/* New values. Whole numbers become JSON integers, and NaN and infinities null. */
+json_t *value_of_real(double number);
+/* Text that is not UTF-8, which JSON cannot hold, has '?' for its bytes beyond ASCII. */
+json_t *value_of_text(const char *text);
+/* An array of the words of a NULL-terminated list. */
+json_t *value_of_words(char *const *words);
+/* An array of space-separated words; empty for NULL. */
+json_t *value_of_spaced(const char *words);
+/* The text at a place in an array, or "". */
+const char *array_text(const json_t *array, size_t index) __attribute__((returns_nonnull));
+bool array_holds(const json_t *array, const char *text);
+/* Any value as a user would type it, "" for null. The caller frees it. */
+char *value_text(const json_t *value) __attribute__((returns_nonnull));
+/* An array of words as a shell command. The caller frees it. */
+char *value_command(const json_t *words) __attribute__((returns_nonnull));
+/* The same text for records that are equal, to index them by. The caller frees it. */
+char *record_key(const json_t *record) __attribute__((returns_nonnull));
+
+#endif

@@ -1,0 +1,36 @@
+/* Building strings. A returned `char *` is the caller's to free. */
+#ifndef GEMMFAULT_BASE_TEXT_H
+#define GEMMFAULT_BASE_TEXT_H
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *text_format_list(const char *format, va_list list)
+    __attribute__((format(printf, 1, 0), returns_nonnull));
+char *text_copy(const char *text) __attribute__((returns_nonnull));
+/* Appends to *text, which may start as NULL; `separator` goes first unless it was empty. */
+void text_add(char **text, const char *separator, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* Appends one word so that a POSIX shell reads it back unchanged. */
+void text_add_quoted(char **text, const char *word);
+/* Strips white space from both ends, in place. */
+char *text_trim(char *text);
+/* In place. */
+char *text_lower(char *text);
+bool text_starts(const char *text, const char *prefix);
+/* Whether `word` is one of the space-separated `words`. */
+bool text_among(const char *word, const char *words);
+
+/* Returned by value, so that `text_size(n).text` can be an argument of printf. */
+struct brief {
+    char text[40];
+};
+
+/* About three significant digits, or "-" for NaN. */
+struct brief text_number(double value);
+/* As in "1.50 GiB". */
+struct brief text_size(double bytes);
+
+#endif

@@ -1,0 +1,29 @@
+/* A BLAS loaded at run time. Only a trial process loads one, and never unloads it. */
+#ifndef GEMMFAULT_BLAS_BLAS_H
+#define GEMMFAULT_BLAS_BLAS_H
+
+#include "base/error.h"
+#include "blas/shape.h"
+#include "blas/spelling.h"
+
+struct blas {
+    void *library;
+    const struct spelling *spelling;
+    routine gemm;   /* Of the type that it was loaded for. */
+    size_t threads; /* In force; 0 if that cannot be established. */
+};
+
+/*
+ * `threads` of 0 leaves the choice to the library and the environment. The library may settle on
+ * fewer than were asked for. Describes it in the `blas_` fields and `threads_used` of `sample`.
+ */
+bool blas_load(struct blas *blas, const char *name, char type, size_t threads, json_t *sample,
+               struct error *error);
+void blas_gemm(const struct blas *blas, const struct shape *shape, const void *a, const void *b,
+               void *c);
+/* Address space that a BLAS may map for itself, as OpenBLAS does, without using it all. */
+double blas_address_space(size_t threads);
+/* Fails unless that much more can be mapped. OpenBLAS 0.3.21 would retry for ever. */
+bool blas_check_room(double bytes, struct error *error);
+
+#endif

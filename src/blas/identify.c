@@ -1,0 +1,135 @@
+#include "blas/identify.h"
+
+#include "base/record.h"
+#include "base/text.h"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *call_for_text(routine get)
+{
+    return get ? ((const char *(*)(void))get)() : NULL;
+}
+
+static void set_word_after(json_t *sample, const char *key, const char *text, const char *lead)
+{
+    const char *at = text ? strstr(text, lead) : NULL;
+    if (at) {
+        at += strlen(lead);
+        record_give_text(sample, key, text_format("%.*s", (int)strcspn(at, " -"), at));
+    }
+}
+
+static bool is_openblas(void *library, json_t *sample)
+{
+    static const char *const models[] = {"serial", "pthread", "openmp"};
+    const char *config = call_for_text(openblas_routine(library, "get_config"));
+    if (!config)
+        return false;
+    set_word_after(sample, "blas_version", config, "OpenBLAS ");
+    record_set_text(sample, "blas_kernel",
+                    call_for_text(openblas_routine(library, "get_corename")));
+    const routine parallel = openblas_routine(library, "get_parallel");
+    const int model = parallel ? ((int (*)(void))parallel)() : -1;
+    if (model >= 0 && model <= 2)
+        record_set_text(sample, "blas_threading", models[model]);
+    return true;
+}
+
+static bool is_mkl(void *library, json_t *sample)
+{
+    const routine version = library_routine(library, "MKL_Get_Version_String");
+    if (!version)
+        return false;
+    char text[256] = "";
+    ((void (*)(char *, int))version)(text, sizeof text - 1);
+    set_word_after(sample, "blas_version", text, "Version ");
+    /* A request for no layer in particular returns the one in force. */
+    static const char *const layers[] = {"openmp", "serial", "openmp", "openmp", "tbb"};
+    const routine layer = library_routine(library, "MKL_Set_Threading_Layer");
+    const int code = layer ? ((int (*)(int))layer)(-1) : -1;
+    if (code >= 0 && code <= 4)
+        record_set_text(sample, "blas_threading", layers[code]);
+    return true;
+}
+
+static bool blis_has(void *library, const char *query)
+{
+    const routine get = library_routine(library, query);
+    return get && ((int (*)(void))get)();
+}
+
+static bool is_blis(void *library, json_t *sample)
+{
+    const char *version = call_for_text(library_routine(library, "bli_info_get_version_str"));
+    if (!version)
+        return false;
+    record_set_text(sample, "blas_version", version);
+    const routine query = library_routine(library, "bli_arch_query_id");
+    const routine name = library_routine(library, "bli_arch_string");
+    if (query && name)
+        record_set_text(sample, "blas_kernel",
+                        ((const char *(*)(int))name)(((int (*)(void))query)()));
+    record_set_text(sample, "blas_threading",
+                    blis_has(library, "bli_info_get_enable_openmp")     ? "openmp"
+                    : blis_has(library, "bli_info_get_enable_pthreads") ? "pthread"
+                                                                        : "serial");
+    return true;
+}
+
+struct search {
+    const char *path;
+    const char *text;
+};
+
+static int segment_holds(struct dl_phdr_info *object, size_t size, void *argument)
+{
+    (void)size;
+    const struct search *search = argument;
+    for (size_t i = 0; strcmp(object->dlpi_name, search->path) == 0 && i < object->dlpi_phnum;
+         i++) {
+        const Elf64_Phdr *segment = &object->dlpi_phdr[i];
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        const void *start = (const void *)(object->dlpi_addr + segment->p_vaddr);
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_R &&
+            memmem(start, segment->p_filesz, search->text, strlen(search->text)))
+            return 1;
+    }
+    return 0;
+}
+
+static const char *library_name(void *library, const char *path, json_t *sample)
+{
+    if (is_openblas(library, sample))
+        return "OpenBLAS";
+    if (is_mkl(library, sample))
+        return "MKL";
+    /* BLIS built as libblas.so.3 exports nothing of its own, but names the variable it reads. */
+    struct search search = {path, "BLIS_NUM_THREADS"};
+    if (is_blis(library, sample) || dl_iterate_phdr(segment_holds, &search))
+        return "BLIS";
+    if (!dlsym(library, "CBLAS_CallFromC"))
+        return NULL;
+    record_set_text(sample, "blas_threading", "serial");
+    return "Netlib";
+}
+
+void blas_identify(const struct blas *blas, json_t *sample)
+{
+    const union {
+        routine function;
+        void *object;
+    } gemm = {blas->gemm};
+    Dl_info found;
+    const char *path = dladdr(gemm.object, &found) ? found.dli_fname : "";
+    record_give_text(sample, "blas_path", realpath(path, NULL));
+    record_set_text(sample, "blas_name", library_name(blas->library, path, sample));
+    const int bits = spelling_integer_bits(blas->library, blas->spelling);
+    if (bits)
+        record_set_real(sample, "blas_integer_bits", bits);
+    if (blas->threads)
+        record_set_count(sample, "threads_used", blas->threads);
+}

@@ -1,0 +1,131 @@
+/* Opens a BLAS and puts a thread count in force. */
+#include "blas/blas.h"
+
+#include "base/clock.h"
+#include "base/heap.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "blas/identify.h"
+#include "sys/files.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#define AS_CBLAS(prefix, suffix) {#prefix, #suffix, false},
+#define AS_FORTRAN(prefix, suffix) {#prefix, #suffix, true},
+static const struct spelling spellings[] = {CBLAS_SPELLINGS(AS_CBLAS)
+                                                FORTRAN_SPELLINGS(AS_FORTRAN)};
+
+double blas_address_space(size_t threads)
+{
+    /* A 128 MiB buffer and a stack for each thread, one more buffer, and the library's code. */
+    return ((128 + 16) * (double)threads + 128 + 96) * 0x1p20;
+}
+
+bool blas_check_room(double bytes, struct error *error)
+{
+    /* Strict overcommit ignores MAP_NORESERVE; the heuristic mode would refuse one large piece. */
+    void *room = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room == MAP_FAILED)
+        return UNSUPPORTED(error, "the case needs %s more address space than the limits leave (%s)",
+                           text_size(bytes).text, strerror(errno));
+    munmap(room, (size_t)bytes);
+    return true;
+}
+
+/* Some builds heed only the environment, and only as they load. */
+static void request_threads(size_t threads)
+{
+    static const char *const counts[] = {"OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS",
+                                         "BLIS_NUM_THREADS", "MKL_NUM_THREADS"};
+    static const char *const overrides[] = {"BLIS_JC_NT", "BLIS_PC_NT", "BLIS_IC_NT",
+                                            "BLIS_JR_NT", "BLIS_IR_NT", "MKL_DOMAIN_NUM_THREADS"};
+    char *count = text_format("%zu", threads);
+    for (size_t i = 0; i < LENGTH(counts); i++)
+        setenv(counts[i], count, 1);
+    for (size_t i = 0; i < LENGTH(overrides); i++)
+        unsetenv(overrides[i]);
+    setenv("MKL_DYNAMIC", "FALSE", 1);
+    free(count);
+}
+
+struct watch {
+    atomic_bool done;
+    atomic_size_t looks;
+    double most;
+};
+
+static double thread_count(void)
+{
+    char *status = sys_read("/proc/self/status");
+    const double count = field_number(status, "Threads");
+    free(status);
+    return count;
+}
+
+static void *watch_threads(void *argument)
+{
+    struct watch *watch = argument;
+    for (; !watch->done; watch->looks++) {
+        watch->most = fmax(watch->most, thread_count());
+        clock_sleep(2e-4);
+    }
+    return NULL;
+}
+
+/* For a library that cannot be asked: counts the threads that exist while it multiplies. */
+static size_t observe_threads(const struct blas *blas, char type, double before_loading)
+{
+    const struct shape shape = {
+        .type = type, .trans_a = 'N', .trans_b = 'N', .n = 512, .m = 512, .k = 64};
+    struct watch watch = {.most = NAN};
+    pthread_t watcher;
+    if (isnan(before_loading) || pthread_create(&watcher, NULL, watch_threads, &watch) != 0)
+        return 0;
+    void *input = heap_array(shape.n * shape.k, shape_element_bytes(&shape));
+    void *output = heap_array(shape.n * shape.m, shape_element_bytes(&shape));
+    while (watch.looks < 40) {
+        blas_gemm(blas, &shape, input, input, output);
+        clock_sleep(2e-4); /* Joined threads stay counted for a moment. */
+    }
+    watch.done = true;
+    pthread_join(watcher, NULL);
+    free(output);
+    free(input);
+    /* The watcher is one too many, and the caller's own thread one too few. */
+    return watch.most > before_loading ? (size_t)(watch.most - before_loading) : 0;
+}
+
+bool blas_load(struct blas *blas, const char *name, char type, size_t threads, json_t *sample,
+               struct error *error)
+{
+    if (threads)
+        request_threads(threads);
+    const double before_loading = thread_count();
+    *blas = (struct blas){.library = dlopen(name, RTLD_NOW | RTLD_LOCAL)};
+    if (!blas->library)
+        return UNSUPPORTED(error, "cannot load the BLAS: %s", dlerror());
+    const char routine_name[] = {type, 'g', 'e', 'm', 'm', '\0'};
+    for (size_t i = 0; !blas->gemm && i < LENGTH(spellings); i++) {
+        blas->spelling = &spellings[i];
+        blas->gemm = spelling_find(blas->library, blas->spelling, routine_name);
+    }
+    if (!blas->gemm)
+        return UNSUPPORTED(error, "%s has no %s under any known spelling", name, routine_name);
+
+    /* As it loads, OpenBLAS caps the count at the CPUs; its setter does not. */
+    const routine set_threads = openblas_routine(blas->library, "set_num_threads");
+    if (threads && set_threads)
+        ((void (*)(int))set_threads)((int)threads);
+    const int64_t stated = library_threads(blas->library);
+    blas->threads = stated > 0 ? (size_t)stated : observe_threads(blas, type, before_loading);
+    blas_identify(blas, sample);
+    return true;
+}

@@ -1,0 +1,38 @@
+/* The shape of one product, C = op(A) op(B) + beta C. C has n rows and m columns. */
+#ifndef GEMMFAULT_BLAS_SHAPE_H
+#define GEMMFAULT_BLAS_SHAPE_H
+
+#include "sys/region.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+struct shape {
+    char type; /* s, d, c or z */
+    bool row_major;
+    char trans_a, trans_b; /* N, T or C */
+    size_t n, m, k;
+    size_t pad; /* Extra elements in C's leading dimension. */
+    double beta;
+};
+
+/* A matrix as it lies in memory: `lines` rows or columns of `length` elements. */
+struct storage {
+    size_t lines, length;
+};
+
+/* From a case's axes. */
+struct shape shape_of(const json_t *axes);
+bool shape_is_complex(const struct shape *shape);
+bool shape_is_single(const struct shape *shape);
+size_t shape_element_bytes(const struct shape *shape);
+struct storage shape_a(const struct shape *shape);
+struct storage shape_b(const struct shape *shape);
+struct storage shape_c(const struct shape *shape);
+struct region shape_output(const struct shape *shape, void *c);
+double shape_flops(const struct shape *shape);
+/* Doubles, since a shape that has not been checked yet can overflow any integer. */
+double shape_output_extent(const struct shape *shape);
+double shape_input_bytes(const struct shape *shape);
+
+#endif

@@ -1,0 +1,40 @@
+/*
+ * How libraries spell their routines, and how wide their integers are. Part of the preloaded
+ * library too, so it needs libc alone.
+ *
+ * Integers are always passed as 64 bits. On the little-endian 64-bit ABIs that configure accepts,
+ * a library with 32-bit integers reads the low half, by value or through a pointer.
+ */
+#ifndef GEMMFAULT_BLAS_SPELLING_H
+#define GEMMFAULT_BLAS_SPELLING_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct spelling {
+    const char *prefix;
+    const char *suffix;
+    bool fortran; /* Arguments by reference, column-major. */
+};
+
+/* X(prefix, suffix) for each known spelling, the usual one first. */
+#define CBLAS_SPELLINGS(X)                                                                         \
+    X(cblas_, ) X(cblas_, 64_) X(scipy_cblas_, ) X(scipy_cblas_, 64_) X(cblas_, _64)
+#define FORTRAN_SPELLINGS(X) X(, _) X(, _64_) X(scipy_, _) X(scipy_, _64_) X(, _64)
+
+enum { CBLAS_ROW_MAJOR = 101, CBLAS_COLUMN_MAJOR = 102, CBLAS_NO_TRANS = 111, CBLAS_UPPER = 121 };
+
+/* Any function; cast it to its true type before calling. */
+typedef void (*routine)(void);
+
+routine library_routine(void *library, const char *symbol);
+/* `name` is a plain one, such as "dgemm". NULL if the library lacks it. */
+routine spelling_find(void *library, const struct spelling *spelling, const char *name);
+/* 32 or 64, found by a call that is harmless at either width; 0 if it cannot be established. */
+int spelling_integer_bits(void *library, const struct spelling *spelling);
+/* An OpenBLAS service such as "get_config", under whichever spelling the library has. */
+routine openblas_routine(void *library, const char *name);
+/* The threads that the library says it will use; 0 if it has no way to say. */
+int64_t library_threads(void *library);
+
+#endif

@@ -1,0 +1,53 @@
+#include "cmd/command.h"
+
+#include "base/text.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+const struct command *const commands[] = {
+    &command_run, &command_sweep, &command_report, &command_compare, &command_info, NULL,
+};
+
+const struct command *command_find(const char *name)
+{
+    const struct command *const *at = commands;
+    while (*at && strcmp((*at)->name, name) != 0)
+        at++;
+    return *at;
+}
+
+void command_note(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_format_list(format, arguments);
+    va_end(arguments);
+    for (char *at = text; *at; at++)
+        if ((unsigned char)*at < ' ')
+            *at = '?';
+    fprintf(stderr, "gemmfault: %s\n", text);
+    free(text);
+}
+
+int command_fail(const struct error *error)
+{
+    command_note("%s", error->message);
+    return (int)error->status;
+}
+
+void command_die_of(int signal_number)
+{
+    /* A core of this process would only hide that of a program that it ran. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, signal_number);
+    signal(signal_number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &one, NULL);
+    raise(signal_number);
+    _exit(128 + signal_number);
+}

@@ -1,0 +1,46 @@
+/* The commands. This is the only layer that prints messages or chooses an exit status. */
+#ifndef GEMMFAULT_CMD_COMMAND_H
+#define GEMMFAULT_CMD_COMMAND_H
+
+#include "engine/plan.h"
+#include "output/page.h"
+
+enum operands { NO_OPERANDS, FILE_OPERANDS, PROGRAM_OPERAND };
+
+/* A parsed command line. */
+struct invocation {
+    const struct command *command;
+    char *const *words;   /* All of it. */
+    json_t *lists;        /* For each axis that was given, in that order, an array of values. */
+    json_t *options;      /* The other options that were given; a flag is true. */
+    json_t *files;        /* An array of names. A null stands where --vs did. */
+    char *const *program; /* The user's command. */
+};
+
+struct command {
+    const char *name;
+    const char *summary;
+    const struct experiment *experiment; /* Whose axes it takes, if any. */
+    bool takes_lists;
+    const struct option_spec *const *options;
+    enum operands operands;
+    int usage_status; /* If it is not STATUS_USAGE. */
+    int (*main)(const struct invocation *call);
+    /* Lays out page->result, and may add to it. `report` calls it again for a saved plan. */
+    void (*present)(const struct plan *plan, struct page *page);
+};
+
+extern const struct command command_run, command_sweep, command_report, command_compare,
+    command_info;
+/* Ends with NULL. */
+extern const struct command *const commands[];
+
+const struct command *command_find(const char *name);
+/* Prints the message, and returns its status. */
+int command_fail(const struct error *error);
+/* Prints a line on standard error. */
+void command_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Ends the process by that signal, as the shell that started it expects. */
+_Noreturn void command_die_of(int signal_number);
+
+#endif

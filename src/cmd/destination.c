@@ -1,0 +1,163 @@
+#include "cmd/destination.h"
+
+#include "base/record.h"
+#include "base/text.h"
+#include "engine/saved.h"
+#include "view/machine.h"
+#include "view/table.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool choose_columns(struct destination *to, const char *list, const json_t *known,
+                           struct error *error)
+{
+    char *copy = text_lower(text_copy(list));
+    bool valid = true;
+    for (char *rest = copy, *name; valid && (name = strsep(&rest, ","));) {
+        if (array_holds(known, text_trim(name))) {
+            json_array_append_new(to->columns, json_string(name));
+            continue;
+        }
+        char *names = value_command(known);
+        valid = MISUSE(error, "--columns: there is no column '%.40s'; there are: %s", name, names);
+        free(names);
+    }
+    free(copy);
+    return valid;
+}
+
+static bool same_file(const char *first, const char *second)
+{
+    struct stat a;
+    struct stat b;
+    return stat(first, &a) == 0 ? S_ISREG(a.st_mode) && stat(second, &b) == 0 &&
+                                      a.st_dev == b.st_dev && a.st_ino == b.st_ino
+                                : strcmp(first, second) == 0;
+}
+
+static bool open_file(struct destination *to, const struct invocation *call, struct error *error)
+{
+    to->path = saved_name(record_text(call->options, "output"));
+    char *saved = saved_name(record_text(call->options, "save"));
+    bool clash =
+        same_file(to->path, saved) || same_file(to->path, record_text(call->options, "shapes"));
+    free(saved);
+    for (size_t i = 0; i < json_array_size(call->files); i++)
+        clash = clash || same_file(to->path, array_text(call->files, i));
+    if (clash)
+        return MISUSE(error, "--output %s would overwrite saved results", to->path);
+    /* Emptied only when there is a result to put in it. */
+    to->stream = fopen(to->path, "ae");
+    return to->stream || FAIL(error, "--output: cannot open %s: %s", to->path, strerror(errno));
+}
+
+bool destination_open(struct destination *to, const struct invocation *call, json_t *known,
+                      FILE *standard, struct error *error)
+{
+    const json_t *options = call->options;
+    *to = (struct destination){
+        .format = record_has(options, "format") ? format_find(record_text(options, "format"))
+                                                : &format_text,
+        .stream = standard,
+        .columns_chosen = record_has(options, "columns"),
+        .plot = record_text(options, "plot"),
+    };
+    to->columns = to->columns_chosen ? json_array() : json_incref(known);
+    bool opened =
+        !to->columns_chosen || choose_columns(to, record_text(options, "columns"), known, error);
+    if (opened && *to->plot && strcmp(to->plot, "bars") != 0 && strcmp(to->plot, "size") != 0 &&
+        !array_holds(known, to->plot))
+        opened =
+            MISUSE(error, "--plot: '%s' is not valid; it takes bars or a numeric axis", to->plot);
+    json_decref(known);
+    opened = opened && (!record_has(options, "output") || open_file(to, call, error));
+    if (!opened) {
+        json_decref(to->columns);
+        free(to->path);
+    }
+    return opened;
+}
+
+struct page destination_page(const struct destination *to, json_t *result)
+{
+    return (struct page){.result = result,
+                         .columns = json_incref(to->columns),
+                         .columns_chosen = to->columns_chosen,
+                         .plot_request = to->plot};
+}
+
+static char *warning_text(const json_t *result, const json_t *warning)
+{
+    const json_t *ids = json_object_get(warning, "rows");
+    char *text = text_copy(record_text(warning, "message"));
+    if (json_array_size(ids) && json_array_size(json_object_get(result, "rows")) > 1) {
+        char *list = view_ids(ids);
+        text_add(&text, " ", "(%s)", list);
+        free(list);
+    }
+    return text;
+}
+
+static void give_warnings(const struct destination *to, struct page *page)
+{
+    const json_t *warnings = json_object_get(page->result, "warnings");
+    if (to->format->is_report && json_array_size(warnings))
+        page_heading(page, "Warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        const json_t *warning = json_array_get(warnings, i);
+        char *text = warning_text(page->result, warning);
+        command_note("warning: %s: %s", record_text(warning, "code"), text);
+        if (to->format->is_report)
+            page_fact(page, record_text(warning, "code"), "%s", text);
+        free(text);
+    }
+}
+
+static bool write_page(const struct destination *to, const struct page *page, struct error *error)
+{
+    /* Rendered first, so that a format that refuses leaves the file as it was. */
+    char *text = NULL;
+    size_t length = 0;
+    FILE *memory = open_memstream(&text, &length);
+    if (!memory)
+        return FAIL(error, "out of memory");
+    bool written = to->format->write(memory, page, error);
+    if (fclose(memory) != 0)
+        written = FAIL(error, "out of memory");
+    signal(SIGXFSZ, SIG_IGN);
+    struct stat facts;
+    const bool replaced =
+        to->path && fstat(fileno(to->stream), &facts) == 0 && S_ISREG(facts.st_mode);
+    if (written && ((replaced && ftruncate(fileno(to->stream), 0) != 0) ||
+                    fwrite(text, 1, length, to->stream) != length || fflush(to->stream) != 0))
+        written =
+            FAIL(error, "cannot write %s: %s", to->path ? to->path : "the output", strerror(errno));
+    clearerr(to->stream);
+    free(text);
+    return written;
+}
+
+int destination_deliver(struct destination *to, struct page *page)
+{
+    give_warnings(to, page);
+    if (to->format->is_report)
+        view_provenance(page);
+    struct error error;
+    const int status = write_page(to, page, &error) ? STATUS_OK : command_fail(&error);
+    page_free(page);
+    destination_abandon(to);
+    return status;
+}
+
+void destination_abandon(struct destination *to)
+{
+    if (to->path)
+        fclose(to->stream);
+    json_decref(to->columns);
+    free(to->path);
+}

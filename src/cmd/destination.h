@@ -1,0 +1,28 @@
+/* Where a result goes and in what form. It is opened before measuring, so that it can fail early.
+ */
+#ifndef GEMMFAULT_CMD_DESTINATION_H
+#define GEMMFAULT_CMD_DESTINATION_H
+
+#include "cmd/command.h"
+#include "output/format.h"
+
+struct destination {
+    const struct format *format;
+    FILE *stream;
+    char *path; /* NULL for a standard stream. */
+    json_t *columns;
+    bool columns_chosen;
+    const char *plot;
+};
+
+/* `known` is an array of the columns that the result will have, which this takes over. */
+bool destination_open(struct destination *to, const struct invocation *call, json_t *known,
+                      FILE *standard, struct error *error);
+/* An empty page for `result`, which it takes over. */
+struct page destination_page(const struct destination *to, json_t *result);
+/* Writes the page and frees it, prints its warnings, and closes. Returns an exit status. */
+int destination_deliver(struct destination *to, struct page *page);
+/* Closes without writing; an existing file keeps its contents. */
+void destination_abandon(struct destination *to);
+
+#endif

@@ -1,0 +1,101 @@
+#include "cmd/help.h"
+
+#include "base/record.h"
+#include "base/text.h"
+#include "cmd/arguments.h"
+#include "engine/warning.h"
+#include "output/format.h"
+#include "sys/machine.h"
+
+#include <stdlib.h>
+
+void help_overview(void)
+{
+    puts("Usage: gemmfault [COMMAND] [OPTION...]\n"
+         "Finds out whether page faults slow a matrix multiply, and what cures it.\n");
+    for (const struct command *const *command = commands; *command; command++)
+        printf("  %-9s %s\n", (*command)->name, (*command)->summary);
+    puts("\nWithout a command it is run:  gemmfault -n 1024 -k 32 -H -M\n"
+         "A command's options:          gemmfault COMMAND --help\n"
+         "The manual:                   man gemmfault");
+}
+
+static void help_option(const struct option_spec *option)
+{
+    enum { INDENT = 24 };
+    static const char *const placeholders[] = {
+        [OPTION_FLAG] = "",      [OPTION_WORD] = " WORD", [OPTION_INTEGER] = " N",
+        [OPTION_SIZE] = " SIZE", [OPTION_REAL] = " X",    [OPTION_TEXT] = " TEXT"};
+    char *form = option->letter ? text_format("-%c", option->letter) : NULL;
+    if (option->name[1])
+        text_add(&form, ", ", "--%s", option->name);
+    text_add(&form, "", "%s", placeholders[option->kind]);
+    char *help = option->sets
+                     ? text_format("the same as --%s %s", option->sets->name, option->sets_to)
+                     : text_copy(option->help);
+    if (option->kind == OPTION_WORD || option->kind == OPTION_TEXT || option->words) {
+        char *accepts = option_accepts(option);
+        text_add(&help, ": ", "%s", accepts);
+        free(accepts);
+    }
+    if (option->fallback)
+        text_add(&help, " ", "[%s]", option->fallback);
+    printf("  %-*s", INDENT - 2, form);
+    text_wrap(stdout, help, INDENT, INDENT);
+    free(help);
+    free(form);
+}
+
+void help_command(const struct command *command)
+{
+    static const char *const operands[] = {[NO_OPERANDS] = "",
+                                           [FILE_OPERANDS] = " FILE...",
+                                           [PROGRAM_OPERAND] = " -- PROGRAM [ARGUMENT...]"};
+    printf("Usage: gemmfault %s [OPTION...]%s\n%s\n", command->name, operands[command->operands],
+           command->summary);
+    if (command->experiment)
+        puts(command->takes_lists ? "\nAxes, which take lists and ranges such as 32,64 or 1..8 or "
+                                    "32..1024x2 [default]:"
+                                  : "\nThe case [default]:");
+    const struct option_spec **options = command_options(command);
+    for (size_t i = 0; options[i]; i++) {
+        if (options[i] == command->options[0])
+            puts("\nOptions:");
+        help_option(options[i]);
+    }
+    free(options);
+}
+
+static void name_options(const struct command *command)
+{
+    const struct option_spec **options = command_options(command);
+    for (size_t i = 0; options[i]; i++) {
+        json_t *words = option_words(options[i]);
+        char *values = value_command(words);
+        if (options[i]->name[1])
+            printf("option %s --%s %s\n", command->name, options[i]->name, values);
+        if (options[i]->letter)
+            printf("option %s -%c %s\n", command->name, options[i]->letter, values);
+        free(values);
+        json_decref(words);
+    }
+    free(options);
+}
+
+void help_names(void)
+{
+    for (const struct command *const *command = commands; *command; command++) {
+        printf("command %s\n", (*command)->name);
+        name_options(*command);
+    }
+    for (const struct experiment *const *experiment = experiments; *experiment; experiment++) {
+        json_t *columns = experiment_columns(*experiment);
+        for (size_t i = 0; i < json_array_size(columns); i++)
+            printf("column %s %s\n", (*experiment)->name, array_text(columns, i));
+        json_decref(columns);
+    }
+    for (const struct machine_fact *fact = machine_facts; fact->key; fact++)
+        printf("machine %s\n", fact->key);
+    for (enum warning warning = 0; warning < WARNING_COUNT; warning++)
+        printf("warning %s\n", warning_code(warning));
+}

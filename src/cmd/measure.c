@@ -1,0 +1,198 @@
+#include "cmd/measure.h"
+
+#include "base/clock.h"
+#include "base/heap.h"
+#include "base/random.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "cmd/options.h"
+#include "engine/process.h"
+#include "engine/product.h"
+#include "engine/table.h"
+#include "experiment/gemm.h"
+#include "sys/machine.h"
+#include "view/table.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static json_t *new_header(const struct invocation *call)
+{
+    char date[32];
+    struct tm parts;
+    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &parts));
+    json_t *words = value_of_words(call->words);
+    json_array_set_new(words, 0, json_string("gemmfault"));
+    return json_pack("{ss ss so ss so}", "tool_version", PACKAGE_VERSION, "command",
+                     call->command->name, "invocation", words, "date", date, "machine",
+                     machine_read());
+}
+
+struct plan *measure_new_plan(const struct invocation *call, const struct experiment *experiment,
+                              struct effort effort)
+{
+    /* These say what becomes of a result, and not how it is measured. */
+    static const char handling[] = "format columns plot output save overwrite resume sysroot "
+                                   "dry-run trials time-limit baseline quiet yes";
+    const json_t *given = call->options;
+    json_t *settings = json_pack("{so}", "margin", option_default(&option_margin));
+    for (const struct option_spec *const *option = call->command->options; *option; option++) {
+        const char *name = (*option)->name;
+        if (text_among(name, handling))
+            continue;
+        char *key = text_copy(name);
+        for (char *dash = key; (dash = strchr(dash, '-'));)
+            *dash = '_';
+        json_object_set_new(settings, key,
+                            record_has(given, name) ? json_incref(json_object_get(given, name))
+                                                    : option_default(*option));
+        free(key);
+    }
+    uint64_t seed = (uint64_t)clock_ns();
+    if (!record_has(given, "seed"))
+        record_set_count(settings, "seed", random_next(&seed) >> 33);
+    /* A number of trials is exact, unless a time limit invites further ones. */
+    const bool exact = record_has(given, "trials") && !record_has(given, "time-limit");
+    const double limit = record_has(given, "time-limit") ? record_real(given, "time-limit")
+                         : exact                         ? 0
+                                                         : effort.time_limit;
+    record_set_count(settings, "rounds",
+                     record_has(given, "trials") ? record_count(given, "trials") : effort.rounds);
+    record_set_real(settings, "time_limit", limit > 0 ? limit : (double)NAN);
+    json_object_set_new(settings, "sequential", json_boolean(limit > 0 && effort.time_limit > 0));
+    return plan_new(experiment, new_header(call), settings);
+}
+
+bool measure_add_cases(const struct invocation *call, struct plan *plan, json_t *presets,
+                       struct error *error)
+{
+    json_t *lists = presets ? json_copy(presets) : json_object();
+    const char *name;
+    json_t *values;
+    json_object_foreach (call->lists, name, values) {
+        json_object_del(lists, name);
+        json_object_set(lists, name, values);
+    }
+    const bool added =
+        product_add_cases(plan, lists, record_text(call->options, "baseline"), error);
+    for (size_t i = 0; record_has(call->options, "like") && i < plan->count; i++)
+        gemm_like_numpy(plan->cases[i].axes, lists);
+    json_decref(lists);
+    return added;
+}
+
+bool measure_is_meaningful(struct plan *plan, struct error *error)
+{
+    double bytes;
+    struct plan_case *item = &plan->cases[0];
+    if (!plan_check(plan, 0, &bytes) && item->status == STATUS_USAGE)
+        return MISUSE(error, "%s", item->reason);
+    /* Any other refusal comes again with the first trial, and is saved then. */
+    item->status = STATUS_OK;
+    return true;
+}
+
+json_t *measure_columns(const struct plan *plan)
+{
+    json_t *columns = experiment_columns(plan->experiment);
+    if (text_among(record_text(plan->header, "command"), "diagnose tune"))
+        json_array_append_new(columns, json_string("role"));
+    return columns;
+}
+
+int measure_deliver(struct destination *to, const struct plan *plan)
+{
+    const struct command *command = command_find(record_text(plan->header, "command"));
+    struct page page = destination_page(to, table_build(plan, to->format->wants_samples));
+
+    (command && command->present ? command->present : view_table)(plan, &page);
+    return destination_deliver(to, &page);
+}
+
+static void show_progress(size_t round, size_t done, size_t total, double seconds_left)
+{
+    fprintf(stderr, "\rround %zu, trial %zu of %zu", round + 1, done + 1, total);
+    if (!isnan(seconds_left))
+        fprintf(stderr, ", about %.0f s left", ceil(seconds_left));
+    fputs("\033[K", stderr);
+}
+
+static int outcome(const struct plan *plan)
+{
+    bool any_ran = false;
+    for (size_t i = 0; i < plan->count; i++) {
+        /* A command that chooses its own cases expects some to fail; the first is the user's. */
+        if (i && record_has(plan->cases[i].extra, "role"))
+            continue;
+        if (plan->cases[i].status == STATUS_FAILED)
+            return STATUS_FAILED;
+        any_ran |= plan->cases[i].status == STATUS_OK;
+    }
+    return any_ran ? STATUS_OK : STATUS_UNSUPPORTED;
+}
+
+static bool open_saved(const struct invocation *call, struct plan *plan, struct saved **saved,
+                       struct error *error)
+{
+    if (!record_has(call->options, "save"))
+        return true;
+    signal(SIGXFSZ, SIG_IGN); /* So that a file-size limit is a write error with a message. */
+    char *path = saved_name(record_text(call->options, "save"));
+    *saved = record_flag(call->options, "resume")
+                 ? saved_reopen(path, error)
+                 : saved_create(path, plan, record_flag(call->options, "overwrite"), error);
+    free(path);
+    return *saved != NULL;
+}
+
+static bool run_trials(struct plan *plan, struct saved *saved, conductor *conduct,
+                       struct error *error)
+{
+    const bool terminal = isatty(STDERR_FILENO);
+    const struct schedule schedule = {
+        .rounds = record_count(plan->settings, "rounds"),
+        .most_rounds = record_flag(plan->settings, "sequential") ? TRIALS_MOST : 0,
+        .time_limit = record_real(plan->settings, "time_limit"),
+        .progress = terminal ? show_progress : NULL,
+        .saved = saved,
+    };
+    interrupts_defer();
+    const bool ran =
+        conduct ? conduct(plan, schedule, error) : schedule_run(plan, &schedule, error);
+    if (terminal)
+        fputs("\r\033[K", stderr);
+    struct error later;
+    return saved_close(saved, ran ? error : &later) && ran;
+}
+
+int measure(const struct invocation *call, struct plan *plan, conductor *conduct)
+{
+    struct error error;
+    struct destination to;
+    struct saved *saved = NULL;
+    const bool opened = destination_open(&to, call, measure_columns(plan), stdout, &error);
+    if (!opened || !open_saved(call, plan, &saved, &error)) {
+        if (opened)
+            destination_abandon(&to);
+        plan_free(plan);
+        return command_fail(&error);
+    }
+    const int running = run_trials(plan, saved, conduct, &error) ? STATUS_OK : command_fail(&error);
+    /* With one case that did not run there is only the reason to tell, unless a script reads. */
+    const bool lone_failure = !call->command->takes_lists && plan->cases[0].status != STATUS_OK;
+    if (lone_failure)
+        command_note("%s", plan->cases[0].reason);
+    int delivery = STATUS_OK;
+    if (lone_failure && to.format == &format_text)
+        destination_abandon(&to);
+    else
+        delivery = measure_deliver(&to, plan);
+    const int status = running ? running : delivery ? delivery : outcome(plan);
+    plan_free(plan);
+    if (interrupt_received())
+        command_die_of(interrupt_received());
+    return status;
+}

@@ -1,0 +1,33 @@
+/* The course that every measuring command takes: a plan, its trials, and the result. */
+#ifndef GEMMFAULT_CMD_MEASURE_H
+#define GEMMFAULT_CMD_MEASURE_H
+
+#include "cmd/destination.h"
+#include "engine/schedule.h"
+
+/* What a command does unless told otherwise. */
+struct effort {
+    size_t rounds;
+    double time_limit; /* For further rounds; 0 if there are none. */
+};
+
+/* A new plan with no cases, for this machine and these options. */
+struct plan *measure_new_plan(const struct invocation *call, const struct experiment *experiment,
+                              struct effort effort);
+/* Adds the product of the lists on the command line, over those in `presets`, which may be NULL. */
+bool measure_add_cases(const struct invocation *call, struct plan *plan, json_t *presets,
+                       struct error *error);
+
+/* For commands of one case, where a meaningless combination is wrong usage. */
+bool measure_is_meaningful(struct plan *plan, struct error *error);
+
+/* Runs trials, starting from a schedule with the plan's rounds, limit, file and progress. */
+typedef bool conductor(struct plan *plan, struct schedule schedule, struct error *error);
+/* Measures, delivers, and frees the plan. `conduct` may be NULL. Returns the exit status. */
+int measure(const struct invocation *call, struct plan *plan, conductor *conduct);
+/* Delivers a plan as the command that made it presents it. */
+int measure_deliver(struct destination *to, const struct plan *plan);
+/* A new array of the columns of a plan's rows. */
+json_t *measure_columns(const struct plan *plan);
+
+#endif

@@ -1,0 +1,78 @@
+#include "cmd/options.h"
+
+#include "engine/statistics.h"
+#include "experiment/axes.h"
+#include "output/format.h"
+
+const struct option_spec option_help = {.name = "help", .letter = 'h', .help = "show this list"};
+const struct option_spec option_format = {.name = "format",
+                                          .kind = OPTION_WORD,
+                                          .word_at = format_name,
+                                          .fallback = "text",
+                                          .help = "output format"};
+const struct option_spec option_columns = {.name = "columns",
+                                           .kind = OPTION_TEXT,
+                                           .form = "names, separated by commas",
+                                           .help = "the columns to show, in order"};
+const struct option_spec option_plot = {.name = "plot",
+                                        .kind = OPTION_TEXT,
+                                        .words = "bars",
+                                        .form = "a numeric axis",
+                                        .help = "what an SVG draws"};
+const struct option_spec option_output = {.name = "output",
+                                          .letter = 'o',
+                                          .kind = OPTION_TEXT,
+                                          .form = "a file",
+                                          .help = "where the result goes"};
+const struct option_spec option_save = {
+    .name = "save", .kind = OPTION_TEXT, .form = "a file", .help = "keep each trial as it ends"};
+const struct option_spec option_overwrite = {.name = "overwrite",
+                                             .help = "let --save replace its file"};
+const struct option_spec option_resume = {.name = "resume",
+                                          .help = "finish the plan in the file of --save"};
+const struct option_spec option_sysroot = {.name = "sysroot",
+                                           .kind = OPTION_TEXT,
+                                           .form = "a directory",
+                                           .help = "read a saved /proc and /sys"};
+const struct option_spec option_reps = {.name = "reps",
+                                        .letter = 'r',
+                                        .kind = OPTION_INTEGER,
+                                        .least = 1,
+                                        .most = 1e9,
+                                        .help = "calls in a trial"};
+const struct option_spec option_trials = {.name = "trials",
+                                          .kind = OPTION_INTEGER,
+                                          .least = 1,
+                                          .most = TRIALS_MOST,
+                                          .help = "trials of each case"};
+const struct option_spec option_memory = {.name = "memory",
+                                          .kind = OPTION_SIZE,
+                                          .least = 4096,
+                                          .most = BYTES_MOST,
+                                          .words = "all",
+                                          .fallback = "256M",
+                                          .help = "the window of outputs"};
+const struct option_spec option_time_limit = {.name = "time-limit",
+                                              .kind = OPTION_REAL,
+                                              .least = 0.001,
+                                              .most = 1e7,
+                                              .help =
+                                                  "seconds after which no further trial starts"};
+const struct option_spec option_seed = {
+    .name = "seed", .kind = OPTION_INTEGER, .most = 0x1p53, .help = "for the order of the trials"};
+const struct option_spec option_margin = {.name = "margin",
+                                          .kind = OPTION_REAL,
+                                          .least = 0,
+                                          .most = 1000,
+                                          .fallback = "5",
+                                          .help = "percent within which cases are the same"};
+const struct option_spec option_baseline = {.name = "baseline",
+                                            .kind = OPTION_TEXT,
+                                            .form = "AXIS or AXIS=VALUE",
+                                            .help = "the rows that others are compared with"};
+const struct option_spec option_like = {.name = "like",
+                                        .kind = OPTION_WORD,
+                                        .words = "numpy",
+                                        .help = "set the axes to what this program does"};
+const struct option_spec option_dry_run = {.name = "dry-run",
+                                           .help = "list the cases with their memory, and stop"};

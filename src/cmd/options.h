@@ -1,0 +1,20 @@
+/* Options that are not axes, and that several commands share. */
+#ifndef GEMMFAULT_CMD_OPTIONS_H
+#define GEMMFAULT_CMD_OPTIONS_H
+
+#include "engine/option.h"
+
+extern const struct option_spec option_help, option_format, option_columns, option_output,
+    option_plot, option_save, option_overwrite, option_resume, option_sysroot, option_reps,
+    option_trials, option_memory, option_time_limit, option_seed, option_margin, option_baseline,
+    option_like, option_dry_run;
+
+#define OUTPUT_OPTIONS &option_format, &option_columns, &option_plot, &option_output
+#define MEASURING_OPTIONS                                                                          \
+    &option_trials, &option_time_limit, &option_seed, &option_save, &option_overwrite,             \
+        OUTPUT_OPTIONS
+#define TABLE_OPTIONS                                                                              \
+    &option_baseline, &option_margin, &option_dry_run, &option_resume, &option_sysroot,            \
+        MEASURING_OPTIONS
+
+#endif

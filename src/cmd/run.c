@@ -1,0 +1,63 @@
+/* run: one case, and where its time goes. */
+#include "view/run.h"
+#include "base/record.h"
+#include "cmd/measure.h"
+#include "cmd/options.h"
+#include "experiment/experiments.h"
+#include "view/table.h"
+
+enum { RUN_TRIALS = 9, PUBLISHED_REPS = 1000 };
+
+/* There is no comparison to settle, so a time limit can only cut the trials short. */
+static bool conduct(struct plan *plan, struct schedule schedule, struct error *error)
+{
+    schedule.most_rounds = record_count(plan->settings, "most_rounds");
+    schedule.choose = choose_all;
+    return schedule_run(plan, &schedule, error);
+}
+
+static bool prepare(const struct invocation *call, struct plan *plan, struct error *error)
+{
+    json_t *settings = plan->settings;
+    if (record_flag(call->options, "quiet")) {
+        if (record_has(call->options, "format") || record_has(call->options, "columns") ||
+            record_count(call->options, "trials") > 1)
+            return MISUSE(error, "-q prints the seconds of one trial alone; it takes no --format, "
+                                 "--columns or --trials");
+        json_object_set_new(settings, "quiet", json_true());
+        record_set_count(settings, "rounds", 1);
+        if (!record_has(settings, "reps"))
+            record_set_count(settings, "reps", PUBLISHED_REPS);
+    }
+    if (record_has(settings, "time_limit") &&
+        record_count(settings, "rounds") > TRIALS_FOR_INTERVAL) {
+        record_set_count(settings, "most_rounds", record_count(settings, "rounds"));
+        record_set_count(settings, "rounds", TRIALS_FOR_INTERVAL);
+    }
+    return measure_add_cases(call, plan, NULL, error) && measure_is_meaningful(plan, error);
+}
+
+static int run(const struct invocation *call)
+{
+    struct plan *plan =
+        measure_new_plan(call, &experiment_gemm, (struct effort){.rounds = RUN_TRIALS});
+    struct error error;
+    if (prepare(call, plan, &error))
+        return measure(call, plan, conduct);
+    plan_free(plan);
+    return command_fail(&error);
+}
+
+static const struct option_spec quiet = {
+    .name = "quiet", .letter = 'q', .help = "print only the seconds of one trial of -r calls"};
+static const struct option_spec *const options[] = {
+    &option_like, &option_reps, &option_memory, &quiet, &option_sysroot, MEASURING_OPTIONS, NULL};
+
+const struct command command_run = {
+    .name = "run",
+    .summary = "How long does this one case take, and where does the time go?",
+    .experiment = &experiment_gemm,
+    .options = options,
+    .main = run,
+    .present = view_run,
+};

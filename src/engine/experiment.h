@@ -1,0 +1,61 @@
+/* An experiment declares its axes and metrics and can run one trial. The engine does the rest. */
+#ifndef GEMMFAULT_ENGINE_EXPERIMENT_H
+#define GEMMFAULT_ENGINE_EXPERIMENT_H
+
+#include "engine/option.h"
+
+enum metric_kind {
+    METRIC_NUMBER,  /* A row has the median of its trials. */
+    METRIC_FLAG,    /* True in a row if true in every trial. */
+    METRIC_FACT,    /* Any value; a row has that of its last trial. */
+    METRIC_DERIVED, /* Set on the row by the experiment's review. */
+};
+
+struct metric {
+    const char *name;
+    enum metric_kind kind;
+};
+
+/* What a trial, or the check before it, is given. */
+struct trial {
+    const json_t *axes;
+    const json_t *settings;
+    const json_t *machine;
+    char *const *program; /* The user's command, where there is one. */
+};
+
+struct experiment {
+    const char *name;
+    const struct option_spec *const *axes;
+    /* Ends with a NULL name. The first is the main one, on which speedups are taken. */
+    const struct metric *metrics;
+    const char *main_label;
+    bool higher_is_better;
+    const char *shown;  /* Space-separated metrics that a table shows by default. */
+    const char *phases; /* Those that add up to the main one, if any do. */
+
+    /* In the parent: refuses a case that is meaningless or cannot fit, and says what it needs. */
+    bool (*check)(const struct trial *trial, double *memory_bytes, struct error *error);
+    /* Optional, between fork and exec: sets the variables that the trial must start with. */
+    void (*prepare_environment)(const json_t *axes);
+    /* In a process of its own: sets metrics in `sample`. */
+    bool (*run)(const struct trial *trial, json_t *sample, struct error *error);
+    /* Optional: derives metrics and warns, for one good row of `result`, then for the whole. */
+    void (*review)(json_t *row, json_t *result);
+    void (*conclude)(json_t *result);
+};
+
+/* Ends with NULL. */
+extern const struct experiment *const experiments[];
+
+const struct experiment *experiment_find(const char *name);
+size_t experiment_metric_count(const struct experiment *experiment);
+/* A new record of every axis at its default. */
+json_t *experiment_defaults(const struct experiment *experiment);
+/* A new array of every key that a row has, in order. */
+json_t *experiment_columns(const struct experiment *experiment);
+/* A new array of the arguments that select `axes`, leaving out what `base` has already. */
+json_t *experiment_arguments(const struct experiment *experiment, const json_t *axes,
+                             const json_t *base);
+
+#endif

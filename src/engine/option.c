@@ -1,0 +1,189 @@
+#include "engine/option.h"
+
+#include "base/record.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+const struct option_spec *option_find(const struct option_spec *const *options, const char *name)
+{
+    while (*options && strcmp((*options)->name, name) != 0)
+        options++;
+    return *options;
+}
+
+json_t *option_words(const struct option_spec *option)
+{
+    json_t *words = value_of_spaced(option->words);
+    for (size_t i = 0; option->word_at && option->word_at(i); i++)
+        json_array_append_new(words, json_string(option->word_at(i)));
+    return words;
+}
+
+char *option_accepts(const struct option_spec *option)
+{
+    char *text = text_copy("");
+    json_t *words = option_words(option);
+    for (size_t i = 0; i < json_array_size(words); i++)
+        text_add(&text, ", ", "%s", array_text(words, i));
+    json_decref(words);
+    if (option->kind == OPTION_INTEGER)
+        text_add(&text, " or ", "a whole number from %.0f to %.0f", option->least, option->most);
+    else if (option->kind == OPTION_REAL)
+        text_add(&text, " or ", "a number from %g to %g", option->least, option->most);
+    else if (option->kind == OPTION_SIZE)
+        text_add(&text, " or ", "a size from %s to %s, as in 4096, 64K or 2G",
+                 text_size(option->least).text, text_size(option->most).text);
+    else if (option->kind == OPTION_TEXT)
+        text_add(&text, " or ", "%s", option->form);
+    return text;
+}
+
+static bool is_numeric(const struct option_spec *option)
+{
+    return option->kind == OPTION_INTEGER || option->kind == OPTION_SIZE ||
+           option->kind == OPTION_REAL;
+}
+
+/* K, KB and KiB all mean 1024, in any letter case. */
+static double unit_of(const char *suffix)
+{
+    static const char letters[] = "kmgt";
+    const char *letter = *suffix ? strchr(letters, tolower((unsigned char)*suffix)) : NULL;
+    const char *rest = letter ? suffix + 1 : suffix;
+    if (*rest && strcasecmp(rest, "b") != 0 && !(letter && strcasecmp(rest, "ib") == 0))
+        return NAN;
+    return letter ? pow(1024, (double)(letter - letters + 1)) : 1;
+}
+
+/* NaN for anything but a decimal number: strtod() alone would take "inf" and "0x10". */
+static double read_number(const char *text, enum option_kind kind)
+{
+    text += strspn(text, " ");
+    char *end;
+    const double value = strtod(text, &end);
+    if (end == text || strspn(text, "0123456789+-.eE") < (size_t)(end - text))
+        return NAN;
+    end += strspn(end, " ");
+    if (kind == OPTION_SIZE && *end)
+        return ceil(value * unit_of(end));
+    return *end || (kind != OPTION_REAL && value != floor(value)) ? (double)NAN : value;
+}
+
+static bool in_range(const struct option_spec *option, double value)
+{
+    return value >= option->least && value <= option->most;
+}
+
+static json_t *read_value(const struct option_spec *option, char *text)
+{
+    json_t *words = option_words(option);
+    json_t *value = NULL;
+    for (size_t i = 0; !value && i < json_array_size(words); i++)
+        if (strcasecmp(text, array_text(words, i)) == 0)
+            value = json_incref(json_array_get(words, i));
+    json_decref(words);
+    if (value)
+        return value;
+    if (is_numeric(option)) {
+        const double number = read_number(text, option->kind);
+        return in_range(option, number) ? value_of_real(number) : NULL;
+    }
+    const bool fits = option->kind == OPTION_TEXT && *text && strlen(text) <= TEXT_MOST;
+    return fits && (!option->tidy || option->tidy(text)) ? json_string(text) : NULL;
+}
+
+static void refuse(const struct option_spec *option, const char *text, struct error *error)
+{
+    char *accepts = option_accepts(option);
+    error_set(error, STATUS_USAGE, "%s%s: '%.80s' is not valid; it takes %s",
+              option->name[1] ? "--" : "-", option->name, text, accepts);
+    if (option->kind == OPTION_TEXT && (strlen(text) > TEXT_MOST || !option->tidy))
+        error_set(error, STATUS_USAGE, "%s, in 1 to %d bytes of UTF-8", error->message, TEXT_MOST);
+    free(accepts);
+}
+
+json_t *option_value(const struct option_spec *option, const char *text, struct error *error)
+{
+    char *copy = text_copy(text);
+    /* Spaces can be part of a path or a command. */
+    json_t *value =
+        read_value(option, option->kind == OPTION_TEXT && !option->tidy ? copy : text_trim(copy));
+    free(copy);
+    if (!value)
+        refuse(option, text, error);
+    return value;
+}
+
+json_t *option_default(const struct option_spec *option)
+{
+    struct error unused;
+    return option->fallback ? option_value(option, option->fallback, &unused) : json_null();
+}
+
+static bool append(const struct option_spec *option, json_t *values, json_t *value,
+                   struct error *error)
+{
+    if (json_array_append_new(values, value) != 0)
+        return false;
+    return json_array_size(values) <= LIST_MOST ||
+           MISUSE(error, "--%s: a list holds at most %d values", option->name, LIST_MOST);
+}
+
+/* "first..last", with "+step" or "xfactor" after it. */
+static bool read_range(const struct option_spec *option, const char *text, json_t *values,
+                       struct error *error)
+{
+    char *from = text_copy(text);
+    char *dots = strstr(from, "..");
+    char *to = dots ? dots + 2 : from;
+    if (dots)
+        *dots = '\0';
+    char *sign = *to ? strpbrk(to + 1, "+xX") : NULL;
+    const bool geometric = sign && *sign != '+';
+    const double step = sign ? read_number(sign + 1, geometric ? OPTION_INTEGER : option->kind) : 1;
+    if (sign)
+        *sign = '\0';
+    const double first = read_number(from, option->kind);
+    const double last = read_number(to, option->kind);
+    free(from);
+    if (!in_range(option, first) || !in_range(option, last)) {
+        refuse(option, text, error);
+        return false;
+    }
+    if (first > last || !isfinite(step) || (geometric ? step < 2 || first <= 0 : step <= 0))
+        return MISUSE(error,
+                      "--%s: the range '%.80s' must rise, as in 1..8, 0..64+16 or 32..1024x2",
+                      option->name, text);
+    for (size_t i = 0;; i++) {
+        double value = geometric ? first * pow(step, (double)i) : first + step * (double)i;
+        /* Fractional steps land a rounding error away from 0 and from the end. */
+        const double slack = option->kind == OPTION_REAL ? step * 1e-9 : 0;
+        if (value > last + slack)
+            return true;
+        value = fabs(value) < slack ? 0 : value;
+        if (!append(option, values, value_of_real(value), error))
+            return false;
+    }
+}
+
+bool option_list(const struct option_spec *option, const char *text, json_t *values,
+                 struct error *error)
+{
+    if (option->repeated)
+        return append(option, values, option_value(option, text, error), error);
+    char *copy = text_copy(text);
+    bool valid = true;
+    for (char *rest = copy, *item; valid && (item = strsep(&rest, ","));) {
+        text_trim(item);
+        valid = is_numeric(option) && strstr(item, "..")
+                    ? read_range(option, item, values, error)
+                    : append(option, values, option_value(option, item, error), error);
+    }
+    free(copy);
+    return valid;
+}

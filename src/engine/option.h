@@ -1,0 +1,55 @@
+/*
+ * An option is declared once. Parsing, help, completion, column names and JSON keys all come from
+ * the declaration. An axis is an option whose values make cases.
+ */
+#ifndef GEMMFAULT_ENGINE_OPTION_H
+#define GEMMFAULT_ENGINE_OPTION_H
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+enum option_kind {
+    OPTION_FLAG,
+    OPTION_WORD,
+    OPTION_INTEGER,
+    OPTION_SIZE,
+    OPTION_REAL,
+    OPTION_TEXT
+};
+
+enum { LIST_MOST = 100000, TEXT_MOST = 4096 };
+
+struct option_spec {
+    const char *name;
+    char letter;
+    enum option_kind kind;
+    const char *fallback; /* The default, as a user would type it. */
+    double least, most;
+    const char *words;              /* Space-separated; accepted beside numbers or text too. */
+    const char *(*word_at)(size_t); /* Words that come from a registry, up to a NULL. */
+    bool (*tidy)(char *text);       /* Checks text, and may put it in a canonical form. */
+    const char *form;               /* What such text looks like. */
+    bool repeated;                  /* Values may hold commas: a list is made by repeating. */
+    const char *stands_for;         /* Space-separated axes that this one sets together. */
+    const struct option_spec *sets; /* A flag that gives another option... */
+    const char *sets_to;            /* ...this value. */
+    const char *help;
+};
+
+/* Lists of options end with NULL. */
+const struct option_spec *option_find(const struct option_spec *const *options, const char *name);
+/* A new array of the words that the option takes. */
+json_t *option_words(const struct option_spec *option);
+/* All that it takes, in prose. The caller frees it. */
+char *option_accepts(const struct option_spec *option);
+
+/* A new value, or NULL with a message that names the option and what it accepts. */
+json_t *option_value(const struct option_spec *option, const char *text, struct error *error);
+/* A new value; null if there is no default. */
+json_t *option_default(const struct option_spec *option);
+/* Appends the values of a list such as "1,4..8,32..1024x2" to an array. */
+bool option_list(const struct option_spec *option, const char *text, json_t *values,
+                 struct error *error);
+
+#endif

@@ -1,0 +1,212 @@
+#include "engine/plan.h"
+
+#include "base/heap.h"
+#include "base/record.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct plan *plan_new(const struct experiment *experiment, json_t *header, json_t *settings)
+{
+    struct plan *plan = heap_array(1, sizeof *plan);
+    *plan = (struct plan){.experiment = experiment, .header = header, .settings = settings};
+    return plan;
+}
+
+void plan_free(struct plan *plan)
+{
+    if (!plan)
+        return;
+    for (size_t i = 0; i < plan->count; i++) {
+        json_decref(plan->cases[i].axes);
+        json_decref(plan->cases[i].extra);
+        json_decref(plan->cases[i].facts);
+        free(plan->cases[i].reason);
+        free(plan->cases[i].samples);
+    }
+    json_decref(plan->header);
+    json_decref(plan->settings);
+    free(plan->cases);
+    free(plan);
+}
+
+const json_t *plan_machine(const struct plan *plan)
+{
+    return json_object_get(plan->header, "machine");
+}
+
+double plan_margin(const struct plan *plan)
+{
+    return record_real(plan->settings, "margin") / 100;
+}
+
+size_t plan_add(struct plan *plan, const struct experiment *experiment, json_t *axes, json_t *extra,
+                size_t baseline)
+{
+    plan->cases = heap_grow(plan->cases, plan->count, sizeof *plan->cases);
+    plan->cases[plan->count] = (struct plan_case){.experiment = experiment,
+                                                  .axes = axes,
+                                                  .extra = extra,
+                                                  .baseline = baseline,
+                                                  .facts = json_object()};
+    return plan->count++;
+}
+
+size_t plan_find_role(const struct plan *plan, const char *role)
+{
+    for (size_t i = plan->count; i-- > 0;)
+        if (record_is(plan->cases[i].extra, "role", role))
+            return i;
+    return NO_CASE;
+}
+
+json_t *plan_case_settings(const struct plan *plan, size_t index)
+{
+    json_t *settings = json_copy(plan->settings);
+    json_object_update(settings, plan->cases[index].extra);
+    return settings;
+}
+
+bool plan_check(struct plan *plan, size_t index, double *memory_bytes)
+{
+    struct plan_case *item = &plan->cases[index];
+    json_t *settings = plan_case_settings(plan, index);
+    const struct trial trial = {item->axes, settings, plan_machine(plan), plan->program};
+    struct error error;
+    *memory_bytes = NAN;
+    const bool possible = item->experiment->check(&trial, memory_bytes, &error);
+    json_decref(settings);
+    if (!possible)
+        case_refuse(item, &error);
+    return possible;
+}
+
+static size_t sample_width(const struct plan_case *item)
+{
+    return 1 + experiment_metric_count(item->experiment);
+}
+
+void case_record(struct plan_case *item, size_t round, const json_t *sample)
+{
+    const size_t width = sample_width(item);
+    item->samples = heap_grow(item->samples, item->trials, width * sizeof(double));
+    double *value = item->samples + width * item->trials++;
+    *value++ = (double)round;
+    for (const struct metric *metric = item->experiment->metrics; metric->name; metric++) {
+        json_t *given = json_object_get(sample, metric->name);
+        *value++ = json_is_boolean(given) ? (double)json_is_true(given)
+                                          : record_real(sample, metric->name);
+        if (given && metric->kind == METRIC_FACT)
+            json_object_set(item->facts, metric->name, given);
+    }
+}
+
+void case_refuse(struct plan_case *item, const struct error *error)
+{
+    free(item->reason);
+    item->status = error->status;
+    item->reason = text_copy(error->message);
+}
+
+size_t case_next_round(const struct plan_case *item)
+{
+    return item->trials ? (size_t)item->samples[(item->trials - 1) * sample_width(item)] + 1 : 0;
+}
+
+json_t *case_sample(const struct plan_case *item, size_t trial)
+{
+    const double *value = item->samples + trial * sample_width(item);
+    json_t *sample = json_object();
+    record_set_real(sample, "round", *value++);
+    for (const struct metric *metric = item->experiment->metrics; metric->name; metric++, value++) {
+        if (metric->kind == METRIC_FLAG && !isnan(*value))
+            json_object_set_new(sample, metric->name, json_boolean(*value != 0));
+        else if (metric->kind == METRIC_NUMBER)
+            record_set_real(sample, metric->name, *value);
+    }
+    return sample;
+}
+
+/* The place of a metric within a sample; 0, which is the round's, if there is no such metric. */
+static size_t column_of(const struct plan_case *item, const char *name)
+{
+    for (size_t i = 0; item->experiment->metrics[i].name; i++)
+        if (strcmp(item->experiment->metrics[i].name, name) == 0)
+            return i + 1;
+    return 0;
+}
+
+double *case_values(const struct plan_case *item, const char *metric, size_t *count)
+{
+    const size_t width = sample_width(item);
+    const size_t column = column_of(item, metric);
+    double *values = heap_array(item->trials, sizeof *values);
+    *count = 0;
+    for (size_t trial = 0; column && item->status == STATUS_OK && trial < item->trials; trial++)
+        if (!isnan(item->samples[trial * width + column]))
+            values[(*count)++] = item->samples[trial * width + column];
+    return values;
+}
+
+static struct interval summarise(const struct plan *plan, double *values, size_t count)
+{
+    const struct interval interval =
+        median_interval(values, count, record_flag(plan->settings, "sequential"));
+    free(values);
+    return interval;
+}
+
+struct interval plan_median(const struct plan *plan, size_t index, const char *metric)
+{
+    size_t count = 0;
+    double *values = index < plan->count ? case_values(&plan->cases[index], metric, &count) : NULL;
+    return summarise(plan, values, count);
+}
+
+static struct interval paired(const struct plan *plan, size_t first, size_t second,
+                              const char *metric, bool ratio)
+{
+    if (first >= plan->count || second >= plan->count)
+        return summarise(plan, NULL, 0);
+    const struct plan_case *a = &plan->cases[first];
+    const struct plan_case *b = &plan->cases[second];
+    const size_t width = sample_width(a);
+    const size_t column = column_of(a, metric);
+    if (a->status != STATUS_OK || b->status != STATUS_OK || a->experiment != b->experiment ||
+        !column)
+        return summarise(plan, NULL, 0);
+    double *values = heap_array(a->trials, sizeof *values);
+    size_t count = 0;
+    for (size_t i = 0, j = 0; i < a->trials && j < b->trials;) {
+        const double *left = a->samples + i * width;
+        const double *right = b->samples + j * width;
+        const double value = ratio ? left[column] / right[column] : left[column] - right[column];
+        if (left[0] == right[0] && isfinite(value))
+            values[count++] = value;
+        i += left[0] <= right[0];
+        j += right[0] <= left[0];
+    }
+    return summarise(plan, values, count);
+}
+
+struct interval plan_speedup(const struct plan *plan, size_t index, size_t baseline)
+{
+    const struct experiment *experiment =
+        index < plan->count ? plan->cases[index].experiment : plan->experiment;
+    const bool rate = experiment->higher_is_better;
+    return paired(plan, rate ? index : baseline, rate ? baseline : index,
+                  experiment->metrics[0].name, true);
+}
+
+struct interval plan_difference(const struct plan *plan, size_t index, size_t minus,
+                                const char *metric)
+{
+    return paired(plan, index, minus, metric, false);
+}
+
+enum verdict plan_verdict(const struct plan *plan, size_t index, size_t baseline)
+{
+    return verdict_of(plan_speedup(plan, index, baseline), plan_margin(plan));
+}

@@ -1,0 +1,71 @@
+/* A plan is a list of cases with the trials that they have had. It owns all that it points to. */
+#ifndef GEMMFAULT_ENGINE_PLAN_H
+#define GEMMFAULT_ENGINE_PLAN_H
+
+#include "engine/experiment.h"
+#include "engine/statistics.h"
+
+#include <stdint.h>
+
+enum { CASES_MOST = 100000 };
+#define NO_CASE SIZE_MAX
+
+struct plan_case {
+    const struct experiment *experiment;
+    json_t *axes;
+    json_t *extra; /* Its `role` in a diagnosis, and settings that it overrides. Or NULL. */
+    size_t baseline;
+    bool saved; /* Its definition is in the saved file. */
+
+    enum status status; /* Once this is not STATUS_OK, the case runs no more. */
+    char *reason;
+    json_t *facts;
+    size_t trials;
+    double *samples; /* For each trial: its round, then one value for each metric. */
+};
+
+struct plan {
+    const struct experiment *experiment;
+    json_t *header; /* command, invocation, date, tool_version, machine */
+    json_t *settings;
+    char *const *program; /* Borrowed. */
+    struct plan_case *cases;
+    size_t count;
+    double elapsed_seconds;
+};
+
+/* Takes over `header` and `settings`. */
+struct plan *plan_new(const struct experiment *experiment, json_t *header, json_t *settings);
+/* Accepts NULL. */
+void plan_free(struct plan *plan);
+const json_t *plan_machine(const struct plan *plan);
+double plan_margin(const struct plan *plan);
+
+/* Takes over `axes` and `extra`, and returns the index. */
+size_t plan_add(struct plan *plan, const struct experiment *experiment, json_t *axes, json_t *extra,
+                size_t baseline);
+/* The last case with that role, or NO_CASE. */
+size_t plan_find_role(const struct plan *plan, const char *role);
+/* A new record: the plan's settings with the case's own over them. */
+json_t *plan_case_settings(const struct plan *plan, size_t index);
+/* Runs the experiment's check. A case that fails it keeps the reason. */
+bool plan_check(struct plan *plan, size_t index, double *memory_bytes);
+
+/* Rounds must rise from one trial of a case to the next. */
+void case_record(struct plan_case *item, size_t round, const json_t *sample);
+void case_refuse(struct plan_case *item, const struct error *error);
+/* One past the round of its last trial. */
+size_t case_next_round(const struct plan_case *item);
+/* A new record of one trial's numbers and flags. */
+json_t *case_sample(const struct plan_case *item, size_t trial);
+/* A new array of the known values of a metric; the caller frees it. */
+double *case_values(const struct plan_case *item, const char *metric, size_t *count);
+
+struct interval plan_median(const struct plan *plan, size_t index, const char *metric);
+/* These two pair the trials of one round. All NaN unless both cases are good. */
+struct interval plan_speedup(const struct plan *plan, size_t index, size_t baseline);
+struct interval plan_difference(const struct plan *plan, size_t index, size_t minus,
+                                const char *metric);
+enum verdict plan_verdict(const struct plan *plan, size_t index, size_t baseline);
+
+#endif

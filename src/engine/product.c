@@ -1,0 +1,123 @@
+#include "engine/product.h"
+
+#include "base/record.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct baseline {
+    const char *axis; /* NULL if nothing varies. */
+    size_t position;
+};
+
+static struct baseline default_baseline(json_t *lists)
+{
+    if (json_array_size(json_object_get(lists, "prefault")) > 1)
+        return (struct baseline){"prefault", 0};
+    struct baseline baseline = {NULL, 0};
+    const char *name;
+    json_t *values;
+    json_object_foreach (lists, name, values) {
+        if (json_array_size(values) > 1 && !json_is_object(json_array_get(values, 0)))
+            baseline.axis = name;
+    }
+    return baseline;
+}
+
+static bool find_position(const struct option_spec *axis, const json_t *values, const char *text,
+                          size_t *position, struct error *error)
+{
+    json_t *wanted = option_value(axis, text, error);
+    if (!wanted)
+        return MISUSE(error, "--baseline: %s", error->message);
+    *position = 0;
+    while (*position < json_array_size(values) &&
+           !json_equal(wanted, json_array_get(values, *position)))
+        ++*position;
+    json_decref(wanted);
+    return *position < json_array_size(values) ||
+           MISUSE(error, "--baseline: '%s' is not among the values given for %s", text, axis->name);
+}
+
+static bool choose_baseline(const struct experiment *experiment, json_t *lists, const char *request,
+                            struct baseline *baseline, struct error *error)
+{
+    *baseline = default_baseline(lists);
+    if (!*request)
+        return true;
+    char *value = text_copy(request);
+    char *name = text_trim(strsep(&value, "="));
+    const struct option_spec *const *axis = experiment->axes;
+    while (*axis && strcasecmp((*axis)->name, name) != 0)
+        axis++;
+    const json_t *values = *axis ? json_object_get(lists, (*axis)->name) : NULL;
+    bool chosen = *axis && json_array_size(values) > 1;
+    if (chosen) {
+        baseline->axis = (*axis)->name;
+        chosen = !value || find_position(*axis, values, value, &baseline->position, error);
+    } else {
+        error_set(
+            error, STATUS_USAGE,
+            "--baseline: '%s' is not an axis with several values here; it takes AXIS or AXIS=VALUE",
+            name);
+    }
+    free(name);
+    return chosen;
+}
+
+static void set_axis(const struct experiment *experiment, json_t *axes, const json_t *lists,
+                     const char *name, json_t *value)
+{
+    const struct option_spec *given = option_find(experiment->axes, name);
+    if (json_is_object(value)) {
+        const char *key;
+        json_t *part;
+        json_object_foreach (value, key, part) {
+            if (json_object_get(axes, key) && !json_object_get(lists, key))
+                json_object_set(axes, key, part);
+        }
+    } else if (given && given->stands_for) {
+        for (const struct option_spec *const *axis = experiment->axes; *axis; axis++)
+            if (text_among((*axis)->name, given->stands_for) &&
+                !json_object_get(lists, (*axis)->name))
+                json_object_set(axes, (*axis)->name, value);
+    } else {
+        json_object_set(axes, name, value);
+    }
+}
+
+bool product_add_cases(struct plan *plan, json_t *lists, const char *baseline_request,
+                       struct error *error)
+{
+    const char *name;
+    json_t *values;
+    double total = 1;
+    json_object_foreach (lists, name, values)
+        total *= (double)json_array_size(values);
+    if (total > CASES_MOST)
+        return MISUSE(error, "these lists make %s cases; a plan holds at most %d",
+                      text_number(total).text, CASES_MOST);
+    struct baseline baseline;
+    if (!choose_baseline(plan->experiment, lists, baseline_request, &baseline, error))
+        return false;
+    record_set_text(plan->settings, "baseline", baseline.axis);
+
+    json_t *defaults = experiment_defaults(plan->experiment);
+    for (size_t index = 0; index < (size_t)total; index++) {
+        json_t *axes = json_copy(defaults);
+        size_t against = NO_CASE;
+        size_t stride = (size_t)total;
+        json_object_foreach (lists, name, values) {
+            stride /= json_array_size(values);
+            const size_t position = index / stride % json_array_size(values);
+            set_axis(plan->experiment, axes, lists, name, json_array_get(values, position));
+            if (baseline.axis && strcmp(name, baseline.axis) == 0 && position != baseline.position)
+                against = index - position * stride + baseline.position * stride;
+        }
+        plan_add(plan, plan->experiment, axes, NULL, against);
+    }
+    json_decref(defaults);
+    return true;
+}

@@ -1,0 +1,31 @@
+/* Saved results: JSON Lines, a header and then a line for each trial. See docs/format.md. */
+#ifndef GEMMFAULT_ENGINE_SAVED_H
+#define GEMMFAULT_ENGINE_SAVED_H
+
+#include "engine/plan.h"
+
+enum { FORMAT_VERSION = 1, SAVED_TRIALS_MOST = 2000000 };
+#define SAVED_BYTES_MOST 0x1p31
+
+struct saved;
+
+/* A file name with %h, %p, %r and %% expanded. The caller frees it. */
+char *saved_name(const char *pattern);
+
+/* Writes the header, with the cases that the plan has so far. NULL with the reason. */
+struct saved *saved_create(const char *path, struct plan *plan, bool overwrite,
+                           struct error *error);
+/* Opens a file to add to it, dropping a last line that was cut. */
+struct saved *saved_reopen(const char *path, struct error *error);
+/* Adds a trial's sample, or the reason why its case stopped. */
+bool saved_append(struct saved *saved, struct plan *plan, size_t index, size_t round,
+                  json_t *sample, struct error *error);
+/* Accepts NULL. */
+bool saved_close(struct saved *saved, struct error *error);
+
+/* A new plan, or NULL with the reason. If the last line was cut, its header has `cut_line`. */
+struct plan *saved_read(const char *path, struct error *error);
+/* The same from an open stream. */
+struct plan *saved_read_stream(FILE *stream, const char *path, struct error *error);
+
+#endif

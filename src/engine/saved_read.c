@@ -1,0 +1,158 @@
+#include "engine/saved.h"
+
+#include "base/record.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool add_cases(struct plan *plan, const json_t *definitions, json_t *shared,
+                      struct error *error)
+{
+    const size_t total = plan->count + json_array_size(definitions);
+    if (total > CASES_MOST)
+        return FAIL(error, "a plan holds at most %d cases", CASES_MOST);
+    json_t *defaults = experiment_defaults(plan->experiment);
+    json_object_update_existing(defaults, shared);
+    bool valid = true;
+    for (size_t i = 0; valid && i < json_array_size(definitions); i++) {
+        const json_t *definition = json_array_get(definitions, i);
+        const bool foreign = record_has(definition, "experiment");
+        const struct experiment *experiment =
+            foreign ? experiment_find(record_text(definition, "experiment")) : plan->experiment;
+        json_t *given = json_object_get(definition, "axes");
+        json_t *extra = json_object_get(definition, "extra");
+        const size_t baseline_id = record_count(definition, "baseline_id");
+        if (!experiment || !json_is_object(given) || (extra && !json_is_object(extra)) ||
+            baseline_id > total) {
+            valid = FAIL(error, "case %zu is not well defined", plan->count + 1);
+            break;
+        }
+        /* An axis that is newer than the file is at its default. */
+        json_t *axes = foreign ? experiment_defaults(experiment) : json_copy(defaults);
+        json_object_update_existing(axes, given);
+        const size_t index = plan_add(plan, experiment, axes, json_incref(extra),
+                                      baseline_id ? baseline_id - 1 : NO_CASE);
+        plan->cases[index].saved = true;
+    }
+    json_decref(defaults);
+    return valid;
+}
+
+static bool read_header(json_t *line, struct plan **plan, struct error *error)
+{
+    const size_t version = record_count(line, "format_version");
+    if (version > FORMAT_VERSION)
+        return FAIL(
+            error,
+            "it has format version %zu, and this gemmfault reads up to %d; use a newer gemmfault",
+            version, FORMAT_VERSION);
+    const json_t *stored = json_object_get(line, "plan");
+    json_t *settings = json_object_get(stored, "settings");
+    if (!version || !json_is_object(settings) || !json_is_object(json_object_get(line, "machine")))
+        return FAIL(error, "this is not the header that --save writes");
+    const struct experiment *experiment = experiment_find(record_text(line, "experiment"));
+    if (!experiment)
+        return FAIL(error, "this gemmfault has no experiment '%s'; use a newer one",
+                    record_text(line, "experiment"));
+    json_t *header = json_copy(line);
+    json_object_del(header, "plan");
+    *plan = plan_new(experiment, header, json_incref(settings));
+    return add_cases(*plan, json_object_get(stored, "cases"), json_object_get(stored, "axes"),
+                     error);
+}
+
+static bool read_trial(const json_t *line, struct plan *plan, struct error *error)
+{
+    if (record_has(line, "format_version"))
+        return FAIL(error, "a second header; keep one run in each file");
+    if (record_has(line, "cases") && !add_cases(plan, json_object_get(line, "cases"), NULL, error))
+        return false;
+    const size_t id = record_count(line, "id");
+    if (!id || id > plan->count)
+        return FAIL(error, "the trial belongs to no case of the plan");
+    struct plan_case *item = &plan->cases[id - 1];
+    plan->elapsed_seconds = fmax(plan->elapsed_seconds, record_real(line, "elapsed_seconds"));
+    if (record_is(line, "status", "failed") || record_is(line, "status", "unsupported")) {
+        struct error refusal;
+        error_set(&refusal,
+                  record_is(line, "status", "failed") ? STATUS_FAILED : STATUS_UNSUPPORTED, "%s",
+                  record_text(line, "reason"));
+        case_refuse(item, &refusal);
+        return true;
+    }
+    const json_t *sample = json_object_get(line, "sample");
+    const size_t round = record_count(line, "round");
+    if (!record_is(line, "status", "ok") || !json_is_object(sample))
+        return FAIL(error, "the trial has neither a sample nor a reason");
+    if (round < case_next_round(item) || round >= TRIALS_MOST)
+        return FAIL(error, "round %zu of case %zu is repeated, out of order or past %d", round, id,
+                    TRIALS_MOST - 1);
+    case_record(item, round, sample);
+    return true;
+}
+
+static bool read_lines(FILE *stream, struct plan **plan, size_t *number, struct error *error)
+{
+    char *text = NULL;
+    size_t capacity = 0;
+    bool valid = true;
+    for (ssize_t length; valid && (length = getline(&text, &capacity, stream)) > 0;) {
+        const size_t mark = !(*number)++ && text_starts(text, "\xef\xbb\xbf") ? 3 : 0;
+        if (mark + strspn(text + mark, " \t\r\n") == (size_t)length)
+            continue;
+        json_error_t syntax;
+        json_t *line = json_loadb(text + mark, (size_t)length - mark, 0, &syntax);
+        if (!line && *plan && text[length - 1] != '\n')
+            record_set_count((*plan)->header, "cut_line", *number);
+        else if (!line)
+            valid = FAIL(error, "not a line of JSON in UTF-8, as --save writes (%s)", syntax.text);
+        else if (*number > SAVED_TRIALS_MOST + 1)
+            valid = FAIL(error, "a file holds at most %d trials", SAVED_TRIALS_MOST);
+        else
+            valid = *plan ? read_trial(line, *plan, error) : read_header(line, plan, error);
+        json_decref(line);
+    }
+    if (valid && ferror(stream))
+        valid = FAIL(error, "%s", strerror(errno));
+    free(text);
+    return valid;
+}
+
+struct plan *saved_read_stream(FILE *stream, const char *path, struct error *error)
+{
+    struct plan *plan = NULL;
+    size_t number = 0;
+    if (!read_lines(stream, &plan, &number, error)) {
+        error_set(error, error->status, "%s, line %zu: %s", path, number, error->message);
+        plan_free(plan);
+        return NULL;
+    }
+    if (!plan)
+        error_set(error, STATUS_FAILED, "%s is empty", path);
+    return plan;
+}
+
+struct plan *saved_read(const char *path, struct error *error)
+{
+    FILE *stream = fopen(path, "re");
+    if (!stream) {
+        error_set(error, STATUS_FAILED, "cannot open %s: %s", path, strerror(errno));
+        return NULL;
+    }
+    struct stat facts = {0};
+    fstat(fileno(stream), &facts);
+    struct plan *plan = NULL;
+    if (!S_ISREG(facts.st_mode) && !S_ISFIFO(facts.st_mode))
+        error_set(error, STATUS_FAILED, "%s is a directory or a device, not a saved file", path);
+    else if ((double)facts.st_size > SAVED_BYTES_MOST)
+        error_set(error, STATUS_FAILED, "%s has %s; a saved file holds at most %s", path,
+                  text_size((double)facts.st_size).text, text_size(SAVED_BYTES_MOST).text);
+    else
+        plan = saved_read_stream(stream, path, error);
+    fclose(stream);
+    return plan;
+}

@@ -1,0 +1,129 @@
+#include "engine/schedule.h"
+
+#include "base/clock.h"
+#include "base/heap.h"
+#include "base/random.h"
+#include "base/record.h"
+#include "engine/process.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+void want_if_open(const struct plan *plan, size_t index, size_t baseline, bool *wanted)
+{
+    if (index < plan->count && baseline < plan->count && plan->cases[index].status == STATUS_OK &&
+        plan->cases[baseline].status == STATUS_OK &&
+        plan_verdict(plan, index, baseline) == VERDICT_UNCLEAR)
+        wanted[index] = wanted[baseline] = true;
+}
+
+void choose_open(const struct plan *plan, size_t first, bool *wanted)
+{
+    for (size_t i = first; i < plan->count; i++)
+        want_if_open(plan, i, plan->cases[i].baseline, wanted);
+}
+
+void choose_all(const struct plan *plan, size_t first, bool *wanted)
+{
+    for (size_t i = first; i < plan->count; i++)
+        wanted[i] = true;
+}
+
+/* Fills `order` with the cases that still lack this round, shuffled. Returns how many. */
+static size_t line_up(const struct plan *plan, const struct schedule *schedule, size_t round,
+                      size_t *order)
+{
+    bool *wanted = heap_array(plan->count, sizeof *wanted);
+    (round < schedule->rounds ? choose_all
+     : schedule->choose       ? schedule->choose
+                              : choose_open)(plan, schedule->first, wanted);
+    uint64_t seed = record_count(plan->settings, "seed");
+    seed = random_next(&seed) + schedule->first * TRIALS_MOST + round;
+    seed = random_next(&seed);
+    size_t count = 0;
+    for (size_t i = schedule->first; i < plan->count; i++) {
+        const struct plan_case *item = &plan->cases[i];
+        if (!wanted[i] || item->status != STATUS_OK || case_next_round(item) > round)
+            continue;
+        const size_t place = random_below(&seed, count + 1);
+        order[count++] = order[place];
+        order[place] = i;
+    }
+    free(wanted);
+    return count;
+}
+
+/* A library that was upgraded between two trials would put two things in one row. */
+static bool same_library(const struct plan_case *item, const json_t *sample, struct error *error)
+{
+    static const char *const keys[] = {"blas_path", "blas_version", "blas_kernel"};
+    for (size_t i = 0; item->trials && i < LENGTH(keys); i++)
+        if (!record_is(item->facts, keys[i], record_text(sample, keys[i])))
+            return FAIL(error, "%s changed from %s to %s between trials", keys[i],
+                        record_text(item->facts, keys[i]), record_text(sample, keys[i]));
+    return true;
+}
+
+static bool run_one(struct plan *plan, const struct schedule *schedule, size_t index, size_t round,
+                    struct error *error)
+{
+    struct plan_case *item = &plan->cases[index];
+    const int64_t start = clock_ns();
+    double memory;
+    json_t *sample = NULL;
+    if (item->trials || plan_check(plan, index, &memory)) {
+        struct error refusal;
+        sample =
+            (schedule->run_trial ? schedule->run_trial : process_run_trial)(plan, index, &refusal);
+        if (!sample && interrupt_received())
+            return true;
+        if (sample && same_library(item, sample, &refusal))
+            case_record(item, round, sample);
+        else
+            case_refuse(item, &refusal);
+    }
+    plan->elapsed_seconds += seconds_since(start);
+    const bool kept =
+        !schedule->saved || saved_append(schedule->saved, plan, index, round, sample, error);
+    json_decref(sample);
+    return kept;
+}
+
+bool schedule_run(struct plan *plan, const struct schedule *schedule, struct error *error)
+{
+    size_t resumed = 0;
+    for (size_t i = schedule->first; i < plan->count; i++)
+        if (case_next_round(&plan->cases[i]) > resumed + 1)
+            resumed = case_next_round(&plan->cases[i]) - 1;
+
+    const double elapsed_before = plan->elapsed_seconds;
+    size_t *order = heap_array(plan->count, sizeof *order);
+    size_t ran = 0;
+    bool going = true;
+    bool kept = true;
+    for (size_t round = resumed;
+         going && (round < schedule->rounds || round < schedule->most_rounds); round++) {
+        const size_t count = line_up(plan, schedule, round, order);
+        const bool further = round >= schedule->rounds;
+        going = count || round == resumed;
+        for (size_t i = 0; going && i < count; i++) {
+            const double limit_left = schedule->time_limit - plan->elapsed_seconds;
+            if (interrupt_received() || (further && limit_left <= 0)) {
+                going = false;
+                break;
+            }
+            if (schedule->progress) {
+                const double each =
+                    ran ? (plan->elapsed_seconds - elapsed_before) / (double)ran : (double)NAN;
+                schedule->progress(
+                    round, i, count,
+                    further ? limit_left : each * (double)((schedule->rounds - round) * count - i));
+            }
+            going = kept = run_one(plan, schedule, order[i], round, error);
+            ran++;
+        }
+    }
+    free(order);
+    return kept;
+}

@@ -1,0 +1,33 @@
+/* Runs trials in shuffled rounds, and spends further rounds only where they are wanted. */
+#ifndef GEMMFAULT_ENGINE_SCHEDULE_H
+#define GEMMFAULT_ENGINE_SCHEDULE_H
+
+#include "engine/plan.h"
+#include "engine/saved.h"
+
+struct schedule {
+    size_t first;       /* The cases from here to the end of the plan take part. */
+    size_t rounds;      /* Every case gets these, whatever the time. */
+    size_t most_rounds; /* Further ones stop here... */
+    double time_limit;  /* ...or when the plan's elapsed seconds reach this. */
+    /* Marks the cases that deserve another round. NULL for choose_open(). */
+    void (*choose)(const struct plan *plan, size_t first, bool *wanted);
+    /* NULL for a process of its own; simulations put their model here. */
+    json_t *(*run_trial)(const struct plan *plan, size_t index, struct error *error);
+    /* Optional. `seconds_left` is NaN until it can be estimated. */
+    void (*progress)(size_t round, size_t done, size_t total, double seconds_left);
+    struct saved *saved; /* Optional. */
+};
+
+/* Marks both cases if more trials could settle their comparison. */
+void want_if_open(const struct plan *plan, size_t index, size_t baseline, bool *wanted);
+void choose_open(const struct plan *plan, size_t first, bool *wanted);
+void choose_all(const struct plan *plan, size_t first, bool *wanted);
+
+/*
+ * Continues from the trials that the plan has already. Returns early after an interrupt. A failed
+ * trial is recorded in its case; only a failure to save is an error.
+ */
+bool schedule_run(struct plan *plan, const struct schedule *schedule, struct error *error);
+
+#endif

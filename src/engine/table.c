@@ -1,0 +1,158 @@
+#include "engine/table.h"
+
+#include "base/record.h"
+#include "base/text.h"
+#include "engine/saved.h"
+#include "engine/warning.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+json_t *table_start(const struct plan *plan)
+{
+    json_t *result = json_pack("{si ss}", "format_version", FORMAT_VERSION, "experiment",
+                               plan->experiment->name);
+    json_object_update(result, plan->header);
+    json_object_del(result, "cut_line");
+    json_object_set(result, "settings", plan->settings);
+    json_object_set_new(result, "warnings", json_array());
+    json_object_set_new(result, "rows", json_array());
+    if (record_has(plan->header, "cut_line"))
+        warn(result, WARNING_CUT_LINE, NULL,
+             "the last line (%zu) of the file was cut, and is left out",
+             record_count(plan->header, "cut_line"));
+    return result;
+}
+
+void row_set_interval(json_t *row, const char *name, struct interval interval)
+{
+    char key[64];
+    record_set_real(row, name, interval.middle);
+    snprintf(key, sizeof key, "%s_low", name);
+    record_set_real(row, key, interval.low);
+    snprintf(key, sizeof key, "%s_high", name);
+    record_set_real(row, key, interval.high);
+}
+
+struct interval row_interval(const json_t *row, const char *name)
+{
+    char low[64];
+    char high[64];
+    snprintf(low, sizeof low, "%s_low", name);
+    snprintf(high, sizeof high, "%s_high", name);
+    return (struct interval){record_real(row, name), record_real(row, low), record_real(row, high)};
+}
+
+void row_set_speedup(json_t *row, size_t baseline_id, struct interval speedup, double margin)
+{
+    record_set_count(row, "baseline_id", baseline_id);
+    row_set_interval(row, "speedup", speedup);
+    if (!isnan(speedup.middle))
+        record_set_text(row, "verdict", verdict_name(verdict_of(speedup, margin)));
+}
+
+bool row_is_ok(const json_t *row)
+{
+    return record_is(row, "status", "ok");
+}
+
+static void set_metric(json_t *row, const struct plan_case *item, const struct metric *metric)
+{
+    size_t count;
+    double *values = case_values(item, metric->name, &count);
+    const double middle = median(values, count);
+    if (metric->kind == METRIC_NUMBER)
+        record_set_real(row, metric->name, middle);
+    else if (metric->kind == METRIC_FLAG && count)
+        json_object_set_new(row, metric->name, json_boolean(values[0] != 0));
+    free(values);
+}
+
+static void set_metrics(json_t *row, const struct plan *plan, size_t index, json_t *result)
+{
+    const struct plan_case *item = &plan->cases[index];
+    const struct experiment *experiment = item->experiment;
+    for (const struct metric *metric = experiment->metrics; metric->name; metric++)
+        set_metric(row, item, metric);
+    const char *main_metric = experiment->metrics[0].name;
+    row_set_interval(row, main_metric, plan_median(plan, index, main_metric));
+    size_t count;
+    double *values = case_values(item, main_metric, &count);
+    if (is_bimodal(values, count))
+        warn(result, WARNING_BIMODAL, row,
+             "the trials fall in two groups (%s from %s to %s), so the median describes only one",
+             main_metric, text_number(values[0]).text, text_number(values[count - 1]).text);
+    free(values);
+    if (experiment->review)
+        experiment->review(row, result);
+}
+
+json_t *table_row(const struct plan *plan, size_t index, bool with_samples, json_t *result)
+{
+    const struct plan_case *item = &plan->cases[index];
+    json_t *row = json_object();
+    json_t *columns = experiment_columns(item->experiment);
+    for (size_t i = 0; i < json_array_size(columns); i++)
+        json_object_set_new(row, array_text(columns, i), json_null());
+    json_decref(columns);
+    json_object_update(row, item->axes);
+    json_object_update(row, item->facts);
+    record_set_count(row, "id", index + 1);
+    record_set_count(row, "trials", item->trials);
+    if (record_has(item->extra, "role"))
+        record_set_text(row, "role", record_text(item->extra, "role"));
+
+    if (item->status != STATUS_OK) {
+        record_set_text(row, "status", item->status == STATUS_FAILED ? "failed" : "unsupported");
+        record_set_text(row, "reason", item->reason);
+    } else if (!item->trials) {
+        record_set_text(row, "status", "failed");
+        record_set_text(row, "reason", "the run ended before this case had a trial");
+    } else {
+        record_set_text(row, "status", "ok");
+        set_metrics(row, plan, index, result);
+    }
+    if (item->baseline != NO_CASE)
+        row_set_speedup(row, item->baseline + 1, plan_speedup(plan, index, item->baseline),
+                        plan_margin(plan));
+    if (item->status == STATUS_OK && item->trials < record_count(plan->settings, "rounds"))
+        warn(result, WARNING_INCOMPLETE, row, "the run ended before every case had its %zu trials",
+             record_count(plan->settings, "rounds"));
+    if (with_samples) {
+        json_t *samples = json_array();
+        for (size_t trial = 0; trial < item->trials; trial++)
+            json_array_append_new(samples, case_sample(item, trial));
+        json_object_set_new(row, "samples", samples);
+    }
+    return row;
+}
+
+void table_warn_of_size(json_t *result, size_t comparisons)
+{
+    if (comparisons >= 20)
+        warn(result, WARNING_MANY_COMPARISONS, NULL,
+             "the 5%% error rate is for each comparison: among these %zu, expect up to %.0f wrong "
+             "verdicts by chance",
+             comparisons, ceil((double)comparisons / 20));
+}
+
+json_t *table_build(const struct plan *plan, bool with_samples)
+{
+    json_t *result = table_start(plan);
+    size_t comparisons = 0;
+    for (size_t i = 0; i < plan->count; i++) {
+        json_t *row = table_row(plan, i, with_samples, result);
+        const bool foreign = plan->cases[i].experiment != plan->experiment;
+        if (foreign && !record_has(result, "controls"))
+            json_object_set_new(result, "controls", json_array());
+        if (foreign)
+            record_set_text(row, "experiment", plan->cases[i].experiment->name);
+        /* Cases with a role are confirmed on fresh trials before anything rests on them. */
+        comparisons += record_has(row, "speedup_low") && !record_has(row, "role");
+        json_array_append_new(json_object_get(result, foreign ? "controls" : "rows"), row);
+    }
+    table_warn_of_size(result, comparisons);
+    if (plan->experiment->conclude)
+        plan->experiment->conclude(result);
+    return result;
+}

@@ -1,0 +1,22 @@
+/* From a plan's samples to a result: the object that `--format json` prints. */
+#ifndef GEMMFAULT_ENGINE_TABLE_H
+#define GEMMFAULT_ENGINE_TABLE_H
+
+#include "engine/plan.h"
+
+/* A new result with no rows yet. */
+json_t *table_start(const struct plan *plan);
+/* A new row, with its samples if asked. Warnings go to `result`. */
+json_t *table_row(const struct plan *plan, size_t index, bool with_samples, json_t *result);
+/* A new result. Cases of another experiment than the plan's go under `controls`. */
+json_t *table_build(const struct plan *plan, bool with_samples);
+
+/* Sets `name`, `name_low` and `name_high`. */
+void row_set_interval(json_t *row, const char *name, struct interval interval);
+struct interval row_interval(const json_t *row, const char *name);
+void row_set_speedup(json_t *row, size_t baseline_id, struct interval speedup, double margin);
+bool row_is_ok(const json_t *row);
+/* Says how often a table with that many comparisons will hold a false one, if it is large. */
+void table_warn_of_size(json_t *result, size_t comparisons);
+
+#endif

@@ -1,0 +1,28 @@
+/* Warnings travel in a result's `warnings` array, each with a code that scripts can rely on. */
+#ifndef GEMMFAULT_ENGINE_WARNING_H
+#define GEMMFAULT_ENGINE_WARNING_H
+
+#include <jansson.h>
+
+enum warning {
+    WARNING_NO_HUGE_PAGES,
+    WARNING_OVERSUBSCRIBED,
+    WARNING_THREADS_CAPPED,
+    WARNING_BIMODAL,
+    WARNING_CONTENTS_DESTROYED,
+    WARNING_MANY_COMPARISONS,
+    WARNING_INCOMPLETE,
+    WARNING_CUT_LINE,
+    WARNING_SINGLE_RUN,
+    WARNING_MIXED_SIDE,
+    WARNING_LOWERS_SECURITY,
+    WARNING_COUNT,
+};
+
+const char *warning_code(enum warning warning);
+/* One entry for each code: the first message stays, and `rows` lists every row. `row` may be NULL.
+ */
+void warn(json_t *result, enum warning warning, const json_t *row, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+#endif

@@ -1,0 +1,125 @@
+#include "experiment/axes.h"
+
+#include "base/text.h"
+#include "sys/cpus.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define DIMENSION .kind = OPTION_INTEGER, .least = 1, .most = DIMENSION_MOST
+
+const struct option_spec axis_n = {
+    .name = "n", .letter = 'n', DIMENSION, .fallback = "1024", .help = "rows of C"};
+const struct option_spec axis_m = {
+    .name = "m", .letter = 'm', DIMENSION, .fallback = "1024", .help = "columns of C"};
+const struct option_spec axis_k = {
+    .name = "k", .letter = 'k', DIMENSION, .fallback = "32", .help = "the summed dimension"};
+const struct option_spec axis_size = {
+    .name = "size", .letter = 's', DIMENSION, .stands_for = "n m", .help = "n and m together"};
+const struct option_spec axis_type = {.name = "type",
+                                      .letter = 'T',
+                                      .kind = OPTION_WORD,
+                                      .words = "c s d z",
+                                      .fallback = "c",
+                                      .help = "element type, as in cgemm"};
+const struct option_spec axis_beta = {.name = "beta",
+                                      .kind = OPTION_REAL,
+                                      .least = -1e30,
+                                      .most = 1e30,
+                                      .fallback = "0",
+                                      .help = "C = A B + beta C"};
+const struct option_spec axis_layout = {.name = "layout",
+                                        .kind = OPTION_WORD,
+                                        .words = "row col",
+                                        .fallback = "row",
+                                        .help = "storage order"};
+const struct option_spec axis_trans = {.name = "trans",
+                                       .kind = OPTION_WORD,
+                                       .words = "NN NT NC TN TT TC CN CT CC",
+                                       .fallback = "NN",
+                                       .help = "transposition of A and B"};
+const struct option_spec axis_huge = {.name = "huge",
+                                      .kind = OPTION_WORD,
+                                      .words = "system no yes hugetlb",
+                                      .fallback = "system",
+                                      .help = "huge pages"};
+const struct option_spec axis_huge_flag = {
+    .name = "H", .letter = 'H', .sets = &axis_huge, .sets_to = "yes"};
+const struct option_spec axis_mitigate = {.name = "mitigate",
+                                          .kind = OPTION_WORD,
+                                          .words = "system ssb ib both",
+                                          .fallback = "system",
+                                          .help = "speculation controls to switch on"};
+
+static bool is_cpu_list(char *text)
+{
+    return cpus_in_list(text) > 0;
+}
+
+const struct option_spec axis_cpus = {.name = "cpus",
+                                      .kind = OPTION_TEXT,
+                                      .words = "all",
+                                      .fallback = "all",
+                                      .tidy = is_cpu_list,
+                                      .form = "a list of CPUs below 1024, as in 0-3,8",
+                                      .repeated = true,
+                                      .help = "CPUs to run on"};
+
+const struct option_spec axis_blas = {.name = "blas",
+                                      .kind = OPTION_TEXT,
+                                      .fallback = "libopenblas.so.0",
+                                      .form = "a library's path or soname",
+                                      .help = "the BLAS to load"};
+
+const struct malloc_library malloc_libraries[] = {
+    {"jemalloc", "libjemalloc.so.2"},
+    {"mimalloc", "libmimalloc.so.2"},
+    {"tcmalloc", "libtcmalloc_minimal.so.4"},
+    {NULL, NULL},
+};
+
+const char *preload_file(const char *value)
+{
+    for (const struct malloc_library *library = malloc_libraries; library->name; library++)
+        if (strcmp(value, library->name) == 0)
+            return library->soname;
+    return value;
+}
+
+static const char *malloc_library_name(size_t index)
+{
+    return malloc_libraries[index].name;
+}
+
+/* The loader splits LD_PRELOAD at both. */
+static bool is_one_library(char *text)
+{
+    return !strpbrk(text, " :");
+}
+
+const struct option_spec axis_preload = {.name = "preload",
+                                         .kind = OPTION_TEXT,
+                                         .words = "none",
+                                         .word_at = malloc_library_name,
+                                         .fallback = "none",
+                                         .tidy = is_one_library,
+                                         .form =
+                                             "a library's path or soname, without spaces or colons",
+                                         .help = "a malloc to preload"};
+
+static bool is_assignment(char *text)
+{
+    const char *at = text;
+    while (isalnum((unsigned char)*at) || *at == '_')
+        at++;
+    return at > text && *at == '=';
+}
+
+const struct option_spec axis_env = {.name = "env",
+                                     .kind = OPTION_TEXT,
+                                     .words = "none",
+                                     .fallback = "none",
+                                     .tidy = is_assignment,
+                                     .form = "NAME=VALUE",
+                                     .repeated = true,
+                                     .help = "a variable for the trial"};

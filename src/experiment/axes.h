@@ -1,0 +1,33 @@
+/* Axes that mean the same in several experiments. */
+#ifndef GEMMFAULT_EXPERIMENT_AXES_H
+#define GEMMFAULT_EXPERIMENT_AXES_H
+
+#include "engine/option.h"
+
+enum { THREADS_MOST = 4096 };
+#define DIMENSION_MOST 2147483647.0
+#define BYTES_MOST 0x1p50
+
+extern const struct option_spec axis_n, axis_m, axis_k, axis_size, axis_type, axis_beta,
+    axis_layout, axis_trans, axis_huge, axis_huge_flag, axis_cpus, axis_mitigate, axis_blas,
+    axis_preload, axis_env;
+
+/* The metrics that blas_load() sets. */
+#define BLAS_METRICS                                                                               \
+    {"blas_name", METRIC_FACT}, {"blas_version", METRIC_FACT}, {"blas_kernel", METRIC_FACT},       \
+        {"blas_threading", METRIC_FACT}, {"blas_integer_bits", METRIC_FACT},                       \
+    {                                                                                              \
+        "blas_path", METRIC_FACT                                                                   \
+    }
+
+struct malloc_library {
+    const char *name;
+    const char *soname;
+};
+
+/* Those that --preload knows by a short name. Ends with a NULL name. */
+extern const struct malloc_library malloc_libraries[];
+/* What the loader is to be given for a value of --preload. */
+const char *preload_file(const char *value);
+
+#endif

@@ -1,0 +1,3 @@
+#include "experiment/experiments.h"
+
+const struct experiment *const experiments[] = {&experiment_gemm, NULL};

@@ -1,0 +1,108 @@
+#include "experiment/setting.h"
+
+#include "base/heap.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "engine/process.h"
+#include "engine/warning.h"
+#include "experiment/axes.h"
+#include "sys/cpus.h"
+#include "sys/mitigations.h"
+#include "sys/nodes.h"
+
+#include <dlfcn.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool footprint_fits(const struct footprint *need, const struct trial *trial, const char *advice,
+                    struct error *error)
+{
+    const json_t *machine = trial->machine;
+    const char *numa = record_text(trial->axes, "numa");
+    const char *node = text_starts(numa, "node:") ? numa + strlen("node:") : "";
+    const double resident = need->resident * 1.01; /* Page tables. */
+    const double mapped = need->resident + need->reserved;
+    const double pool = record_real(machine, "hugetlb_available_bytes");
+    const struct {
+        double needed, there;
+        const char *what, *limit;
+    } limits[] = {
+        {need->hugetlb, isnan(pool) ? 0 : pool, "hugetlb pages", "the pool (vm.nr_hugepages) has"},
+        {resident, record_real(machine, "memory_available_bytes"), "memory", "the machine has"},
+        {resident, record_real(machine, "cgroup_available_bytes"), "memory",
+         "the cgroup's limit leaves"},
+        {resident, record_real(json_object_get(machine, "numa_available_bytes"), node), "memory",
+         "the node has"},
+        {mapped + need->hugetlb, record_real(machine, "address_limit_bytes"), "address space",
+         "ulimit -v or -d leaves"},
+        {mapped, record_real(machine, "commit_available_bytes"), "address space",
+         "strict overcommit leaves"},
+    };
+    for (size_t i = 0; i < LENGTH(limits); i++)
+        if (limits[i].needed > 0 && limits[i].needed > limits[i].there)
+            return UNSUPPORTED(error, "this case needs %s of %s, and %s %s available; %s",
+                               text_size(limits[i].needed).text, limits[i].what, limits[i].limit,
+                               text_size(limits[i].there).text, advice);
+    return true;
+}
+
+/* The loader passes over a preload that it cannot open. */
+static bool confirm_preload(const char *value, json_t *sample, struct error *error)
+{
+    if (*value && strcmp(value, "none") != 0 &&
+        !dlopen(preload_file(value), RTLD_NOW | RTLD_NOLOAD))
+        return UNSUPPORTED(error, "--preload: the loader could not preload %s; is it installed?",
+                           preload_file(value));
+    Dl_info found;
+    if (dladdr(dlsym(RTLD_DEFAULT, "malloc"), &found))
+        record_give_text(sample, "malloc_path", realpath(found.dli_fname, NULL));
+    return true;
+}
+
+static bool is_set(const json_t *axes, const char *name, const char *neutral)
+{
+    return record_has(axes, name) && !record_is(axes, name, neutral);
+}
+
+void setting_prepare_environment(const json_t *axes)
+{
+    if (is_set(axes, "env", "none"))
+        environment_assign(record_text(axes, "env"));
+    if (is_set(axes, "preload", "none"))
+        environment_preload(preload_file(record_text(axes, "preload")));
+}
+
+bool setting_apply(const json_t *axes, json_t *sample, struct error *error)
+{
+    if (is_set(axes, "cpus", "all") && !cpus_confine(record_text(axes, "cpus"), error))
+        return false;
+    if (is_set(axes, "numa", "default") && !nodes_set_policy(record_text(axes, "numa"), error))
+        return false;
+    if (is_set(axes, "mitigate", "system") &&
+        !speculation_restrict(record_text(axes, "mitigate"), error))
+        return false;
+    record_give_text(sample, "speculation", speculation_state());
+    return confirm_preload(record_text(axes, "preload"), sample, error);
+}
+
+double setting_cpus(const json_t *axes, const json_t *machine)
+{
+    return is_set(axes, "cpus", "all") ? (double)cpus_in_list(record_text(axes, "cpus"))
+                                       : record_real(machine, "cpus_usable");
+}
+
+void setting_review_threads(const json_t *row, double threads, json_t *result)
+{
+    const json_t *machine = json_object_get(result, "machine");
+    const double cpus = setting_cpus(row, machine);
+    const double quota = record_real(machine, "cpu_quota");
+    if (threads > cpus)
+        warn(result, WARNING_OVERSUBSCRIBED, row,
+             "%.0f threads share %.0f CPU%s, so times include waiting for one", threads, cpus,
+             cpus == 1 ? "" : "s");
+    else if (threads > quota)
+        warn(result, WARNING_OVERSUBSCRIBED, row,
+             "the cgroup's quota is %g CPUs for %.0f threads, so times include being throttled",
+             quota, threads);
+}

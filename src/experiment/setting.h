@@ -1,0 +1,30 @@
+/* The surroundings of a trial: whether they can hold it, and putting them in force. */
+#ifndef GEMMFAULT_EXPERIMENT_SETTING_H
+#define GEMMFAULT_EXPERIMENT_SETTING_H
+
+#include "engine/experiment.h"
+
+/* What a case needs, in bytes. */
+struct footprint {
+    double resident;
+    double hugetlb;  /* Beside that, from the pool. */
+    double reserved; /* Address space that is mapped but mostly unused. */
+};
+
+/* Refuses what would not fit, saying how much it needs. `advice` ends the message. */
+bool footprint_fits(const struct footprint *need, const struct trial *trial, const char *advice,
+                    struct error *error);
+
+/* For the `env` and `preload` axes. */
+void setting_prepare_environment(const json_t *axes);
+/*
+ * Applies the `cpus`, `numa` and `mitigate` axes, and makes sure that `preload` took. Threads
+ * inherit all of them, so this comes before any library is loaded.
+ */
+bool setting_apply(const json_t *axes, json_t *sample, struct error *error);
+/* The CPUs that a case or row may use, before any quota. NaN if unknown. */
+double setting_cpus(const json_t *axes, const json_t *machine);
+/* Warns if `threads` outnumber the CPUs or the quota. */
+void setting_review_threads(const json_t *row, double threads, json_t *result);
+
+#endif

@@ -1,0 +1,93 @@
+/* Markdown as issue trackers render it. */
+#include "output/format.h"
+
+#include "base/record.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void write_escaped(FILE *stream, const char *text)
+{
+    for (const char *at = text; *at; at++) {
+        /* An underscore between letters starts no emphasis, and column names are full of them. */
+        const bool inner = *at == '_' && at > text && isalnum((unsigned char)at[-1]) &&
+                           isalnum((unsigned char)at[1]);
+        if (strchr("\\`*_[]<>|&~#$", *at) && !inner)
+            fputc('\\', stream);
+        fputc((unsigned char)*at < ' ' ? ' ' : *at, stream);
+    }
+}
+
+static void write_code(FILE *stream, const char *text)
+{
+    /* The fence must be longer than any run of backquotes inside. */
+    size_t fence = 3;
+    for (const char *at = text; (at = strchr(at, '`')); at += strspn(at, "`"))
+        fence = strspn(at, "`") >= fence ? strspn(at, "`") + 1 : fence;
+    for (size_t i = 0; i < fence; i++)
+        fputc('`', stream);
+    fprintf(stream, "\n%s\n", text);
+    for (size_t i = 0; i < fence; i++)
+        fputc('`', stream);
+    fputc('\n', stream);
+}
+
+static void write_facts(FILE *stream, const json_t *facts)
+{
+    for (size_t i = 0; i < json_array_size(facts); i++) {
+        const json_t *fact = json_array_get(facts, i);
+        fputs("- **", stream);
+        write_escaped(stream, record_text(fact, "label"));
+        fputs("**: ", stream);
+        write_escaped(stream, record_text(fact, "value"));
+        fputc('\n', stream);
+    }
+}
+
+static void write_table(FILE *stream, const json_t *columns, const json_t *rows)
+{
+    for (size_t line = 0; line < json_array_size(rows) + 2; line++) {
+        for (size_t i = 0; i < json_array_size(columns); i++) {
+            const char *name = array_text(columns, i);
+            fputs("| ", stream);
+            if (line == 0) {
+                write_escaped(stream, strstr(name, "_interval") ? "95% interval" : name);
+            } else if (line == 1) {
+                fputs(column_is_numeric(rows, name) ? "--:" : "---", stream);
+            } else {
+                char *text = cell_text(json_array_get(rows, line - 2), name);
+                write_escaped(stream, text);
+                free(text);
+            }
+            fputc(' ', stream);
+        }
+        fputs("|\n", stream);
+    }
+}
+
+static bool write_markdown(FILE *stream, const struct page *page, struct error *error)
+{
+    (void)error;
+    for (size_t i = 0; i < json_array_size(page->blocks); i++) {
+        const json_t *block = json_array_get(page->blocks, i);
+        if (i)
+            fputc('\n', stream);
+        if (record_has(block, "code")) {
+            write_code(stream, record_text(block, "code"));
+        } else if (record_has(block, "facts")) {
+            write_facts(stream, json_object_get(block, "facts"));
+        } else if (record_has(block, "columns")) {
+            write_table(stream, json_object_get(block, "columns"), json_object_get(block, "rows"));
+        } else {
+            fputs(record_has(block, "heading") ? "### " : "", stream);
+            write_escaped(stream,
+                          record_text(block, record_has(block, "heading") ? "heading" : "text"));
+            fputc('\n', stream);
+        }
+    }
+    return true;
+}
+
+const struct format format_markdown = {
+    .name = "markdown", .is_report = true, .write = write_markdown};

@@ -1,0 +1,112 @@
+#include "output/page.h"
+
+#include "base/record.h"
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+void page_free(struct page *page)
+{
+    json_decref(page->result);
+    json_decref(page->blocks);
+    json_decref(page->columns);
+    json_decref(page->plot);
+}
+
+static void add_block(struct page *page, const char *kind, json_t *content)
+{
+    if (!page->blocks)
+        page->blocks = json_array();
+    json_array_append_new(page->blocks, json_pack("{so}", kind, content));
+}
+
+__attribute__((format(printf, 1, 0))) static json_t *formatted(const char *format,
+                                                               va_list arguments)
+{
+    char *text = text_format_list(format, arguments);
+    json_t *value = value_of_text(text);
+    free(text);
+    return value;
+}
+
+void page_heading(struct page *page, const char *text)
+{
+    add_block(page, "heading", value_of_text(text));
+}
+
+void page_text(struct page *page, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_block(page, "text", formatted(format, arguments));
+    va_end(arguments);
+}
+
+void page_code(struct page *page, const char *text)
+{
+    add_block(page, "code", value_of_text(text));
+}
+
+static json_t *last_block(const struct page *page)
+{
+    return json_array_get(page->blocks, json_array_size(page->blocks) - 1);
+}
+
+void page_fact(struct page *page, const char *label, const char *format, ...)
+{
+    if (!record_has(last_block(page), "facts"))
+        add_block(page, "facts", json_array());
+    va_list arguments;
+    va_start(arguments, format);
+    json_array_append_new(
+        json_object_get(last_block(page), "facts"),
+        json_pack("{so so}", "label", value_of_text(label), "value", formatted(format, arguments)));
+    va_end(arguments);
+}
+
+void page_table(struct page *page, json_t *columns, json_t *rows)
+{
+    add_block(page, "columns", columns);
+    json_object_set(last_block(page), "rows", rows);
+}
+
+static char *interval_text(const json_t *row, const char *column, int stem)
+{
+    char *low = text_format("%.*s_low", stem, column);
+    char *high = text_format("%.*s_high", stem, column);
+    char *text = record_has(row, low)
+                     ? text_format("%s..%s", text_number(record_real(row, low)).text,
+                                   text_number(record_real(row, high)).text)
+                     : text_copy("-");
+    free(high);
+    free(low);
+    return text;
+}
+
+char *cell_text(const json_t *row, const char *column)
+{
+    const json_t *value = json_object_get(row, column);
+    const char *suffix = strstr(column, "_interval");
+    if (suffix && !value)
+        return interval_text(row, column, (int)(suffix - column));
+    if (!record_has(row, column))
+        return text_copy("-");
+    if (json_is_boolean(value))
+        return text_copy(json_is_true(value) ? "yes" : "no");
+    /* These are what a user typed, and must not be rounded. */
+    if (!json_is_real(value) || text_among(column, "beta idle"))
+        return value_text(value);
+    return text_copy(text_number(json_real_value(value)).text);
+}
+
+bool column_is_numeric(const json_t *rows, const char *column)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *value = json_object_get(json_array_get(rows, i), column);
+        if (json_is_number(value))
+            return true;
+    }
+    return strstr(column, "_interval") != NULL;
+}

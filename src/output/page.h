@@ -1,0 +1,43 @@
+/*
+ * A page is a result laid out for reading. Commands fill it with blocks; each format renders the
+ * part that suits it: text and Markdown the blocks, TSV and CSV the rows, SVG the plot.
+ */
+#ifndef GEMMFAULT_OUTPUT_PAGE_H
+#define GEMMFAULT_OUTPUT_PAGE_H
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+struct page {
+    json_t *result;
+    /* Each has one of: heading, text, code, facts (pairs of label and value), columns with rows. */
+    json_t *blocks;
+    json_t *columns;          /* Of TSV and CSV. */
+    bool columns_chosen;      /* By --columns, which then holds for every format. */
+    const char *plot_request; /* From --plot. */
+    bool shows_machine;
+    json_t *plot; /* value, label, phases, axes (those that vary) and, optionally, x; or NULL. */
+};
+
+void page_free(struct page *page);
+
+void page_heading(struct page *page, const char *text);
+void page_text(struct page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Lines that are to be pasted, and so are never wrapped. */
+void page_code(struct page *page, const char *text);
+/* Facts that follow one another line up. */
+void page_fact(struct page *page, const char *label, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/*
+ * Takes over `columns`, an array of keys. "KEY_interval" shows KEY_low and KEY_high together.
+ * Shares `rows`.
+ */
+void page_table(struct page *page, json_t *columns, json_t *rows);
+
+/* A cell for people: rounded, and "-" for null. The caller frees it. */
+char *cell_text(const json_t *row, const char *column);
+/* Whether any row has a number there, so that the column aligns to the right. */
+bool column_is_numeric(const json_t *rows, const char *column);
+
+#endif

@@ -1,0 +1,186 @@
+/* Aligned text that fits 100 columns. */
+#include "output/format.h"
+
+#include "base/heap.h"
+#include "base/record.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LINE_WIDTH = 100, GAP = 2, CELL_MOST = 44 };
+
+static bool continues_letter(char byte)
+{
+    return ((unsigned char)byte & 0xc0) == 0x80;
+}
+
+static size_t width_of(const char *text, size_t bytes)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < bytes; i++)
+        width += !continues_letter(text[i]);
+    return width;
+}
+
+/* Text from a saved file must not be able to drive the terminal. */
+static void put_visible(FILE *stream, char byte)
+{
+    fputc((unsigned char)byte < ' ' || byte == 127 ? '?' : byte, stream);
+}
+
+void text_wrap(FILE *stream, const char *text, size_t at, size_t indent)
+{
+    for (bool first = true; *text; first = false) {
+        const size_t length = strcspn(text, " ");
+        if (!first && at + 1 + width_of(text, length) > LINE_WIDTH) {
+            fprintf(stream, "\n%*s", (int)indent, "");
+            at = indent;
+        } else if (!first) {
+            fputc(' ', stream);
+            at++;
+        }
+        for (size_t i = 0; i < length; i++)
+            put_visible(stream, text[i]);
+        at += width_of(text, length);
+        text += length + strspn(text + length, " ");
+    }
+    fputc('\n', stream);
+}
+
+static void write_code(FILE *stream, const char *text)
+{
+    fputs("    ", stream);
+    for (; *text; text++) {
+        if (*text == '\n')
+            fputs(text[1] == '\n' ? "\n" : "\n    ", stream);
+        else
+            put_visible(stream, *text);
+    }
+    fputc('\n', stream);
+}
+
+static void write_facts(FILE *stream, const json_t *facts)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < json_array_size(facts); i++) {
+        const size_t length = strlen(record_text(json_array_get(facts, i), "label"));
+        width = length > width ? length : width;
+    }
+    for (size_t i = 0; i < json_array_size(facts); i++) {
+        const json_t *fact = json_array_get(facts, i);
+        const char *label = record_text(fact, "label");
+        for (const char *at = label; *at; at++)
+            put_visible(stream, *at);
+        fprintf(stream, "%*s", (int)(width + GAP - strlen(label)), "");
+        text_wrap(stream, record_text(fact, "value"), width + GAP, width + GAP);
+    }
+}
+
+struct column {
+    const char *name;
+    size_t width;
+    bool numeric;
+};
+
+/* `row` is NULL for the header. A long cell becomes a reference to a note under the table. */
+static char *short_cell(const json_t *row, const char *name, json_t *notes)
+{
+    if (!row)
+        return text_copy(strstr(name, "_interval") ? "95% interval" : name);
+    char *text = cell_text(row, name);
+    if (strlen(text) <= CELL_MOST)
+        return text;
+    if (!record_has(notes, text))
+        record_set_count(notes, text, json_object_size(notes) + 1);
+    char *reference = text_format("[%zu]", record_count(notes, text));
+    free(text);
+    return reference;
+}
+
+static void write_cell(FILE *stream, const json_t *row, const struct column *column, json_t *notes,
+                       size_t *owed)
+{
+    char *text = short_cell(row, column->name, notes);
+    const size_t padding = column->width - width_of(text, strlen(text));
+    fprintf(stream, "%*s", (int)(*owed + (column->numeric ? padding : 0)), "");
+    for (const char *at = text; *at; at++)
+        put_visible(stream, *at);
+    *owed = GAP + (column->numeric ? 0 : padding);
+    free(text);
+}
+
+/* Columns that do not fit go to a further panel, which repeats the first. */
+static void write_panels(FILE *stream, const struct column *columns, size_t count,
+                         const json_t *rows, json_t *notes)
+{
+    size_t start = 1;
+    do {
+        size_t end = start;
+        for (size_t used = columns[0].width;
+             end < count && (used += GAP + columns[end].width) <= LINE_WIDTH;)
+            end++;
+        end += end == start && end < count;
+        for (size_t line = 0; line <= json_array_size(rows); line++) {
+            const json_t *row = line ? json_array_get(rows, line - 1) : NULL;
+            size_t owed = 0;
+            write_cell(stream, row, &columns[0], notes, &owed);
+            for (size_t i = start; i < end; i++)
+                write_cell(stream, row, &columns[i], notes, &owed);
+            fputc('\n', stream);
+        }
+        start = end;
+    } while (start < count && fputc('\n', stream) != EOF);
+}
+
+static void write_table(FILE *stream, const json_t *names, const json_t *rows)
+{
+    const size_t count = json_array_size(names);
+    struct column *columns = heap_array(count, sizeof *columns);
+    json_t *notes = json_object();
+    for (size_t i = 0; i < count; i++) {
+        columns[i].name = array_text(names, i);
+        columns[i].numeric = column_is_numeric(rows, columns[i].name);
+        for (size_t line = 0; line <= json_array_size(rows); line++) {
+            char *text =
+                short_cell(line ? json_array_get(rows, line - 1) : NULL, columns[i].name, notes);
+            const size_t width = width_of(text, strlen(text));
+            columns[i].width = width > columns[i].width ? width : columns[i].width;
+            free(text);
+        }
+    }
+    if (count)
+        write_panels(stream, columns, count, rows, notes);
+    const char *text;
+    json_t *number;
+    json_object_foreach (notes, text, number) {
+        const int lead = fprintf(stream, "[%lld] ", (long long)json_integer_value(number));
+        text_wrap(stream, text, (size_t)lead, (size_t)lead);
+    }
+    json_decref(notes);
+    free(columns);
+}
+
+static bool write_text(FILE *stream, const struct page *page, struct error *error)
+{
+    (void)error;
+    for (size_t i = 0; i < json_array_size(page->blocks); i++) {
+        const json_t *block = json_array_get(page->blocks, i);
+        /* A heading keeps to what follows it, and code to the sentence that introduces it. */
+        if (i && !record_has(json_array_get(page->blocks, i - 1), "heading") &&
+            !record_has(block, "code"))
+            fputc('\n', stream);
+        if (record_has(block, "code"))
+            write_code(stream, record_text(block, "code"));
+        else if (record_has(block, "facts"))
+            write_facts(stream, json_object_get(block, "facts"));
+        else if (record_has(block, "columns"))
+            write_table(stream, json_object_get(block, "columns"), json_object_get(block, "rows"));
+        else
+            text_wrap(stream, record_text(block, record_has(block, "heading") ? "heading" : "text"),
+                      0, 0);
+    }
+    return true;
+}
+
+const struct format format_text = {.name = "text", .write = write_text};

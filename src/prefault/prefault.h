@@ -1,0 +1,29 @@
+/*
+ * Ways to make an output resident before the BLAS writes it. Part of the preloaded library too,
+ * so they need libc alone and report an errno.
+ */
+#ifndef GEMMFAULT_PREFAULT_PREFAULT_H
+#define GEMMFAULT_PREFAULT_PREFAULT_H
+
+#include "sys/region.h"
+
+struct prefault {
+    const char *name;
+    bool keeps_contents;
+    /* Returns 0 or the kernel's error. NULL for `none`. */
+    int (*apply)(const struct region *region, size_t threads);
+};
+
+extern const struct prefault prefault_memset, prefault_touch, prefault_populate, prefault_parallel;
+
+/* NULL past the last. */
+const char *prefault_name(size_t index);
+/* NULL if there is none of that name. */
+const struct prefault *prefault_find(const char *name);
+
+/* One content-keeping write to each page of a range, inside the range. */
+void touch_pages(char *start, const char *end);
+/* Has the kernel do the same. Returns 0, ENOSYS before Linux 5.14, or the kernel's error. */
+int populate_pages(char *start, char *end);
+
+#endif

@@ -1,0 +1,27 @@
+/* The machine as a record: what a reader of a result needs to know, and what a case must fit. */
+#ifndef GEMMFAULT_SYS_MACHINE_H
+#define GEMMFAULT_SYS_MACHINE_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+struct machine_fact {
+    const char *key;
+    const char *label;
+    bool setting; /* Stays the same from run to run, so a difference between runs matters. */
+};
+
+/* Every key of the record, in order; ends with a NULL key. */
+extern const struct machine_fact machine_facts[];
+
+/* A new record. What cannot be read is null. */
+json_t *machine_read(void);
+/*
+ * A new object that maps each setting that differs to its two values. Settings that are
+ * themselves records are compared by field, as in "mitigations.meltdown".
+ */
+json_t *machine_differences(const json_t *first, const json_t *second);
+/* Adds a pair to such an object, if its values differ. NULL is null. */
+void difference_note(json_t *differences, const char *name, json_t *first, json_t *second);
+
+#endif

@@ -1,0 +1,152 @@
+#include "sys/mapping.h"
+
+#include <fcntl.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+struct reader {
+    int file;
+    size_t at, filled;
+    char buffer[2048];
+    char line[160]; /* Longer lines end in a path, which is not needed. */
+};
+
+static bool next_line(struct reader *reader)
+{
+    size_t length = 0;
+    for (;;) {
+        if (reader->at == reader->filled) {
+            const ssize_t got = read(reader->file, reader->buffer, sizeof reader->buffer);
+            if (got <= 0)
+                return false;
+            reader->at = 0;
+            reader->filled = (size_t)got;
+        }
+        const char letter = reader->buffer[reader->at++];
+        if (letter == '\n')
+            break;
+        if (length + 1 < sizeof reader->line)
+            reader->line[length++] = letter;
+    }
+    reader->line[length] = '\0';
+    return true;
+}
+
+struct area {
+    uintptr_t start, end;
+    bool private_anonymous;
+};
+
+/* "start-end perms offset device inode path" */
+static bool parse_area(const char *line, struct area *area)
+{
+    char *at;
+    const uintptr_t start = strtoul(line, &at, 16);
+    if (*at != '-')
+        return false;
+    area->start = start;
+    area->end = strtoul(at + 1, &at, 16);
+    area->private_anonymous =
+        strncmp(at, " rw", 3) == 0 && at[3] && at[4] == 'p' && strstr(at, " 00:00 0 ");
+    return true;
+}
+
+static double kilobytes(const char *line, const char *key)
+{
+    return strncmp(line, key, strlen(key)) == 0 ? (double)strtoul(line + strlen(key), NULL, 10) : 0;
+}
+
+bool mapping_read(const char *start, const char *end, bool detailed, struct mapping_facts *facts)
+{
+    struct reader reader = {
+        .file = open(detailed ? "/proc/self/smaps" : "/proc/self/maps", O_RDONLY | O_CLOEXEC)};
+    if (reader.file < 0)
+        return false;
+    *facts = (struct mapping_facts){0};
+    const uintptr_t low = (uintptr_t)start;
+    const uintptr_t high = (uintptr_t)end;
+    uintptr_t suitable = 0;
+    double weight = 0;
+    double resident = 0;
+    double huge = 0;
+    while (next_line(&reader)) {
+        const char *line = reader.line;
+        struct area area;
+        if (parse_area(line, &area)) {
+            if (area.start >= high)
+                break;
+            const uintptr_t from = area.start > low ? area.start : low;
+            const uintptr_t to = area.end < high ? area.end : high;
+            weight = to > from ? (double)(to - from) / (double)(area.end - area.start) : 0;
+            if (to > from && area.private_anonymous)
+                suitable += to - from;
+        } else if (weight > 0) {
+            const double pooled =
+                kilobytes(line, "Private_Hugetlb:") + kilobytes(line, "Shared_Hugetlb:");
+            resident += weight * (pooled + kilobytes(line, "Rss:"));
+            huge += weight * (pooled + kilobytes(line, "AnonHugePages:") +
+                              kilobytes(line, "ShmemPmdMapped:"));
+            if (strncmp(line, "VmFlags:", strlen("VmFlags:")) == 0) {
+                facts->advised_huge |= strstr(line, " hg") != NULL;
+                facts->advised_small |= strstr(line, " nh") != NULL;
+            }
+        }
+    }
+    close(reader.file);
+    facts->private_anonymous = suitable == high - low;
+    facts->huge_share = resident > 0 ? huge / resident : -1;
+    return true;
+}
+
+/* PAGEMAP_SCAN of Linux 6.7, declared here since most installed headers are older. */
+struct scan_request {
+    uint64_t size, flags, start, end, walk_end, found, found_limit, max_pages;
+    uint64_t inverted, required, any_of, returned;
+};
+struct scan_found {
+    uint64_t start, end, categories;
+};
+enum { SCAN_PRESENT = 1 << 3, SCAN_HUGE = 1 << 6 };
+
+static double scan_huge_share(int pagemap, const char *start, const char *end)
+{
+    struct scan_found found[32] = {{0}};
+    struct scan_request request = {
+        .size = sizeof request,
+        .start = (uintptr_t)start,
+        .end = (uintptr_t)end,
+        .found = (uintptr_t)found,
+        .found_limit = sizeof found / sizeof *found,
+        .required = SCAN_PRESENT,
+        .returned = SCAN_PRESENT | SCAN_HUGE,
+    };
+    uint64_t resident = 0;
+    uint64_t huge = 0;
+    for (; request.start < request.end; request.start = request.walk_end) {
+        const long count =
+            syscall(SYS_ioctl, pagemap, _IOWR('f', 16, struct scan_request), &request);
+        if (count < 0)
+            return -1;
+        for (long i = 0; i < count; i++) {
+            resident += found[i].end - found[i].start;
+            huge += found[i].categories & SCAN_HUGE ? found[i].end - found[i].start : 0;
+        }
+    }
+    return resident ? (double)huge / (double)resident : -1;
+}
+
+double region_huge_share(const struct region *region)
+{
+    const char *start = align_down(region->base, page_size());
+    const char *end = align_up(region->base + region_extent(region), page_size());
+    const int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    const double share = pagemap < 0 ? -1 : scan_huge_share(pagemap, start, end);
+    if (pagemap >= 0)
+        close(pagemap);
+    struct mapping_facts facts;
+    return share < 0 && mapping_read(start, end, true, &facts) ? facts.huge_share : share;
+}

@@ -1,0 +1,23 @@
+/*
+ * What the kernel says of this process's mappings in a range. Part of the preloaded library too,
+ * so it needs libc alone and allocates nothing.
+ */
+#ifndef GEMMFAULT_SYS_MAPPING_H
+#define GEMMFAULT_SYS_MAPPING_H
+
+#include "sys/region.h"
+
+struct mapping_facts {
+    bool private_anonymous; /* Every byte is mapped so, and writable. */
+    /* The rest only if `detailed`. */
+    bool advised_huge;  /* MADV_HUGEPAGE covers some of it. */
+    bool advised_small; /* MADV_NOHUGEPAGE does. */
+    double huge_share;  /* Exact if the mappings end with the range, else pro rata. */
+};
+
+/* Details come from smaps, which walks the page tables of every mapping at a lower address. */
+bool mapping_read(const char *start, const char *end, bool detailed, struct mapping_facts *facts);
+/* Of the region's resident memory, the share in huge pages; negative if it cannot be read. */
+double region_huge_share(const struct region *region);
+
+#endif

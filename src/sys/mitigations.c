@@ -1,0 +1,116 @@
+#include "sys/mitigations.h"
+
+#include "base/heap.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "sys/files.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+#define VULNERABILITIES "/sys/devices/system/cpu/vulnerabilities"
+
+/* The parameters are those of the kernel's Documentation/admin-guide/kernel-parameters.txt. */
+const struct mitigation mitigations[] = {
+    {"meltdown", "meltdown", "pti=off"},
+    {"spectre_v1", "spectre_v1", "nospectre_v1"},
+    {"spectre_v2", "spectre_v2", "spectre_v2=off spectre_v2_user=off spectre_bhi=off"},
+    {"retbleed", "retbleed", "retbleed=off"},
+    {"spec_rstack_overflow", "spec_rstack_overflow", "spec_rstack_overflow=off"},
+    {"spec_store_bypass", "spec_store_bypass", "spec_store_bypass_disable=off"},
+    {"buffer_clearing", "mds tsx_async_abort mmio_stale_data reg_file_data_sampling",
+     "mds=off tsx_async_abort=off mmio_stale_data=off reg_file_data_sampling=off"},
+    {"l1tf", "l1tf", "l1tf=off"},
+    {"itlb_multihit", "itlb_multihit", "kvm.nx_huge_pages=off"},
+    {"srbds", "srbds", "srbds=off"},
+    {"gather_data_sampling", "gather_data_sampling", "gather_data_sampling=off"},
+    {"indirect_target_selection", "indirect_target_selection", "indirect_target_selection=off"},
+    {"tsa", "tsa", "tsa=off"},
+    {"vmscape", "vmscape", "vmscape=off"},
+    {NULL, NULL, NULL},
+};
+
+json_t *mitigations_read(void)
+{
+    json_t *states = json_object();
+    json_t *names = sys_list(VULNERABILITIES, "");
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = array_text(names, i);
+        record_give_text(states, name, sys_read(VULNERABILITIES "/%s", name));
+    }
+    json_decref(names);
+    return states;
+}
+
+static bool bears_on_results(const char *parameter)
+{
+    char *name = text_format("%.*s", (int)strcspn(parameter, "="), parameter);
+    char *setting = text_format("%s=off", name);
+    bool bears = text_among(
+        name, "mitigations nopti kpti nosmt nospectre_v2 nospectre_bhb ssbd "
+              "nospec_store_bypass_disable transparent_hugepage init_on_alloc init_on_free");
+    for (const struct mitigation *known = mitigations; known->name; known++)
+        bears =
+            bears || text_among(name, known->parameters) || text_among(setting, known->parameters);
+    free(setting);
+    free(name);
+    return bears;
+}
+
+char *mitigations_boot_parameters(void)
+{
+    char *line = sys_read("/proc/cmdline");
+    char *kept = line ? text_copy("") : NULL;
+    for (char *rest = line, *word; (word = strsep(&rest, " ")) && strcmp(word, "--") != 0;)
+        if (bears_on_results(word))
+            text_add(&kept, " ", "%s", word);
+    free(line);
+    return kept;
+}
+
+static const struct control {
+    const char *name;
+    unsigned long feature;
+} controls[] = {{"ssb", PR_SPEC_STORE_BYPASS}, {"ib", PR_SPEC_INDIRECT_BRANCH}};
+
+static const char *control_state(const struct control *control)
+{
+    const int state = prctl(PR_GET_SPECULATION_CTRL, control->feature, 0UL, 0UL, 0UL);
+    if (state < 0)
+        return "unknown";
+    if (state == PR_SPEC_NOT_AFFECTED)
+        return "not-affected";
+    return (unsigned long)state & PR_SPEC_ENABLE ? "off" : "on";
+}
+
+bool speculation_restrict(const char *which, struct error *error)
+{
+    for (size_t i = 0; i < LENGTH(controls); i++) {
+        const struct control *control = &controls[i];
+        if (strcmp(which, "both") != 0 && strcmp(which, control->name) != 0)
+            continue;
+        const char *before = control_state(control);
+        if (strcmp(before, "off") != 0)
+            return UNSUPPORTED(
+                error, "--mitigate %s would change nothing: the kernel reports %s as %s already",
+                which, control->name, before);
+        if (prctl(PR_SET_SPECULATION_CTRL, control->feature, PR_SPEC_DISABLE, 0UL, 0UL) != 0)
+            return UNSUPPORTED(error,
+                               "--mitigate %s: this kernel gives tasks no control of %s (%s)",
+                               which, control->name, strerror(errno));
+        if (strcmp(control_state(control), "on") != 0)
+            return UNSUPPORTED(error, "--mitigate %s changed nothing: %s still reads as off", which,
+                               control->name);
+    }
+    return true;
+}
+
+char *speculation_state(void)
+{
+    char *text = NULL;
+    for (size_t i = 0; i < LENGTH(controls); i++)
+        text_add(&text, " ", "%s=%s", controls[i].name, control_state(&controls[i]));
+    return text;
+}

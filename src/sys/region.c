@@ -1,0 +1,66 @@
+#include "sys/region.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+size_t page_size(void)
+{
+    return (size_t)getpagesize();
+}
+
+size_t huge_page_size(void)
+{
+    static _Atomic size_t known = SIZE_MAX;
+    if (known == SIZE_MAX) {
+        char text[32] = "";
+        const int file =
+            open("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", O_RDONLY | O_CLOEXEC);
+        known = file >= 0 && read(file, text, sizeof text - 1) > 0 ? strtoul(text, NULL, 10) : 0;
+        if (file >= 0)
+            close(file);
+    }
+    return known;
+}
+
+char *align_down(char *address, size_t unit)
+{
+    return address - (uintptr_t)address % unit;
+}
+
+char *align_up(char *address, size_t unit)
+{
+    return align_down(address + unit - 1, unit);
+}
+
+size_t region_extent(const struct region *region)
+{
+    return (region->lines - 1) * region->stride + region->line_bytes;
+}
+
+bool region_next_run(const struct region *region, struct run *run)
+{
+    if (run->next_line >= region->lines)
+        return false;
+    const size_t page = page_size();
+    run->start = region->base + run->next_line * region->stride;
+    if (region->stride - region->line_bytes < page) {
+        run->end = region->base + region_extent(region);
+        run->next_line = region->lines;
+    } else {
+        run->end = run->start + region->line_bytes;
+        run->next_line++;
+    }
+    return true;
+}
+
+size_t region_pages(const struct region *region)
+{
+    const size_t page = page_size();
+    size_t bytes = 0;
+    for (struct run run = {0}; region_next_run(region, &run);)
+        bytes += (size_t)(align_up(run.end, page) - align_down(run.start, page));
+    return bytes / page;
+}

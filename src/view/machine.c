@@ -1,0 +1,80 @@
+#include "view/machine.h"
+
+#include "base/record.h"
+#include "base/text.h"
+#include "sys/machine.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static char *field_in_words(const json_t *record, const char *key, bool bytes)
+{
+    return bytes && record_has(record, key) ? text_copy(text_size(record_real(record, key)).text)
+                                            : cell_text(record, key);
+}
+
+static void view_fact(struct page *page, const json_t *machine, const struct machine_fact *fact)
+{
+    json_t *value = json_object_get(machine, fact->key);
+    const bool bytes = strstr(fact->key, "_bytes") != NULL;
+    if (!record_has(machine, fact->key) || (json_is_object(value) && !json_object_size(value))) {
+        if (text_among(fact->key, "cpu_quota cgroup_limit_bytes address_limit_bytes"))
+            page_fact(page, fact->label, "none");
+        else if (!text_among(fact->key, "sysroot commit_available_bytes cgroup_available_bytes"))
+            page_fact(page, fact->label, "unknown");
+        return;
+    }
+    char *text = json_is_object(value) ? text_copy("") : field_in_words(machine, fact->key, bytes);
+    const char *name;
+    json_t *part;
+    json_object_foreach (value, name, part) {
+        char *words = field_in_words(value, name, bytes);
+        if (strcmp(words, "Not affected") != 0)
+            text_add(&text, strcmp(fact->key, "mitigations") == 0 ? ". " : ", ", "%s: %s", name,
+                     words);
+        free(words);
+    }
+    page_fact(page, fact->label, "%s", *text ? text : "none");
+    free(text);
+}
+
+void view_machine(struct page *page, const json_t *machine)
+{
+    for (const struct machine_fact *fact = machine_facts; fact->key; fact++)
+        view_fact(page, machine, fact);
+}
+
+void view_blas(struct page *page, const json_t *row)
+{
+    if (!record_has(row, "blas_path"))
+        return;
+    char *text =
+        text_copy(record_has(row, "blas_name") ? record_text(row, "blas_name") : "unidentified");
+    if (record_has(row, "blas_version"))
+        text_add(&text, " ", "%s", record_text(row, "blas_version"));
+    if (record_has(row, "blas_kernel"))
+        text_add(&text, ", ", "%s kernel", record_text(row, "blas_kernel"));
+    if (record_has(row, "blas_threading"))
+        text_add(&text, ", ", "%s", record_text(row, "blas_threading"));
+    if (record_count(row, "blas_integer_bits") == 64)
+        text_add(&text, ", ", "64-bit integers");
+    const size_t threads = record_count(row, "threads_used");
+    if (threads)
+        text_add(&text, ", ", "%zu thread%s", threads, threads == 1 ? "" : "s");
+    page_fact(page, "BLAS", "%s (%s)", text, record_text(row, "blas_path"));
+    free(text);
+}
+
+void view_provenance(struct page *page)
+{
+    const json_t *result = page->result;
+    if (record_has(result, "machine") && !page->shows_machine) {
+        page_heading(page, "Machine");
+        view_machine(page, json_object_get(result, "machine"));
+    }
+    page_text(page, "Measured by gemmfault %s, %s, with:", record_text(result, "tool_version"),
+              record_text(result, "date"));
+    char *command = value_command(json_object_get(result, "invocation"));
+    page_code(page, command);
+    free(command);
+}

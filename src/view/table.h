@@ -1,0 +1,25 @@
+/* A result as a table: constant axes once above it, and only what varies in its columns. */
+#ifndef GEMMFAULT_VIEW_TABLE_H
+#define GEMMFAULT_VIEW_TABLE_H
+
+#include "engine/plan.h"
+#include "output/page.h"
+
+/* The usual table of an experiment, with its plot. */
+void view_table(const struct plan *plan, struct page *page);
+/* The constant axes, a table of id, varying axes and the space-separated `tail`, and the reasons.
+ */
+void view_cases(const struct experiment *experiment, struct page *page, const char *tail);
+void view_constants(const struct experiment *experiment, struct page *page, const json_t *rows);
+void view_plot(const struct experiment *experiment, struct page *page);
+
+/* A new array of the axes in which rows differ.  */
+json_t *view_varying_axes(const struct experiment *experiment, const json_t *rows);
+/* Why rows did not run, once for each reason. */
+void view_reasons(struct page *page, const json_t *rows);
+/* As in "rows 1, 2 and 17 more". The caller frees it. */
+char *view_ids(const json_t *ids);
+/* As in "3.41 (95% interval 3.30 to 3.52)". The caller frees it. */
+char *view_interval(struct interval interval, const char *unit);
+
+#endif

@@ -1,0 +1,46 @@
+/* A Fortran-only dgemm with a prefix and 64-bit integers, which misbehaves as FAKE_BLAS says. */
+#include <math.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+double scipy_ddot_64_(const int64_t *n, const double *x, const int64_t *step_x, const double *y,
+                      const int64_t *step_y)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < *n; i++)
+        sum += x[i * *step_x] * y[i * *step_y];
+    return sum;
+}
+
+static int mode_is(const char *mode)
+{
+    const char *chosen = getenv("FAKE_BLAS");
+    return chosen && strcmp(chosen, mode) == 0;
+}
+
+void scipy_dgemm_64_(const char *trans_a, const char *trans_b, const int64_t *m, const int64_t *n,
+                     const int64_t *k, const double *alpha, const double *a, const int64_t *lda,
+                     const double *b, const int64_t *ldb, const double *beta, double *c,
+                     const int64_t *ldc)
+{
+    if (*k == 7 && mode_is("crash"))
+        raise(SIGSEGV);
+    if (mode_is("idle"))
+        return;
+    const double keep = mode_is("no-beta") ? 0 : *beta;
+    for (int64_t j = 0; j < *n; j++) {
+        for (int64_t i = 0; i < *m; i++) {
+            double sum = 0;
+            for (int64_t l = 0; l < *k; l++)
+                sum += (*trans_a == 'N' ? a[i + l * *lda] : a[l + i * *lda]) *
+                       (*trans_b == 'N' ? b[l + j * *ldb] : b[j + l * *ldb]);
+            c[i + j * *ldc] = *alpha * sum + (keep != 0 ? keep * c[i + j * *ldc] : 0);
+        }
+    }
+    if (mode_is("one-element"))
+        c[*m / 2 + (*n - 1) * *ldc] += 1e-6;
+    if (mode_is("nan"))
+        c[0] = NAN;
+}

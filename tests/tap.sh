@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# Shared by the shell tests: TAP output, a scratch folder, and checks on the program's output.
+# make check sets builddir, top_srcdir, CC and SANITIZER.
+
+: "${builddir:=$PWD}" "${top_srcdir:=$PWD}" "${CC:=cc}" "${SANITIZER:=}"
+PATH=$builddir:$PATH
+unset OMP_NUM_THREADS OPENBLAS_NUM_THREADS
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch" || exit 1
+touch out err
+count=0
+skipping=
+LIB=/usr/lib/$(uname -m)-linux-gnu
+PAGE=$(getconf PAGESIZE)
+export LIB PAGE
+
+# check NAME COMMAND...: passes if the command succeeds.
+check() {
+    local name=$1
+    shift
+    count=$((count + 1))
+    if [ -n "$skipping" ]; then
+        echo "ok $count - $name # SKIP $skipping"
+    elif "$@" >verdict 2>&1; then
+        echo "ok $count - $name"
+    else
+        echo "not ok $count - $name"
+        { echo "$*"; cat verdict; head -n 60 out; head -n 20 err; } | sed 's/^/# /'
+    fi
+}
+
+# given REASON COMMAND...: unless the command succeeds, skips what follows until `always`.
+given() {
+    local reason=$1
+    shift
+    [ -n "$skipping" ] || "$@" >/dev/null 2>&1 || skipping=$reason
+}
+always() { skipping=; }
+finish() { echo "1..$count"; }
+
+# attempt COMMAND...: keeps its output in out and err, and its exit status in $status.
+attempt() {
+    status=0
+    [ -n "$skipping" ] || "$@" >out 2>err || status=$?
+}
+gf() { attempt gemmfault "$@"; }
+json() { gf "$1" --format json "${@:2}"; }
+# One short trial.
+once() { json run --trials 1 -r 8 "$@"; }
+
+# Conditions on the last attempt.
+holds() { jq -e "def near(\$x; \$m): . != null and (. - \$x | fabs) <= \$m; $1" out; }
+row() { holds ".rows[0] | .status == \"ok\" and ($1)"; }
+warned() { holds "any(.warnings[]; .code == \"$1\")" && grep -q "warning: $1" err; }
+exited() { [ "$status" = "$1" ] && { [ $# = 1 ] || grep -qE -- "$2" err; }; }
+printed() { grep -qE -- "$1" out; }
+fails() { ! "$@"; }
+fits() { [ -s out ] && [ "$(wc -L <out)" -le 100 ]; }
+
+# refuses STATUS PATTERN ARGUMENT...
+refuses() {
+    gf "${@:3}"
+    check "${*:3}: exit $1, naming the cause" exited "$1" "$2"
+}
+
+# Conditions on the machine.
+unsanitized() { given "a sanitizer changes malloc, fault counts and address space" test -z "$SANITIZER"; }
+thp_mode() { grep -qE "\[($1)\]" /sys/kernel/mm/transparent_hugepage/enabled; }
+with_huge_pages() {
+    given "no transparent huge pages of 2 MiB" thp_mode 'always|madvise'
+    given "no transparent huge pages of 2 MiB" grep -qx 2097152 /sys/kernel/mm/transparent_hugepage/hpage_pmd_size
+}
+threads_race() {
+    gemmfault run --writer shared -t 2 --huge no --trials 3 -r 8 --format json |
+        jq -e '.rows[0] | .faults > 1.3 * .pages'
+}
+with_two_cpus() {
+    given "fewer than two CPUs" test "$(nproc)" -ge 2
+    given "two threads do not run at once here" threads_race
+}
+
+# build OUTPUT SOURCE [FLAG...]: compiles a helper from tests/helpers.
+build() { $CC -O1 -D_GNU_SOURCE -o "$1" "$top_srcdir/tests/helpers/$2" "${@:3}"; }
+
+# eventually COMMAND...: waits up to 20 seconds for it to succeed.
+eventually() {
+    for _ in $(seq 400); do
+        "$@" >/dev/null 2>&1 && return
+        sleep 0.05
+    done
+    return 1
+}
+has_lines() { [ -f "$2" ] && [ "$(wc -l <"$2")" -ge "$1" ]; }
+gone() { [ -n "$1" ] && ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
