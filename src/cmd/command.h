@@ -30,8 +30,8 @@ struct command {
     void (*present)(const struct plan *plan, struct page *page);
 };
 
-extern const struct command command_run, command_sweep, command_report, command_compare,
-    command_info;
+extern const struct command command_diagnose, command_run, command_sweep, command_report,
+    command_compare, command_info;
 /* Ends with NULL. */
 extern const struct command *const commands[];
 

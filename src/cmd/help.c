@@ -3,6 +3,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "cmd/arguments.h"
+#include "diagnose/finding.h"
 #include "engine/warning.h"
 #include "output/format.h"
 #include "sys/machine.h"
@@ -96,6 +97,8 @@ void help_names(void)
     }
     for (const struct machine_fact *fact = machine_facts; fact->key; fact++)
         printf("machine %s\n", fact->key);
+    for (const struct finding_rule *const *rule = finding_rules; *rule; rule++)
+        printf("finding %s\n", (*rule)->code);
     for (enum warning warning = 0; warning < WARNING_COUNT; warning++)
         printf("warning %s\n", warning_code(warning));
 }

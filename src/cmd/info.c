@@ -73,8 +73,7 @@ static json_t *feature_row(const struct plan *plan, size_t index, json_t *result
 {
     const struct feature *feature = &features[index];
     const json_t *machine = plan_machine(plan);
-    json_t *unheeded = table_start(plan);
-    json_t *probe = table_row(plan, index, false, unheeded);
+    json_t *probe = table_lone_row(plan, index);
     const char *reason = obstacle(feature, probe, machine);
     if (sys_root() && plan->cases[index].status == STATUS_OK) {
         const bool forbidden =
@@ -92,7 +91,7 @@ static json_t *feature_row(const struct plan *plan, size_t index, json_t *result
         json_object_set_new(result, "blas",
                             row_is_ok(probe) ? json_copy(plan->cases[index].facts) : json_null());
     json_decref(probe);
-    json_decref(unheeded);
+
     return row;
 }
 

@@ -124,8 +124,7 @@ static int outcome(const struct plan *plan)
 {
     bool any_ran = false;
     for (size_t i = 0; i < plan->count; i++) {
-        /* A command that chooses its own cases expects some to fail; the first is the user's. */
-        if (i && record_has(plan->cases[i].extra, "role"))
+        if (record_flag(plan->cases[i].extra, "optional"))
             continue;
         if (plan->cases[i].status == STATUS_FAILED)
             return STATUS_FAILED;

@@ -22,11 +22,11 @@ static int list_cases(const struct invocation *call, struct plan *plan)
     if (!destination_open(&to, call, known, stdout, &error))
         return command_fail(&error);
     struct page page = destination_page(&to, table_start(plan));
-    json_t *unheeded = table_start(plan);
+
     for (size_t i = 0; i < plan->count; i++) {
         double bytes;
         const bool possible = plan_check(plan, i, &bytes);
-        json_t *row = table_row(plan, i, false, unheeded);
+        json_t *row = table_lone_row(plan, i);
         if (possible) {
             record_set_text(row, "status", "ok");
             record_set_text(row, "reason", NULL);
@@ -34,7 +34,6 @@ static int list_cases(const struct invocation *call, struct plan *plan)
         record_set_real(row, "memory_bytes", ceil(bytes));
         json_array_append_new(json_object_get(page.result, "rows"), row);
     }
-    json_decref(unheeded);
 
     view_cases(plan->experiment, &page, "memory_bytes");
     return destination_deliver(&to, &page);

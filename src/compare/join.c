@@ -109,9 +109,7 @@ static struct interval ratio(const struct pooled *top, const struct pooled *bott
 
 static json_t *pooled_row(const struct pooled *pooled, const struct side *side, size_t side_index)
 {
-    json_t *unheeded = table_start(pooled->plan);
-    json_t *row = table_row(pooled->plan, pooled->index, false, unheeded);
-    json_decref(unheeded);
+    json_t *row = table_lone_row(pooled->plan, pooled->index);
     record_set_text(row, "source", side->name);
     record_set_count(row, "side", side_index + 1);
     record_set_count(row, "runs", pooled->runs);

@@ -127,6 +127,14 @@ json_t *table_row(const struct plan *plan, size_t index, bool with_samples, json
     return row;
 }
 
+json_t *table_lone_row(const struct plan *plan, size_t index)
+{
+    json_t *unheeded = table_start(plan);
+    json_t *row = table_row(plan, index, false, unheeded);
+    json_decref(unheeded);
+    return row;
+}
+
 void table_warn_of_size(json_t *result, size_t comparisons)
 {
     if (comparisons >= 20)

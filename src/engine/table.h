@@ -8,6 +8,8 @@
 json_t *table_start(const struct plan *plan);
 /* A new row, with its samples if asked. Warnings go to `result`. */
 json_t *table_row(const struct plan *plan, size_t index, bool with_samples, json_t *result);
+/* The same without samples or warnings. */
+json_t *table_lone_row(const struct plan *plan, size_t index);
 /* A new result. Cases of another experiment than the plan's go under `controls`. */
 json_t *table_build(const struct plan *plan, bool with_samples);
 

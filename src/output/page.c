@@ -44,6 +44,13 @@ void page_text(struct page *page, const char *format, ...)
     va_end(arguments);
 }
 
+void page_lead(struct page *page, const char *text)
+{
+    add_block(page, "text", value_of_text(text));
+    json_object_set_new(json_array_get(page->blocks, json_array_size(page->blocks) - 1), "close",
+                        json_true());
+}
+
 void page_code(struct page *page, const char *text)
 {
     add_block(page, "code", value_of_text(text));

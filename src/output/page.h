@@ -24,6 +24,8 @@ void page_free(struct page *page);
 
 void page_heading(struct page *page, const char *text);
 void page_text(struct page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* A short line that introduces code, and follows what came before without a gap. */
+void page_lead(struct page *page, const char *text);
 /* Lines that are to be pasted, and so are never wrapped. */
 void page_code(struct page *page, const char *text);
 /* Facts that follow one another line up. */

@@ -103,10 +103,11 @@ static void write_cell(FILE *stream, const json_t *row, const struct column *col
 {
     char *text = short_cell(row, column->name, notes);
     const size_t padding = column->width - width_of(text, strlen(text));
-    fprintf(stream, "%*s", (int)(*owed + (column->numeric ? padding : 0)), "");
+    if (*text)
+        fprintf(stream, "%*s", (int)(*owed + (column->numeric ? padding : 0)), "");
     for (const char *at = text; *at; at++)
         put_visible(stream, *at);
-    *owed = GAP + (column->numeric ? 0 : padding);
+    *owed = GAP + (!*text ? *owed + padding : column->numeric ? 0 : padding);
     free(text);
 }
 
@@ -168,7 +169,7 @@ static bool write_text(FILE *stream, const struct page *page, struct error *erro
         const json_t *block = json_array_get(page->blocks, i);
         /* A heading keeps to what follows it, and code to the sentence that introduces it. */
         if (i && !record_has(json_array_get(page->blocks, i - 1), "heading") &&
-            !record_has(block, "code"))
+            !record_has(block, "code") && !record_flag(block, "close"))
             fputc('\n', stream);
         if (record_has(block, "code"))
             write_code(stream, record_text(block, "code"));

@@ -1,0 +1,55 @@
+/* diagnose: the cost of faults, their mechanism, and a proven cure. */
+#include "base/record.h"
+#include "cmd/measure.h"
+#include "cmd/options.h"
+#include "diagnose/inquiry.h"
+#include "experiment/experiments.h"
+#include "view/diagnosis.h"
+
+#define TIME_LIMIT_DEFAULT 30
+
+static bool prepare(const struct invocation *call, struct plan *plan, struct error *error)
+{
+    if (!measure_add_cases(call, plan, NULL, error) || !measure_is_meaningful(plan, error))
+        return false;
+    struct plan_case *pilot = &plan->cases[0];
+    if (!record_is(pilot->axes, "writer", "blas"))
+        return MISUSE(error,
+                      "--writer: diagnose examines the BLAS, and runs the plain writers itself");
+    pilot->extra = json_pack("{ss}", "role", "pilot");
+    record_set_real(plan->settings, "trial_seconds", INQUIRY_TRIAL_SECONDS);
+    /* Priming undoes a wait, so only the control without it needs one. */
+    if (record_is(pilot->axes, "prime", "yes")) {
+        record_set_real(plan->settings, "unprimed_idle", record_real(pilot->axes, "idle"));
+        record_set_count(pilot->axes, "idle", 0);
+    }
+    return true;
+}
+
+static int diagnose(const struct invocation *call)
+{
+    struct plan *plan = measure_new_plan(call, &experiment_gemm,
+                                         (struct effort){TRIALS_FOR_INTERVAL, TIME_LIMIT_DEFAULT});
+    struct error error;
+    if (prepare(call, plan, &error))
+        return measure(call, plan, inquiry_conduct);
+    plan_free(plan);
+    return command_fail(&error);
+}
+
+static const struct option_spec boundary = {.name = "boundary",
+                                            .kind = OPTION_WORD,
+                                            .words = "k size threads",
+                                            .help = "find where along it the remedy stops paying"};
+static const struct option_spec *const options[] = {
+    &option_like,   &boundary,       &option_reps,      &option_memory,
+    &option_margin, &option_sysroot, MEASURING_OPTIONS, NULL};
+
+const struct command command_diagnose = {
+    .name = "diagnose",
+    .summary = "Are page faults the problem, by which mechanism, and what cures it here?",
+    .experiment = &experiment_gemm,
+    .options = options,
+    .main = diagnose,
+    .present = view_diagnosis,
+};

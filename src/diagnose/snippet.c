@@ -1,0 +1,182 @@
+#include "diagnose/snippet.h"
+
+#include "base/heap.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "experiment/axes.h"
+
+#include <stdlib.h>
+
+struct recipe {
+    const json_t *row;
+    struct shape shape;
+
+    size_t offset; /* As the case has it. */
+    size_t page, huge_page;
+    size_t unit;        /* What the mapping is aligned to. */
+    size_t mapped;      /* Whole units. */
+    const char *advice; /* Or NULL. */
+};
+
+static bool prefaults_by(const struct recipe *recipe, const char *method)
+{
+    return record_is(recipe->row, "prefault", method);
+}
+
+static char *c_snippet(const struct recipe *recipe)
+{
+    const char *alloc = record_text(recipe->row, "alloc");
+    char *text = text_format("size_t size = %zu;", recipe->mapped);
+    if (text_among(alloc, "malloc calloc")) {
+        const bool zeroed = recipe->shape.beta != 0 || record_is(recipe->row, "alloc", "calloc");
+        text_add(&text, "\n", "char *block = %ssize + %zu); /* Afterwards: free(block). */",
+                 zeroed ? "calloc(1, " : "malloc(", recipe->page);
+        text_add(&text, "\n", "char *c = block + (-(uintptr_t)block & %zu);", recipe->page - 1);
+    } else {
+        const char *pool = record_is(recipe->row, "huge", "hugetlb") ? " | MAP_HUGETLB" : "";
+        const bool slack = recipe->unit > recipe->page && !*pool;
+        text_add(&text, "\n",
+                 "char *%s = mmap(0, %s, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON%s, -1, 0);",
+                 slack ? "map" : "c", slack ? "2 * size" : "size", pool);
+        if (slack)
+            text_add(&text, "\n", "char *c = map + (-(uintptr_t)map & %zu);", recipe->unit - 1);
+    }
+    if (recipe->advice)
+        text_add(&text, "\n", "madvise(c, size, %s);", recipe->advice);
+    if (prefaults_by(recipe, "memset"))
+        text_add(&text, "\n", "memset(c, 0, size);");
+    if (prefaults_by(recipe, "touch"))
+        text_add(&text, "\n", "for (size_t i = 0; i < size; i += %zu) ((volatile char *)c)[i] = 0;",
+                 recipe->page);
+    if (prefaults_by(recipe, "populate"))
+        text_add(&text, "\n", "madvise(c, size, MADV_POPULATE_WRITE);");
+    if (prefaults_by(recipe, "parallel"))
+        text_add(&text, "\n",
+                 "#pragma omp parallel for\nfor (size_t i = 0; i < size; i += %zu)\n    madvise(c "
+                 "+ i, size - i < %zu ? size - i : %zu, MADV_POPULATE_WRITE);",
+                 recipe->huge_page, recipe->huge_page, recipe->huge_page);
+    if (recipe->offset)
+        text_add(&text, "\n", "c += %zu;", recipe->offset);
+    if (recipe->shape.pad)
+        text_add(&text, "\n", "/* Pass ldc = %zu. */",
+                 shape_c(&recipe->shape).length + recipe->shape.pad);
+    return text;
+}
+
+static void add_numpy_product(char **text, const struct shape *shape)
+{
+    const char *flip = shape->row_major ? ".T" : "";
+    if (shape->beta == 0)
+        text_add(text, "\n", "np.matmul(a, b, out=c)");
+    else if (shape->pad)
+        text_add(text, "\n", "c *= %g; c += a @ b  # SciPy's gemm would copy a padded c",
+                 shape->beta);
+    else
+        text_add(text, "\n", "scipy.linalg.blas.%cgemm(1, %s%s, %s%s, %g, c%s, overwrite_c=True)",
+                 shape->type, shape->row_major ? "b" : "a", flip, shape->row_major ? "a" : "b",
+                 flip, shape->beta, flip);
+}
+
+static char *numpy_snippet(const struct recipe *recipe)
+{
+    const struct shape *shape = &recipe->shape;
+    const size_t size = recipe->mapped;
+    const bool pool = record_is(recipe->row, "huge", "hugetlb");
+    char *text = NULL;
+    if (text_among(record_text(recipe->row, "alloc"), "malloc calloc")) {
+        text_add(&text, "", "raw = np.%s(%zu, np.uint8)", shape->beta == 0 ? "empty" : "zeros",
+                 size + recipe->page);
+    } else {
+        text_add(&text, "", "raw = np.frombuffer(mmap.mmap(-1, %zu, mmap.MAP_PRIVATE%s), np.uint8)",
+                 size + recipe->unit, pool ? " | 0x40000" : "");
+    }
+    text_add(&text, "\n", "raw = raw[-raw.ctypes.data %% %zu:][:%zu]", recipe->unit, size);
+    if (recipe->advice || prefaults_by(recipe, "populate") || prefaults_by(recipe, "parallel"))
+        text_add(&text, "\n",
+                 "advise = lambda x, how: ctypes.CDLL(None).madvise(x.ctypes, "
+                 "ctypes.c_size_t(x.size), how)");
+    if (recipe->advice)
+        text_add(&text, "\n", "advise(raw, mmap.%s)", recipe->advice);
+    if (prefaults_by(recipe, "memset"))
+        text_add(&text, "\n", "raw.fill(0)");
+    if (prefaults_by(recipe, "touch"))
+        text_add(&text, "\n", "raw[::%zu] = 0", recipe->page);
+    if (prefaults_by(recipe, "populate"))
+        text_add(&text, "\n", "advise(raw, 23)  # MADV_POPULATE_WRITE");
+    if (prefaults_by(recipe, "parallel"))
+        text_add(&text, "\n",
+                 "with concurrent.futures.ThreadPoolExecutor(%zu) as pool:  # 23 is "
+                 "MADV_POPULATE_WRITE\n    pool.map(lambda i: advise(raw[i:i + %zu], 23), range(0, "
+                 "raw.size, %zu))",
+                 record_count(recipe->row, "threads_used"), recipe->huge_page, recipe->huge_page);
+    const size_t element = shape_element_bytes(shape);
+    const size_t line = shape_output(shape, NULL).stride;
+    const char *type = shape_is_complex(shape)
+                           ? (shape_is_single(shape) ? "complex64" : "complex128")
+                       : shape_is_single(shape) ? "float32"
+                                                : "float64";
+    text_add(&text, "\n", "c = np.ndarray((%zu, %zu), np.%s, raw, %zu, (%zu, %zu))", shape->n,
+             shape->m, type, recipe->offset, shape->row_major ? line : element,
+             shape->row_major ? element : line);
+    add_numpy_product(&text, shape);
+    return text;
+}
+
+static bool differs(const json_t *row, const json_t *given, const char *axis)
+{
+    return !json_equal(json_object_get(row, axis), json_object_get(given, axis));
+}
+
+static json_t *prefix_words(const json_t *row, const json_t *given)
+{
+    static const char *const variables[] = {"OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"};
+    json_t *words = json_array();
+    for (size_t i = 0; differs(row, given, "threads") && i < LENGTH(variables); i++)
+        json_array_append_new(words,
+                              json_sprintf("%s=%zu", variables[i], record_count(row, "threads")));
+    if (differs(row, given, "preload"))
+        json_array_append_new(
+            words, json_sprintf("LD_PRELOAD=%s", preload_file(record_text(row, "preload"))));
+    if (json_array_size(words))
+        json_array_insert_new(words, 0, json_string("env"));
+    if (differs(row, given, "numa")) {
+        json_array_append_new(words, json_string("numactl"));
+        json_array_append_new(words, json_string("--localalloc"));
+    }
+    return words;
+}
+
+/* fix can advise and prefault, but cannot move, clear or un-advise an output. */
+static json_t *fix_options(const json_t *row, const json_t *given)
+{
+    const bool advises = differs(row, given, "huge") && record_is(row, "huge", "yes");
+    const bool prefaults = differs(row, given, "prefault") &&
+                           text_among(record_text(row, "prefault"), "touch populate parallel");
+    if ((!advises && !prefaults) || differs(row, given, "alloc") || differs(row, given, "pad"))
+        return json_null();
+    return json_pack("[ssss]", "--huge", advises ? "yes" : "system", "--prefault",
+                     prefaults ? record_text(row, "prefault") : "none");
+}
+
+void snippets_add(json_t *remedy, const json_t *row, const json_t *given, const json_t *machine)
+{
+    struct recipe recipe = {
+        .row = row, .shape = shape_of(row), .offset = record_count(row, "offset")};
+    recipe.page = record_count(machine, "page_bytes") ? record_count(machine, "page_bytes") : 4096;
+    const size_t huge =
+        record_count(machine, record_is(row, "huge", "hugetlb") ? "hugetlb_bytes" : "thp_bytes");
+    recipe.huge_page = huge ? huge : 512 * recipe.page;
+    recipe.advice = record_is(row, "huge", "yes")  ? "MADV_HUGEPAGE"
+                    : record_is(row, "huge", "no") ? "MADV_NOHUGEPAGE"
+                                                   : NULL;
+    recipe.unit = text_among(record_text(row, "huge"), "yes hugetlb") &&
+                          !text_among(record_text(row, "alloc"), "malloc calloc")
+                      ? recipe.huge_page
+                      : recipe.page;
+    const struct region output = shape_output(&recipe.shape, NULL);
+    recipe.mapped = round_up(recipe.offset + region_extent(&output), recipe.unit);
+    record_give_text(remedy, "c", c_snippet(&recipe));
+    record_give_text(remedy, "numpy", numpy_snippet(&recipe));
+    json_object_set_new(remedy, "prefix", prefix_words(row, given));
+    json_object_set_new(remedy, "fix", fix_options(row, given));
+}

@@ -1,0 +1,10 @@
+/* A diagnosis on one screen: the cost, the findings, the remedies. */
+#ifndef GEMMFAULT_VIEW_DIAGNOSIS_H
+#define GEMMFAULT_VIEW_DIAGNOSIS_H
+
+#include "engine/plan.h"
+#include "output/page.h"
+
+void view_diagnosis(const struct plan *plan, struct page *page);
+
+#endif

@@ -1,0 +1,93 @@
+#!/usr/bin/env bash
+# diagnose on real runs, where counts decide, and every snippet that it offers.
+# shellcheck source=tests/tap.sh
+. "${top_srcdir:-.}/tests/tap.sh"
+
+# Counts need no interval, and so only a few trials.
+counts() { json diagnose --trials 3 -r 4 "$@"; }
+found() { holds "any(.findings[]; .code == \"$1\" and (${2:-true}))"; }
+not_found() { holds "(.findings | length) > 0 and all(.findings[]; .code | test(\"$1\") | not)"; }
+
+unsanitized
+counts -t 1 -s 1000 --huge no
+check "one thread: no race, and with beta 0 no read-then-write" not_found 'page-race|read-then-write|not-faults'
+check "three trials prove no cost and no remedy" holds '.remedy == null and .findings[0].code == "inconclusive"'
+counts -t 1 -s 500 --beta 1 --huge no
+check "beta 1: read-then-write" found read-then-write '.evidence.one_thread_faults / .evidence.written_first_faults | near(2; 0.1)'
+check "...and memset is not tried" holds 'all(.rows[]; .prefault != "memset")'
+counts -t 2 -T s -n 300 -m 2100 -k 9 --layout col --trans TN --beta -0.5
+check "another type, layout and beta: read-then-write" found read-then-write
+counts -t 1 -s 500 --beta 1 --prefault populate
+check "a prefaulted beta 1 has none" not_found read-then-write
+counts -F -s 500
+check "-F: not-faults, and nothing else" holds '[.findings[].code] == ["not-faults"] and .remedy == null'
+counts --like numpy -s 600
+check "a malloc that recycles: not-faults" found not-faults
+counts -s 300 -t $(($(nproc) + 1))
+check "too many threads: oversubscribed" found oversubscribed
+
+json diagnose -t 1 -s 700 -k 2 --beta 1 --huge no --time-limit 10 --boundary threads --save run.jsonl
+cp out live.json
+check "a remedy rests on trials that did not pick it" holds '.remedy as $r | $r == null or
+    ($r.speedup_low > 1 and (.rows[$r.id - 1] | .role == "confirm" and .speedup == $r.speedup) and .boundary.pays_from == 1)'
+json report run.jsonl
+check "a saved diagnosis reports the same" diff <(jq -S '[.findings[].code, .remedy.options]' live.json) <(jq -S '[.findings[].code, .remedy.options]' out)
+gf report run.jsonl
+check "text fits 100 columns" fits
+gf report run.jsonl --format markdown
+check "Markdown is a whole bug report" test "$(grep -cE '^(### (Findings|Machine)|gemmfault diagnose)' out)" = 3
+mapfile -t options < <(jq -r '.remedies[].options | join(" ")' live.json)
+for words in "${options[@]}"; do
+    # shellcheck disable=SC2086 # Several words.
+    once -s 64 --beta 1 $words
+    check "run accepts $words" row .verified
+done
+
+with_two_cpus
+counts -t 2 -s 1000 --huge no
+check "size 1000 on small pages: page-race, confirmed without a BLAS" found page-race .evidence.confirmed
+counts -t 2 -T d -n 1500 -m 600 -k 24 --layout col --huge no
+check "...and in another shape, type and layout" found page-race
+counts -t 2 --huge no
+check "strips that end on pages do not race" not_found page-race
+with_huge_pages
+counts -t 2 -H
+check "-H with two threads: page-race" found page-race
+counts -t 2 -HM
+check "...but not after a memset" not_found page-race
+counts -t 1 -H --alloc shm -s 600
+given "shared memory gets huge pages here" holds '.rows[0].huge_share == 0'
+check "no-huge-pages says why" found no-huge-pages '.summary | test("mount")'
+always
+
+# try_snippets OPTION...: runs each remedy's C and NumPy, and checks the product and its faults.
+try_snippets() {
+    counts --trials 1 "$@"
+    [ -n "$skipping" ] || cp out snippets.json
+    local name
+    check "$*: there are snippets to try" holds '[.remedies[] | select(.c)] | length >= 5'
+    for name in $(jq -r '.remedies[] | select(.c) | .name' snippets.json 2>/dev/null); do
+        jq --arg name "$name" '(.remedies[] | select(.name == $name)) as $r | .rows[$r.id - 1] + $r' snippets.json >remedy.json
+        jq -r .c remedy.json >snippet.inc
+        attempt $CC -O2 -fopenmp -D_GNU_SOURCE -I. -o snippet "$top_srcdir/tests/helpers/snippet.c" -l:libopenblas.so.0
+        # shellcheck disable=SC2046 # Several words.
+        attempt env OPENBLAS_NUM_THREADS=1 ./snippet $(jq -r '.n, .m, .m + .pad, .beta' remedy.json)
+        check "$* $name: the C gives the product, with the promised faults" promised
+        attempt env OPENBLAS_NUM_THREADS=1 /usr/bin/python3 "$top_srcdir/tests/helpers/snippet.py" remedy.json
+        check "$* $name: so does the NumPy" promised
+    done
+}
+# A prefault leaves the product no faults; huge pages leave few in all; else each page faults.
+promised() {
+    holds "$(cat remedy.json) as \$r | .correct and
+        if \$r.prefault != \"none\" then .product_faults < 40 else true end and
+        if \$r.huge_share > 0.99 then .faults < \$r.pages / 4
+        elif \$r.huge_share == 0 and \$r.alloc == \"arena\" then .faults >= \$r.pages * 0.95 else true end"
+}
+unsanitized
+given "NumPy and SciPy are not installed" /usr/bin/python3 -c 'import scipy.linalg'
+
+try_snippets -T d -n 1000 -m 1000 -k 4 -t 2 --offset 16
+try_snippets -T d -n 900 -m 1024 -k 4 -t 2 --beta 1
+try_snippets -T d -n 4200 -m 1024 -k 2 -t 2 --alloc malloc -r 2
+finish

@@ -1,0 +1,220 @@
+/* Findings and remedies on constructed evidence, for machines unlike this one. */
+#include "../tap.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "diagnose/finding.h"
+#include "diagnose/remedy.h"
+#include "experiment/experiments.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static struct plan *plan;
+static json_t *common;
+
+/* The arguments are JSON with single quotes. */
+static json_t *parse(const char *text)
+{
+    char *object = text_format("{%s}", text);
+    for (char *at = object; (at = strchr(at, '\''));)
+        *at = '"';
+    json_t *record = json_loads(object, 0, NULL);
+    free(object);
+    return record;
+}
+
+static json_t *merged(const char *base, const char *over)
+{
+    json_t *record = parse(base);
+    json_object_update_new(record, parse(over));
+    return record;
+}
+
+static void begin(const char *machine, const char *fields)
+{
+    plan_free(plan);
+    json_decref(common);
+    json_t *described = merged(
+        "'cpus_usable': 64, 'page_bytes': 4096, 'thp_bytes': 2097152, 'thp_enabled': 'madvise'",
+        machine);
+    plan = plan_new(&experiment_gemm, json_pack("{so}", "machine", described),
+                    parse("'margin': 5, 'sequential': true"));
+    common = merged("'pages': 2048, 'faults': 2048, 'huge_share': 0, 'threads_used': 64, "
+                    "'compaction_stalls': 0",
+                    fields);
+}
+
+/* `fields` holds axes and metrics alike. Times scatter by `noise`, differently for each case. */
+static void add_noisy(const char *role, double ms, double noise, const char *fields)
+{
+    json_t *sample = json_copy(common);
+    json_object_update_new(sample, parse(fields));
+    json_t *axes = experiment_defaults(&experiment_gemm);
+    json_object_update_existing(axes, sample);
+    const size_t index = plan_add(plan, &experiment_gemm, axes, json_pack("{ss}", "role", role),
+                                  plan->count ? 0 : NO_CASE);
+    for (size_t round = 0; round < 8; round++) {
+        record_set_real(sample, "ms",
+                        ms * (1 + noise * ((double)((round + 3 * index) % 8) / 3.5 - 1)));
+        case_record(&plan->cases[index], round, sample);
+    }
+    json_decref(sample);
+}
+
+static void add(const char *role, double ms, const char *fields)
+{
+    add_noisy(role, ms, 0.01, fields);
+}
+
+static void add_resident(double ms)
+{
+    add("resident", ms, "'start': 'resident', 'faults': 0");
+}
+
+/* `expected` has the codes in order, each with ":rank" if it has a cost. */
+static void expect(const char *name, const char *expected)
+{
+    struct evidence evidence = evidence_gather(plan);
+    json_t *findings = findings_decide(&evidence);
+    char *got = text_copy("");
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const json_t *finding = json_array_get(findings, i);
+        text_add(&got, " ", "%s", record_text(finding, "code"));
+        if (record_has(finding, "rank"))
+            text_add(&got, "", ":%zu", record_count(finding, "rank"));
+    }
+    tap_check(strcmp(got, expected) == 0, "%s: %s", name, got);
+    free(got);
+    json_decref(findings);
+    evidence_free(&evidence);
+}
+
+static void expect_remedy(const char *name, const char *candidate, bool recommended)
+{
+    struct evidence evidence = evidence_gather(plan);
+    const char *chosen = remedy_candidate(&evidence);
+    json_t *remedy = remedy_confirmed(&evidence);
+    tap_check(strcmp(chosen ? chosen : "", candidate) == 0 && json_is_object(remedy) == recommended,
+              "%s", name);
+    json_decref(remedy);
+    evidence_free(&evidence);
+}
+
+static void test_races(void)
+{
+    begin("", "'huge': 'yes', 'huge_share': 1, 'faults': 4");
+    add("given", 8, "'faults': 200");
+    add_resident(1);
+    add("one-thread", 5, "'threads_used': 1");
+    add("parallel", 2, "'prefault': 'parallel'");
+    expect("64 threads in 4 huge pages", "page-race:1 first-touch:2");
+
+    begin("", "'huge': 'yes', 'huge_share': 1, 'faults': 4");
+    add("given", 3, "'faults': 8");
+    add_resident(1);
+    add("one-thread", 5, "'threads_used': 1");
+    add("parallel", 1.99, "'prefault': 'parallel'");
+    expect("equal costs are a tie", "page-race:1 first-touch:1");
+
+    begin("", "'huge_share': 1, 'faults': 4");
+    add("given", 8, "'faults': 106, 'huge_share': 0.95");
+    add_resident(1);
+    add("one-thread", 5, "'threads_used': 1");
+    expect("faults from fewer huge pages are no race", "first-touch:1");
+
+    begin("", "");
+    add("given", 8, "'faults': 2900");
+    add("resident", 1, "'start': 'resident', 'faults': 850");
+    add("one-thread", 5, "'threads_used': 1");
+    expect("nor are those of NUMA balancing", "first-touch:1");
+
+    begin("", "'beta': 1, 'huge': 'yes'");
+    add("given", 20, "'faults': 2052");
+    add_resident(1);
+    add("one-thread", 9, "'threads_used': 1, 'faults': 2052");
+    add("touch", 3, "'prefault': 'touch', 'faults': 4, 'huge_share': 1");
+    expect("an older kernel splits the huge zero page",
+           "read-then-write:1 first-touch:2 no-huge-pages");
+}
+
+static void test_confounders(void)
+{
+    begin("'thp_enabled': 'never'", "'huge': 'yes'");
+    add("given", 8, "");
+    add_resident(1);
+    expect("THP off", "first-touch:1 no-huge-pages");
+
+    begin("'numa_nodes': 2", "");
+    add("given", 8, "'remote_share': 1, 'numa': 'node:1'");
+    add_resident(7);
+    add("local-node", 4, "'remote_share': 0, 'numa': 'local'");
+    expect("two nodes", "remote-node:1 first-touch:2");
+
+    begin("'cpu_quota': 4", "");
+    add("given", 30, "");
+    add_resident(29.8);
+    add("fitting-threads", 4, "'threads_used': 4, 'threads': 4");
+    expect("64 threads under a quota of 4", "not-faults oversubscribed:1");
+
+    for (int elsewhere = 0; elsewhere < 2; elsewhere++) {
+        begin("", "'huge': 'yes', 'huge_share': 1, 'faults': 4, 'compaction_stalls': 3");
+        add("given", 30, "");
+        add_resident(1);
+        add("small-pages", 6, elsewhere ? "'huge': 'no'" : "'huge': 'no', 'compaction_stalls': 0");
+        expect(elsewhere ? "another program's stalls" : "fragmented memory",
+               elsewhere ? "first-touch:1" : "first-touch:1 compaction:2");
+
+        begin(elsewhere ? "'virtual': false" : "'virtual': true", "");
+        add("given", 3, "");
+        add_resident(2);
+        add("priming", 9, "'prime': 'no'");
+        expect(elsewhere ? "bare metal has no host" : "a guest with cold memory",
+               elsewhere ? "first-touch:1" : "cold-host-memory:1 first-touch:2");
+    }
+    begin("", "");
+    add_noisy("given", 8, 0.4, "");
+    add_noisy("resident", 7, 0.4, "'start': 'resident', 'faults': 0");
+    expect("noise", "inconclusive");
+}
+
+static void test_remedies(void)
+{
+    begin("", "");
+    add("given", 8, "");
+    add_resident(2);
+    add("memset", 12, "'prefault': 'memset'");
+    add("malloc", 2, "'alloc': 'malloc', 'faults': 0");
+    add("reuse", 1, "'alloc': 'reuse', 'faults': 0");
+    expect_remedy("neither a harm nor a recycled output is a candidate", "", false);
+    add("huge+parallel", 3.95,
+        "'huge': 'yes', 'prefault': 'parallel', 'faults': 4, 'huge_share': 1");
+    add("huge", 4, "'huge': 'yes', 'faults': 8, 'huge_share': 1");
+    expect_remedy("of two alike the simpler is, and is not recommended unconfirmed", "huge", false);
+    add_noisy("confirm", 7, 0.4, "'huge': 'yes'");
+    expect_remedy("nor if its confirmation is unclear", "huge", false);
+    add("confirm", 4, "'huge': 'yes'");
+    expect_remedy("only if that shows it faster", "huge", true);
+
+    record_set_text(plan->settings, "boundary", "k");
+    add("boundary", 5, "'k': 128");
+    add_noisy("boundary", 7, 0.4, "'k': 512");
+    add("boundary", 8, "'k': 2048");
+    struct evidence evidence = evidence_gather(plan);
+    json_t *boundary = remedy_boundary(&evidence);
+    tap_check(record_real(boundary, "pays_to") == 128 &&
+                  record_real(boundary, "stops_above") == 2048 &&
+                  !record_has(boundary, "stops_below"),
+              "a boundary lies between what pays and what does not, past what is unclear");
+    json_decref(boundary);
+    evidence_free(&evidence);
+}
+
+int main(void)
+{
+    test_races();
+    test_confounders();
+    test_remedies();
+    plan_free(plan);
+    json_decref(common);
+    return tap_done();
+}
