@@ -21,6 +21,10 @@ dist_doc_DATA = README NEWS COPYING
 EXTRA_DIST = docs scripts
 CLEANFILES =
 
+moduledir = $(pkglibdir)
+module_PROGRAMS =
+
 include src/sources.am
+include src/preload/preload.am
 include tests/tests.am
 include bench/bench.am

@@ -13,6 +13,9 @@ struct blas {
     size_t threads; /* In force; 0 if that cannot be established. */
 };
 
+/* Those that set the thread count of one library or another. Ends with NULL. */
+extern const char *const blas_thread_variables[];
+
 /*
  * `threads` of 0 leaves the choice to the library and the environment. The library may settle on
  * fewer than were asked for. Describes it in the `blas_` fields and `threads_used` of `sample`.

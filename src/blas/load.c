@@ -22,6 +22,9 @@
 static const struct spelling spellings[] = {CBLAS_SPELLINGS(AS_CBLAS)
                                                 FORTRAN_SPELLINGS(AS_FORTRAN)};
 
+const char *const blas_thread_variables[] = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS",
+                                             "BLIS_NUM_THREADS", "MKL_NUM_THREADS", NULL};
+
 double blas_address_space(size_t threads)
 {
     /* A 128 MiB buffer and a stack for each thread, one more buffer, and the library's code. */
@@ -43,13 +46,12 @@ bool blas_check_room(double bytes, struct error *error)
 /* Some builds heed only the environment, and only as they load. */
 static void request_threads(size_t threads)
 {
-    static const char *const counts[] = {"OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS",
-                                         "BLIS_NUM_THREADS", "MKL_NUM_THREADS"};
+
     static const char *const overrides[] = {"BLIS_JC_NT", "BLIS_PC_NT", "BLIS_IC_NT",
                                             "BLIS_JR_NT", "BLIS_IR_NT", "MKL_DOMAIN_NUM_THREADS"};
     char *count = text_format("%zu", threads);
-    for (size_t i = 0; i < LENGTH(counts); i++)
-        setenv(counts[i], count, 1);
+    for (const char *const *name = blas_thread_variables; *name; name++)
+        setenv(*name, count, 1);
     for (size_t i = 0; i < LENGTH(overrides); i++)
         unsetenv(overrides[i]);
     setenv("MKL_DYNAMIC", "FALSE", 1);

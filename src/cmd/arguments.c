@@ -54,6 +54,11 @@ static bool take_option(struct invocation *call, const struct option_spec *optio
     const struct experiment *experiment = call->command->experiment;
     if (experiment && option_find(experiment->axes, option->name))
         return take_axis(call, option, text, error);
+    if (option->is_list) {
+        if (!record_has(call->options, option->name))
+            json_object_set_new(call->options, option->name, json_array());
+        return option_list(option, text, json_object_get(call->options, option->name), error);
+    }
     if (strcmp(option->name, "vs") == 0)
         json_array_append_new(call->files, json_null());
     json_t *value = option->kind == OPTION_FLAG ? json_true() : option_value(option, text, error);

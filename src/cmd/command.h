@@ -5,6 +5,9 @@
 #include "engine/plan.h"
 #include "output/page.h"
 
+/* Of trace and fix, whose other statuses are their program's. */
+enum { STATUS_WRAPPER_FAILED = 125 };
+
 enum operands { NO_OPERANDS, FILE_OPERANDS, PROGRAM_OPERAND };
 
 /* A parsed command line. */
@@ -30,8 +33,8 @@ struct command {
     void (*present)(const struct plan *plan, struct page *page);
 };
 
-extern const struct command command_diagnose, command_run, command_sweep, command_report,
-    command_compare, command_info;
+extern const struct command command_diagnose, command_trace, command_fix, command_tune, command_run,
+    command_sweep, command_report, command_compare, command_info;
 /* Ends with NULL. */
 extern const struct command *const commands[];
 

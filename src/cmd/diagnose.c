@@ -42,7 +42,7 @@ static const struct option_spec boundary = {.name = "boundary",
                                             .words = "k size threads",
                                             .help = "find where along it the remedy stops paying"};
 static const struct option_spec *const options[] = {
-    &option_like,   &boundary,       &option_reps,      &option_memory,
+    &option_shapes, &option_like,    &boundary,         &option_reps, &option_memory,
     &option_margin, &option_sysroot, MEASURING_OPTIONS, NULL};
 
 const struct command command_diagnose = {

@@ -11,6 +11,7 @@
 #include "engine/table.h"
 #include "experiment/gemm.h"
 #include "sys/machine.h"
+#include "trace/shapes.h"
 #include "view/table.h"
 
 #include <math.h>
@@ -69,7 +70,16 @@ struct plan *measure_new_plan(const struct invocation *call, const struct experi
 bool measure_add_cases(const struct invocation *call, struct plan *plan, json_t *presets,
                        struct error *error)
 {
-    json_t *lists = presets ? json_copy(presets) : json_object();
+    json_t *lists = json_object();
+    if (record_has(call->options, "shapes")) {
+        json_t *shapes = shapes_to_replay(record_text(call->options, "shapes"),
+                                          call->command->takes_lists, error);
+        if (json_object_set_new(lists, "shapes", shapes) != 0) {
+            json_decref(lists);
+            return false;
+        }
+    }
+    json_object_update(lists, presets);
     const char *name;
     json_t *values;
     json_object_foreach (call->lists, name, values) {
@@ -138,13 +148,24 @@ static bool open_saved(const struct invocation *call, struct plan *plan, struct 
 {
     if (!record_has(call->options, "save"))
         return true;
-    signal(SIGXFSZ, SIG_IGN); /* So that a file-size limit is a write error with a message. */
+
     char *path = saved_name(record_text(call->options, "save"));
     *saved = record_flag(call->options, "resume")
                  ? saved_reopen(path, error)
                  : saved_create(path, plan, record_flag(call->options, "overwrite"), error);
     free(path);
     return *saved != NULL;
+}
+
+bool measure_open(const struct invocation *call, struct plan *plan, FILE *standard,
+                  struct destination *to, struct saved **saved, struct error *error)
+{
+    if (!destination_open(to, call, measure_columns(plan), standard, error))
+        return false;
+    if (open_saved(call, plan, saved, error))
+        return true;
+    destination_abandon(to);
+    return false;
 }
 
 static bool run_trials(struct plan *plan, struct saved *saved, conductor *conduct,
@@ -172,10 +193,8 @@ int measure(const struct invocation *call, struct plan *plan, conductor *conduct
     struct error error;
     struct destination to;
     struct saved *saved = NULL;
-    const bool opened = destination_open(&to, call, measure_columns(plan), stdout, &error);
-    if (!opened || !open_saved(call, plan, &saved, &error)) {
-        if (opened)
-            destination_abandon(&to);
+    signal(SIGXFSZ, SIG_IGN); /* So that a file-size limit is a write error with a message. */
+    if (!measure_open(call, plan, stdout, &to, &saved, &error)) {
         plan_free(plan);
         return command_fail(&error);
     }

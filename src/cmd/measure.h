@@ -25,6 +25,9 @@ bool measure_is_meaningful(struct plan *plan, struct error *error);
 typedef bool conductor(struct plan *plan, struct schedule schedule, struct error *error);
 /* Measures, delivers, and frees the plan. `conduct` may be NULL. Returns the exit status. */
 int measure(const struct invocation *call, struct plan *plan, conductor *conduct);
+/* Opens the destination and the file of --save, if there is one. */
+bool measure_open(const struct invocation *call, struct plan *plan, FILE *standard,
+                  struct destination *to, struct saved **saved, struct error *error);
 /* Delivers a plan as the command that made it presents it. */
 int measure_deliver(struct destination *to, const struct plan *plan);
 /* A new array of the columns of a plan's rows. */

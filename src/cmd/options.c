@@ -74,5 +74,9 @@ const struct option_spec option_like = {.name = "like",
                                         .kind = OPTION_WORD,
                                         .words = "numpy",
                                         .help = "set the axes to what this program does"};
+const struct option_spec option_shapes = {.name = "shapes",
+                                          .kind = OPTION_TEXT,
+                                          .form = "a file that trace saved",
+                                          .help = "replay its calls"};
 const struct option_spec option_dry_run = {.name = "dry-run",
                                            .help = "list the cases with their memory, and stop"};

@@ -1,17 +1,38 @@
 /* report: saved results in any format. */
+#include "base/heap.h"
 #include "base/record.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
+#include "trace/shapes.h"
+
+#include <stdlib.h>
+
+/* One file, or the traces of several ranks. */
+static struct plan *read_files(const json_t *files, struct error *error)
+{
+    const size_t count = json_array_size(files);
+    if (count == 1)
+        return saved_read(array_text(files, 0), error);
+    struct plan **plans = heap_array(count, sizeof(struct plan *));
+    bool valid = true;
+    for (size_t i = 0; valid && i < count; i++) {
+        plans[i] = saved_read(array_text(files, i), error);
+        valid = plans[i] &&
+                (plans[i]->experiment == &experiment_trace ||
+                 MISUSE(error, "report merges only traces; compare sets other runs side by side"));
+    }
+    struct plan *whole = valid ? shapes_merge(plans, count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        plan_free(plans[i]);
+    free(plans);
+    return whole;
+}
 
 static int report(const struct invocation *call)
 {
     struct error error;
     struct destination to;
-    if (json_array_size(call->files) > 1) {
-        command_note("report reads one file; compare sets runs side by side");
-        return STATUS_USAGE;
-    }
-    struct plan *plan = saved_read(array_text(call->files, 0), &error);
+    struct plan *plan = read_files(call->files, &error);
     const bool ready = plan && destination_open(&to, call, measure_columns(plan), stdout, &error);
     if (ready) {
         json_object_del(plan->settings, "quiet");
@@ -26,7 +47,7 @@ static const struct option_spec *const options[] = {&option_margin, OUTPUT_OPTIO
 
 const struct command command_report = {
     .name = "report",
-    .summary = "Show saved results, in any format.",
+    .summary = "Show saved results in any format, and merge the traces of several ranks.",
     .options = options,
     .operands = FILE_OPERANDS,
     .main = report,

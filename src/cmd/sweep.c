@@ -19,8 +19,8 @@ static const struct option_spec preset = {.name = "preset",
                                           .kind = OPTION_WORD,
                                           .words = "classic",
                                           .help = "lists that other options override"};
-static const struct option_spec *const options[] = {&preset,        &option_like,  &option_reps,
-                                                    &option_memory, TABLE_OPTIONS, NULL};
+static const struct option_spec *const options[] = {
+    &preset, &option_shapes, &option_like, &option_reps, &option_memory, TABLE_OPTIONS, NULL};
 
 const struct command command_sweep = {
     .name = "sweep",

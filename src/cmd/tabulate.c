@@ -74,7 +74,8 @@ static bool same_plan(const struct invocation *call, const struct plan *saved,
     }
     if (record_has(call->options, "time-limit") && !record_flag(saved->settings, "sequential"))
         return MISUSE(error, "it has a fixed number of trials, and no --time-limit");
-    return (!json_object_size(call->lists) && !record_has(call->options, "baseline")) ||
+    return (!json_object_size(call->lists) && !record_has(call->options, "baseline") &&
+            !record_has(call->options, "shapes")) ||
            same_cases(saved, asked, error);
 }
 

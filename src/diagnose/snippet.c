@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "blas/blas.h"
 #include "experiment/axes.h"
 
 #include <stdlib.h>
@@ -129,11 +130,10 @@ static bool differs(const json_t *row, const json_t *given, const char *axis)
 
 static json_t *prefix_words(const json_t *row, const json_t *given)
 {
-    static const char *const variables[] = {"OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"};
     json_t *words = json_array();
-    for (size_t i = 0; differs(row, given, "threads") && i < LENGTH(variables); i++)
-        json_array_append_new(words,
-                              json_sprintf("%s=%zu", variables[i], record_count(row, "threads")));
+    for (const char *const *name = blas_thread_variables; differs(row, given, "threads") && *name;
+         name++)
+        json_array_append_new(words, json_sprintf("%s=%zu", *name, record_count(row, "threads")));
     if (differs(row, given, "preload"))
         json_array_append_new(
             words, json_sprintf("LD_PRELOAD=%s", preload_file(record_text(row, "preload"))));

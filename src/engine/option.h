@@ -31,6 +31,7 @@ struct option_spec {
     bool (*tidy)(char *text);       /* Checks text, and may put it in a canonical form. */
     const char *form;               /* What such text looks like. */
     bool repeated;                  /* Values may hold commas: a list is made by repeating. */
+    bool is_list;                   /* No axis, yet it takes a list. */
     const char *stands_for;         /* Space-separated axes that this one sets together. */
     const struct option_spec *sets; /* A flag that gives another option... */
     const char *sets_to;            /* ...this value. */

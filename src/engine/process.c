@@ -81,6 +81,7 @@ _Noreturn static void become_trial(const struct plan *plan, size_t index, int re
 {
     setpgid(0, 0);
     signal(SIGTERM, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
     prctl(PR_SET_PDEATHSIG, (unsigned long)SIGTERM);
     sigset_t none;
     sigemptyset(&none);

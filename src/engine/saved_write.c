@@ -26,7 +26,21 @@ static const char *rank(void)
     for (size_t i = 0; i < LENGTH(names); i++)
         if (getenv(names[i]))
             return getenv(names[i]);
-    return "0";
+    return NULL;
+}
+
+char *saved_pattern_for_rank(const char *pattern)
+{
+    /* Slurm gives a rank to the batch script itself, which is no step. */
+    const bool batch =
+        rank() == getenv("SLURM_PROCID") && getenv("SLURM_JOB_ID") && !getenv("SLURM_STEP_ID");
+    if (!rank() || batch || strstr(pattern, "%r") || strstr(pattern, "%p") ||
+        text_starts(pattern, "/dev/"))
+        return text_copy(pattern);
+    const char *dot = strrchr(pattern, '.');
+    const size_t stem =
+        dot && dot > pattern && !strchr(dot, '/') ? (size_t)(dot - pattern) : strlen(pattern);
+    return text_format("%.*s.%%r%s", (int)stem, pattern, pattern + stem);
 }
 
 char *saved_name(const char *pattern)
@@ -40,7 +54,7 @@ char *saved_name(const char *pattern)
         if (escape && *at == 'p')
             text_add(&name, "", "%ld", (long)getpid());
         else if (escape && *at != '%')
-            text_add(&name, "", "%s", *at == 'h' ? system.nodename : rank());
+            text_add(&name, "", "%s", *at == 'h' ? system.nodename : rank() ? rank() : "0");
         else
             text_add(&name, "", "%c", *at);
     }

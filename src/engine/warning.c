@@ -18,6 +18,10 @@ const char *warning_code(enum warning warning)
         [WARNING_SINGLE_RUN] = "single-run",
         [WARNING_MIXED_SIDE] = "mixed-side",
         [WARNING_LOWERS_SECURITY] = "lowers-security",
+        [WARNING_NO_CALLS] = "no-calls",
+        [WARNING_CONCURRENT_CALLS] = "concurrent-calls",
+        [WARNING_SHAPES_OVERFLOW] = "too-many-shapes",
+        [WARNING_UNKNOWN_WIDTH] = "unknown-width",
     };
     return codes[warning];
 }

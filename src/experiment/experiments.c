@@ -1,3 +1,4 @@
 #include "experiment/experiments.h"
 
-const struct experiment *const experiments[] = {&experiment_gemm, NULL};
+const struct experiment *const experiments[] = {&experiment_gemm, &experiment_program,
+                                                &experiment_trace, NULL};

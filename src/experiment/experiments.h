@@ -4,6 +4,6 @@
 
 #include "engine/experiment.h"
 
-extern const struct experiment experiment_gemm;
+extern const struct experiment experiment_gemm, experiment_program, experiment_trace;
 
 #endif

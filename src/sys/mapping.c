@@ -102,6 +102,30 @@ bool mapping_read(const char *start, const char *end, bool detailed, struct mapp
     return true;
 }
 
+size_t mapping_count(void)
+{
+    struct reader reader = {.file = open("/proc/self/maps", O_RDONLY | O_CLOEXEC)};
+    size_t count = 0;
+    if (reader.file < 0)
+        return 0;
+    while (next_line(&reader))
+        count++;
+    close(reader.file);
+    return count;
+}
+
+size_t mapping_limit(void)
+{
+    char text[SETTING_MOST];
+    return setting_read("/proc/sys/vm/max_map_count", text) ? strtoul(text, NULL, 10) : 65530;
+}
+
+bool memory_spans_nodes(void)
+{
+    char text[SETTING_MOST];
+    return setting_read("/sys/devices/system/node/has_memory", text) && strpbrk(text, ",-");
+}
+
 /* PAGEMAP_SCAN of Linux 6.7, declared here since most installed headers are older. */
 struct scan_request {
     uint64_t size, flags, start, end, walk_end, found, found_limit, max_pages;

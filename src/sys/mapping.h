@@ -17,6 +17,11 @@ struct mapping_facts {
 
 /* Details come from smaps, which walks the page tables of every mapping at a lower address. */
 bool mapping_read(const char *start, const char *end, bool detailed, struct mapping_facts *facts);
+/* How many mappings the process has, and may have. */
+size_t mapping_count(void);
+size_t mapping_limit(void);
+/* Whether the machine has memory on more than one NUMA node. */
+bool memory_spans_nodes(void);
 /* Of the region's resident memory, the share in huge pages; negative if it cannot be read. */
 double region_huge_share(const struct region *region);
 

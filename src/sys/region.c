@@ -6,6 +6,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+bool setting_read(const char *path, char text[static SETTING_MOST])
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    const ssize_t length = read(file, text, SETTING_MOST - 1);
+    close(file);
+    text[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
 size_t page_size(void)
 {
     return (size_t)getpagesize();
@@ -14,14 +25,11 @@ size_t page_size(void)
 size_t huge_page_size(void)
 {
     static _Atomic size_t known = SIZE_MAX;
-    if (known == SIZE_MAX) {
-        char text[32] = "";
-        const int file =
-            open("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", O_RDONLY | O_CLOEXEC);
-        known = file >= 0 && read(file, text, sizeof text - 1) > 0 ? strtoul(text, NULL, 10) : 0;
-        if (file >= 0)
-            close(file);
-    }
+    char text[SETTING_MOST];
+    if (known == SIZE_MAX)
+        known = setting_read("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", text)
+                    ? strtoul(text, NULL, 10)
+                    : 0;
     return known;
 }
 

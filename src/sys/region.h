@@ -23,6 +23,10 @@ struct run {
     size_t next_line;
 };
 
+enum { SETTING_MOST = 32 };
+/* The start of a small file of the running kernel. */
+bool setting_read(const char *path, char text[static SETTING_MOST]);
+
 size_t page_size(void);
 /* Of a transparent huge page; 0 if the kernel has none. */
 size_t huge_page_size(void);

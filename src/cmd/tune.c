@@ -1,0 +1,123 @@
+/* tune: which remedy makes the whole program fastest. */
+#include "view/tune.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "cmd/measure.h"
+#include "cmd/options.h"
+#include "experiment/axes.h"
+#include "experiment/experiments.h"
+#include "tune/candidate.h"
+#include "tune/race.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define TIME_LIMIT_DEFAULT 1e7
+#define MEMORY_CAP_SHARE 0.9
+
+static const struct option_spec input = {.name = "input",
+                                         .kind = OPTION_TEXT,
+                                         .form = "a file",
+                                         .help = "the program's standard input, else empty"};
+static const struct option_spec prepare = {.name = "prepare",
+                                           .kind = OPTION_TEXT,
+                                           .form = "a shell command",
+                                           .help = "run before each run, untimed"};
+static const struct option_spec check = {.name = "check",
+                                         .kind = OPTION_TEXT,
+                                         .form = "a shell command",
+                                         .help =
+                                             "must succeed after each run, whose output it reads"};
+static const struct option_spec timeout = {.name = "timeout",
+                                           .kind = OPTION_REAL,
+                                           .least = 0.001,
+                                           .most = 1e7,
+                                           .help = "seconds that one run may take"};
+static const struct option_spec memory_cap = {.name = "memory-cap",
+                                              .kind = OPTION_SIZE,
+                                              .least = 0x1p20,
+                                              .most = BYTES_MOST,
+                                              .help = "resident memory that one run may take"};
+static const struct option_spec only = {.name = "candidates",
+                                        .kind = OPTION_WORD,
+                                        .word_at = candidate_name,
+                                        .is_list = true,
+                                        .help = "try only these"};
+static const struct option_spec threads = {
+    .name = "threads",
+    .letter = 't',
+    .kind = OPTION_INTEGER,
+    .least = 1,
+    .most = THREADS_MOST,
+    .is_list = true,
+    .help = "thread counts to try as well; they change rounding"};
+static const struct option_spec yes = {
+    .name = "yes", .letter = 'y', .help = "start without asking"};
+
+static bool input_is_usable(const json_t *given, struct error *error)
+{
+    struct stat facts;
+    const char *path = record_text(given, "input");
+    if (*path && (stat(path, &facts) != 0 || access(path, R_OK) != 0))
+        return MISUSE(error, "--input: cannot open %s: %s", path, strerror(errno));
+    return !*path || S_ISREG(facts.st_mode) || S_ISCHR(facts.st_mode) ||
+           MISUSE(error, "--input: %s is not a file that every run can read anew", path);
+}
+
+static bool user_agrees(const struct invocation *call, const struct plan *plan)
+{
+    command_note("tune may run %s up to %zu times", call->program[0], race_most_runs(plan));
+    if (record_flag(call->options, "yes") || !isatty(STDIN_FILENO))
+        return true;
+    fputs("Go ahead? [y/N] ", stderr);
+    char answer[16] = "";
+    return fgets(answer, sizeof answer, stdin) &&
+           text_among(text_lower(text_trim(answer)), "y yes");
+}
+
+static int tune(const struct invocation *call)
+{
+    struct error error;
+    if (!input_is_usable(call->options, &error))
+        return command_fail(&error);
+    struct plan *plan = measure_new_plan(call, &experiment_program,
+                                         (struct effort){RACE_ROUNDS, TIME_LIMIT_DEFAULT});
+    json_t *settings = plan->settings;
+    plan->program = call->program;
+    json_object_set_new(plan->header, "program", value_of_words(call->program));
+    /* Losers are dropped, so the number of trials is only the finalists'. */
+    record_set_count(settings, "most_rounds", record_count(settings, "rounds"));
+    record_set_count(settings, "rounds", 1);
+    json_object_set_new(settings, "sequential", json_true());
+    record_set_real(settings, "time_limit",
+                    fmin(record_real(settings, "time_limit"), TIME_LIMIT_DEFAULT));
+    if (!record_has(settings, "memory_cap"))
+        record_set_real(settings, "memory_cap",
+                        floor(MEMORY_CAP_SHARE *
+                              fmin(record_real(plan_machine(plan), "memory_available_bytes"),
+                                   record_real(plan_machine(plan), "cgroup_available_bytes"))));
+    race_add_cases(plan, json_object_get(call->options, "candidates"),
+                   json_object_get(call->options, "threads"));
+    if (user_agrees(call, plan))
+        return measure(call, plan, race_conduct);
+    plan_free(plan);
+    command_note("nothing was run");
+    return STATUS_FAILED;
+}
+
+static const struct option_spec *const options[] = {
+    &input,   &prepare, &check,         &timeout,          &memory_cap, &only,
+    &threads, &yes,     &option_margin, MEASURING_OPTIONS, NULL};
+
+const struct command command_tune = {
+    .name = "tune",
+    .summary = "Which remedy makes my whole program fastest?",
+    .options = options,
+    .operands = PROGRAM_OPERAND,
+    .main = tune,
+    .present = view_tune,
+};

@@ -1,0 +1,11 @@
+/* Prepares an output before the BLAS writes it, and never changes a byte. */
+#ifndef GEMMFAULT_PRELOAD_FIX_H
+#define GEMMFAULT_PRELOAD_FIX_H
+
+#include "preload/call.h"
+
+/* Reads its settings. Returns the bytes from which an output is of interest, or infinity. */
+double fix_start(bool tracing);
+void fix_prepare(const struct call *call, const struct route *route);
+
+#endif

@@ -1,0 +1,64 @@
+/*
+ * The memory that traced processes share with the trace command. It has a fixed size, is updated
+ * without locks, and outlives any of them, so a killed program loses nothing that it recorded.
+ */
+#ifndef GEMMFAULT_PRELOAD_LEDGER_H
+#define GEMMFAULT_PRELOAD_LEDGER_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define LEDGER_VARIABLE "GEMMFAULT_TRACE"
+#define LEDGER_MAGIC UINT64_C(0x31726567646c6667)
+
+enum { LEDGER_SHAPES = 8192, LEDGER_LIBRARIES = 32, LEDGER_PATH_MOST = 1024 };
+/* A call is measured if its output has the bytes that trace asks for, or if n m k reaches this. */
+#define LEDGER_WORK_MEASURED 0x1p21
+
+/* C has n rows and m columns, and syrk is told as the gemm that it amounts to. */
+struct call_shape {
+    int64_t n, m, k, pad;
+    double beta;
+    char type;
+    char trans_a, trans_b;
+    bool syrk;
+    bool row_major;
+    bool understood; /* If not, the integers' width is unknown, and only the routine is set. */
+    uint8_t library; /* Its place in the ledger, from 1; 0 if there was no room. */
+};
+
+struct ledger_entry {
+    _Alignas(64) _Atomic uint64_t hash; /* 0 while the entry is free. */
+    _Atomic uint64_t calls;
+    atomic_bool described; /* `shape` is complete. */
+    struct call_shape shape;
+
+    _Atomic uint64_t finished, nanoseconds, faults, fresh;
+    _Atomic uint64_t overlapped; /* Ran beside another call of the same process. */
+    _Atomic uint64_t huge_samples, huge_millionths;
+    _Atomic int64_t threads;
+    _Atomic uint64_t page_offset;
+    atomic_bool advice_read, advised_huge, advised_small;
+};
+
+/* The last entry takes the shapes that found no place. */
+struct ledger_table {
+    struct ledger_entry entries[LEDGER_SHAPES + 1];
+};
+
+struct ledger {
+    uint64_t magic;
+    uint64_t measured_bytes;
+    int64_t start_ns;
+    _Atomic uint64_t programs; /* That loaded the library. */
+    _Atomic int64_t sampling_ns;
+    struct {
+        _Atomic uint64_t hash;
+        char path[LEDGER_PATH_MOST];
+    } libraries[LEDGER_LIBRARIES];
+    /* Apart, so that a flood of tiny shapes cannot crowd out the costly ones. */
+    struct ledger_table measured, counted;
+};
+
+#endif

@@ -1,0 +1,175 @@
+#include "preload/trace.h"
+
+#include "base/clock.h"
+#include "sys/mapping.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { PROBES_MOST = 24 };
+
+static struct ledger *ledger;
+/* Of this process, whose faults are counted as one. */
+static _Atomic uint64_t calls_begun, calls_running;
+
+static void forget_other_threads(void)
+{
+    calls_running = 0;
+}
+
+bool trace_start(void)
+{
+    const char *path = getenv(LEDGER_VARIABLE);
+    struct stat facts;
+    /* A program that outlives the trace command may find anything under that name. */
+    if (!path || stat(path, &facts) != 0 || facts.st_size != sizeof *ledger)
+        return false;
+    const int file = open(path, O_RDWR | O_CLOEXEC);
+    struct ledger *mapped =
+        file < 0 ? MAP_FAILED
+                 : mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (file >= 0)
+        close(file);
+    if (mapped == MAP_FAILED || mapped->magic != LEDGER_MAGIC)
+        return false;
+    ledger = mapped;
+    ledger->programs++;
+    pthread_atfork(NULL, NULL, forget_other_threads);
+    return true;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
+    return hash ^ hash >> 29;
+}
+
+/* Whether the slot is this hash's. *claimed tells if this call made it so. */
+static bool claim(_Atomic uint64_t *slot, uint64_t hash, bool *claimed)
+{
+    uint64_t found = atomic_load_explicit(slot, memory_order_relaxed);
+    *claimed = !found && atomic_compare_exchange_strong(slot, &found, hash);
+    return *claimed || found == hash;
+}
+
+uint8_t trace_note_library(const char *path)
+{
+    char whole[PATH_MAX];
+    path = realpath(path, whole) ? whole : path;
+    uint64_t hash = 1;
+    for (const char *at = path; *at; at++)
+        hash = mix(hash, (unsigned char)*at);
+    for (size_t i = 0; i < LEDGER_LIBRARIES && strlen(path) < LEDGER_PATH_MOST; i++) {
+        bool claimed;
+        if (!claim(&ledger->libraries[i].hash, hash | 1, &claimed))
+            continue;
+        if (claimed)
+            memcpy(ledger->libraries[i].path, path, strlen(path) + 1);
+        return (uint8_t)(i + 1);
+    }
+    return 0;
+}
+
+static struct ledger_entry *entry_for(struct ledger_table *table, const struct call_shape *shape)
+{
+    uint64_t beta;
+    memcpy(&beta, &shape->beta, sizeof beta);
+    const uint64_t kind = (uint64_t)shape->type | (uint64_t)shape->trans_a << 8 |
+                          (uint64_t)shape->trans_b << 16 | (uint64_t)shape->library << 24 |
+                          (uint64_t)shape->syrk << 32 | (uint64_t)shape->row_major << 33;
+    uint64_t hash = mix(mix(mix(1, kind), beta), (uint64_t)shape->pad);
+    hash = mix(mix(mix(mix(hash, (uint64_t)shape->n), (uint64_t)shape->m), (uint64_t)shape->k), 0) |
+           UINT64_C(1) << 63;
+    for (size_t probe = 0; probe < PROBES_MOST; probe++) {
+        struct ledger_entry *entry = &table->entries[(hash + probe) % LEDGER_SHAPES];
+        bool claimed;
+        if (!claim(&entry->hash, hash, &claimed))
+            continue;
+        if (claimed) {
+            entry->shape = *shape;
+            entry->described = true;
+        }
+        return entry;
+    }
+    return &table->entries[LEDGER_SHAPES];
+}
+
+struct ledger_entry *trace_count(const struct call *call, double output_bytes)
+{
+    const struct call_shape *shape = &call->shape;
+    const bool large =
+        output_bytes >= (double)ledger->measured_bytes ||
+        (double)shape->n * (double)shape->m * (double)shape->k >= LEDGER_WORK_MEASURED;
+    /* A call that is not understood may be of any size, and can at least be timed. */
+    const bool measured = !shape->understood || large;
+    struct ledger_entry *entry = entry_for(measured ? &ledger->measured : &ledger->counted, shape);
+    atomic_fetch_add_explicit(&entry->calls, 1, memory_order_relaxed);
+    return measured ? entry : NULL;
+}
+
+static long faults_so_far(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_minflt + usage.ru_majflt;
+}
+
+void trace_begin(struct watch *watch)
+{
+    watch->fresh = watch->call.writes && call_fresh_share(&watch->call) >= 0.5;
+    watch->overlapped = calls_running++ > 0;
+    watch->calls_begun = ++calls_begun;
+    watch->faults = faults_so_far();
+    watch->start_ns = clock_ns();
+}
+
+/* Readings that walk page tables get a hundredth of the run, and 20 ms to start with. */
+static void sample(struct ledger_entry *entry, const struct watch *watch, const struct route *route)
+{
+    const struct region *output = &watch->call.output;
+    const int64_t start = clock_ns();
+    entry->page_offset = (uintptr_t)output->base % page_size();
+    if (!entry->threads) {
+        entry->threads = library_threads(route->library);
+        dlerror();
+    }
+    if (ledger->sampling_ns > 20000000 + (start - ledger->start_ns) / 100)
+        return;
+    const double share = region_huge_share(output);
+    if (share >= 0) {
+        entry->huge_millionths += (uint64_t)(share * 1e6 + 0.5);
+        entry->huge_samples++;
+    }
+    struct mapping_facts facts;
+    const char *middle = output->base + region_extent(output) / 2;
+    if (region_extent(output) >= huge_page_size() && !atomic_exchange(&entry->advice_read, true) &&
+        mapping_read(middle, middle + 1, true, &facts)) {
+        entry->advised_huge = facts.advised_huge;
+        entry->advised_small = facts.advised_small;
+    }
+    ledger->sampling_ns += clock_ns() - start;
+}
+
+void trace_end(const struct watch *watch, const struct route *route)
+{
+    const int64_t spent = clock_ns() - watch->start_ns;
+    const long faults = faults_so_far() - watch->faults;
+    struct ledger_entry *entry = watch->entry;
+    entry->overlapped += watch->overlapped || calls_begun != watch->calls_begun;
+    calls_running--;
+    entry->nanoseconds += (uint64_t)spent;
+    entry->faults += (uint64_t)faults;
+    entry->fresh += watch->fresh;
+    const uint64_t finished = ++entry->finished;
+    if (watch->call.writes && (!(finished & (finished - 1)) || finished % 256 == 0))
+        sample(entry, watch, route);
+}

@@ -1,0 +1,145 @@
+#!/usr/bin/env bash
+# trace and fix, on real clients.
+# shellcheck source=tests/tap.sh
+. "${top_srcdir:-.}/tests/tap.sh"
+helpers=$top_srcdir/tests/helpers
+
+# Leaves the report in out, and what the program printed in printed.
+traced() {
+    gf trace --format json --output trace.json "$@"
+    [ -n "$skipping" ] || { mv out printed && cp trace.json out; }
+}
+calls() { holds "[.rows[] | select($1) | .calls] | add == $2"; }
+same_results() { "$@" >plain && [ -s plain ] && cmp plain printed && gemmfault fix --when always --min-size 0 -- "$@" | cmp plain -; }
+
+build client client.c -pthread -l:libblas.so.3 || build client client.c -pthread -l:libopenblas.so.0
+build guarded guarded.c -l:libopenblas.so.0
+gfortran -o fortran "$helpers/client.f90" -l:libblas.so.3
+for folder in openblas-pthread blis-pthread blas; do
+    given "$folder is not installed" test -e "$LIB/$folder/libblas.so.3"
+    export LD_LIBRARY_PATH=$LIB/$folder
+    traced -- ./client all
+    check "$folder, C: each routine and form once, nested calls too" holds '[.rows[] | select(.n == 512)] | length == 16 and all(.calls == 1 and .fresh_calls == 1 and .total_faults >= 128)'
+    check "$folder, C: small calls are only counted" holds 'any(.rows[]; [.n, .m, .pad, .calls, .total_faults] == [3, 5, 2, 1000, null])'
+    check "$folder, C: the shape and the library" holds "any(.rows[]; .routine == \"zgemm\" and .m == 256 and .k == 4 and .beta == 1 and .layout == \"row\" and .huge == \"no\" and (.blas | test(\"/$folder/\")))"
+    check "$folder, C: identical results" same_results ./client all
+    given "gfortran is not installed" test -x fortran
+    traced -- ./fortran
+    check "$folder, Fortran: exact counts" holds '[.rows[] | [.routine, .trans, .calls]] | sort == [["dgemm", "NT", 3], ["dsyrk", "NT", 1]]'
+    check "$folder, Fortran: identical results" same_results ./fortran
+    given "NumPy and SciPy are not installed" /usr/bin/python3 -c 'import scipy.linalg'
+    traced -- /usr/bin/python3 "$helpers/client.py" matmul
+    check "$folder, NumPy and SciPy: exact counts" holds '[.rows[] | select(.n == 700) | [.routine, .layout, .calls]] | sort == [["cgemm", "row", 1], ["dgemm", "col", 1], ["dgemm", "row", 4], ["dsyrk", "row", 1]]'
+    check "$folder, NumPy and SciPy: identical results" same_results /usr/bin/python3 "$helpers/client.py" matmul
+    unset LD_LIBRARY_PATH
+    always
+done
+
+given "NumPy and SciPy are not installed" /usr/bin/python3 -c 'import scipy.linalg'
+traced --save dot.jsonl -- /usr/bin/python3 "$helpers/client.py" dot
+check "np.dot faults before its call, and those are counted outside" holds '.rows[0].fresh_calls == 0 and .summary.outside_faults > 1000'
+gf report dot.jsonl
+check "...which the text explains" printed 'np\.dot'
+always
+
+traced -- ./client family
+check "threads, forks and child programs are followed" calls '.n == 512' 300
+check "concurrent calls are called ambiguous, if any were" holds '(.rows[0].ambiguous_calls > 0) == (any(.warnings[]; .code == "concurrent-calls") and .summary.outside_faults == null)'
+traced --save killed.jsonl -- ./client killed
+check "a killed program keeps its record" holds '.rows[0] | .calls == 50 and .fresh_calls == 1'
+check "...and its death" exited 137
+traced -- ./client shapes
+check "two million shapes stay bounded, and all are counted" holds '(.rows | length) <= 8194 and .summary.calls == 2000050 and .rows[0].n == 512'
+check "...with a warning" warned too-many-shapes
+
+build host plugins.c -ldl
+build wide.so fake_blas.c -shared -fPIC -Dscipy_dgemm_64_=dgemm_ -Dscipy_ddot_64_=ddot_
+build vague.so fake_blas.c -shared -fPIC -Dscipy_dgemm_64_=dgemm_
+build narrow_plugin.so plugins.c -shared -fPIC -DPLUGIN=int32_t -l:libopenblas.so.0
+build wide_plugin.so plugins.c -shared -fPIC -DPLUGIN=int64_t "$PWD/wide.so"
+build vague_plugin.so plugins.c -shared -fPIC -DPLUGIN=int64_t "$PWD/vague.so"
+build fake.so fake_blas.c -shared -fPIC
+build wheel_plugin.so plugins.c -shared -fPIC -DPLUGIN=int64_t -Ddgemm_=scipy_dgemm_64_ "$PWD/fake.so"
+traced -- ./host ./narrow_plugin.so ./wide_plugin.so ./narrow_plugin.so ./wheel_plugin.so
+check "private libraries of both widths each get their own calls" holds '[.rows[] | [.n, .k, .calls, (.blas | test("openblas"))]] | sort == [[128, 1, 1, false], [128, 1, 1, false], [128, 1, 2, true]]'
+check "...and compute rightly" test "$(tr -d '\n' <printed)" = 9999
+traced -- ./host ./vague_plugin.so
+check "an unknown width is forwarded, and not interpreted" holds '.rows[0] | .calls == 1 and .n == null and .fresh_calls == null'
+check "...with a warning" warned unknown-width
+DEEP=1 traced -- ./host ./narrow_plugin.so
+check "deep binding is seen as no call, loudly" warned no-calls
+
+for command in trace fix; do
+    attempt env LD_PRELOAD=libm.so.6 gemmfault $command -- sh -c 'cat; echo "$LD_PRELOAD"; exit 42' <<<input
+    check "$command: the exit status is the program's" exited 42
+    check "$command: input, output and LD_PRELOAD are its own" test "$(tr '\n' ' ' <out | cut -d: -f1)" = 'input libm.so.6'
+    gf $command -- sh -c 'ls /proc/self/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status'
+    check "$command: so are its descriptors and signals" diff out <(sh -c 'ls /proc/self/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status')
+    refuses 127 'cannot run' $command -- ./nothing
+    refuses 126 'cannot run' $command -- ./plain
+    refuses 125 'no option' $command --wrong -- true
+    refuses 125 'needs a program' $command
+done
+gemmfault trace -- sh -c 'trap "exit 7" USR1; touch ready; while :; do sleep 0.05; done' 2>err &
+eventually test -e ready
+kill -USR1 $!
+wait $!
+status=$?
+check "trace passes signals on" exited 7
+
+for rank in 0 1 2; do
+    OMPI_COMM_WORLD_RANK=$rank gf trace --save ranks.jsonl -- ./client fifty
+done
+json report ranks.0.jsonl ranks.1.jsonl ranks.2.jsonl
+check "each rank saves its own file, and report merges them" holds '(.rows | length) == 1 and .rows[0].calls == 150 and .rows[0].fresh_calls == 3 and .summary.runs == 3'
+mapfile -t suggested < <(jq -r '.summary.diagnose[2:][]' out)
+once "${suggested[@]}"
+check "the suggested command carries the shape and the library" row '[.n, .k, .type, .beta] == [512, 1, "d", 1] and .blas == .blas_path'
+gf trace --save all.jsonl -- ./client all
+check "the report goes to standard error, and fits" test "$(grep -c gemm err)" -gt 8 -a "$(grep -v 'gemmfault diagnose' err | wc -L)" -le 100
+json sweep --shapes all.jsonl --prefault none,touch --trials 1 -r 1
+check "sweep replays every shape that does something" holds '(.rows | length) == 34 and all(.rows[]; .verified)'
+json diagnose --shapes killed.jsonl --trials 1 -r 2
+check "diagnose replays the worst" holds '.rows[0] | .n == 512 and .beta == 1'
+
+# fixed KIND [OPTION...]
+fixed() { gf fix --verbose "${@:2}" -- ./client into "$1"; }
+given "fix holds back on several NUMA nodes" fails grep -q '[,-]' /sys/devices/system/node/has_memory
+for kind in fresh read small; do
+    fixed $kind
+    check "fix prepares $kind memory, and keeps errno" exited 0 ' 1 prepared'
+done
+check "...and respects MADV_NOHUGEPAGE" test "$(cat out)" = 0 -a "$(grep -c ' 0 advised' err)" = 1
+for kind in resident shared file beta0 empty; do
+    fixed $kind
+    check "fix leaves $kind alone" exited 0 ' 0 prepared'
+done
+./client into invalid >plain 2>&1
+gemmfault fix --when always -- ./client into invalid >printed 2>&1
+check "an invalid call meets the library's own complaint" cmp plain printed
+fixed beta0 --prefault touch
+check "an explicit method acts with beta 0 too" exited 0 ' 1 prepared'
+attempt env LD_PRELOAD="$builddir/libgemmfault.so" GEMMFAULT_VERBOSE=1 GEMMFAULT_PREFAULT=' Populate' ./client into beta0
+check "a bare LD_PRELOAD works through variables" exited 0 ' 1 prepared'
+attempt env LD_PRELOAD="$builddir/libgemmfault.so" GEMMFAULT_PREFAULT=memset ./client into fresh
+check "...and memset is refused" exited 0 'GEMMFAULT_PREFAULT takes'
+traced -- gemmfault fix --huge system --prefault populate -- ./client into small
+check "a prepared output faults once a page, not twice" holds ".rows[0].total_faults * $PAGE / 8388608 | near(1; 0.1)"
+with_huge_pages
+fixed fresh
+check "a prepared output has huge pages" test "$(cat out)" -ge 6144
+given "THP is always on" thp_mode madvise
+gf fix -- ./client wide
+check "a wide leading dimension does not inflate memory" test "$(cat out)" -lt $(($(./client wide) + 2048))
+gf fix --huge yes --prefault none -- ./client splits
+check "the mappings that advice splits are capped" test "$(cat out)" -gt 500 -a "$(cat out)" -lt 1200
+always
+
+./guarded >plain
+for method in touch populate parallel; do
+    gf fix --prefault $method --min-size 0 --verbose -- ./guarded
+    check "200 seeded calls under $method: every byte as in the plain run" cmp plain out
+    check "...and most were prepared" exited 0 ' 1[0-9][0-9] prepared'
+done
+check "the library needs libc alone" fails grep -vE 'libc\.|libdl\.|libpthread\.|librt\.|ld-linux' <(readelf -d "$builddir/libgemmfault.so" | grep NEEDED)
+finish

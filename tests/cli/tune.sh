@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# tune, on programs whose behaviour under each candidate is arranged.
+# shellcheck source=tests/tap.sh
+. "${top_srcdir:-.}/tests/tap.sh"
+
+cat >program <<'END'
+#!/bin/sh
+echo run >>runs
+cat
+case $GLIBC_TUNABLES in
+*mmap_max*hugetlb*) exit 3 ;;
+*mmap_max*) echo wrong ;;
+*hugetlb*) exec sleep 100 ;;
+esac
+[ "$NUMPY_MADVISE_HUGEPAGE" = 0 ] || sleep 0.2
+END
+chmod +x program
+echo right >input
+json tune --candidates glibc-keep,glibc-huge,glibc-keep-huge,numpy-no-huge,fix --trials 2 --timeout 2 --input input \
+    --prepare 'echo >>prepared' --check 'test "$(cat)" = right' --save tune.jsonl -- ./program "it's" </dev/null
+cp out live.json
+reason() { holds "any(.rows[]; .candidate == \"$1\" and .status == \"failed\" and .trials == 0 and (.reason | test(\"$2\")))"; }
+check "it succeeds although candidates fail" exited 0
+check "it keeps to the number of runs that it announced" test "$(wc -l <runs)" -le "$(sed -n 's/.* up to \([0-9]*\) times/\1/p' err)"
+check "--prepare comes before every run" test "$(wc -l <prepared)" = "$(wc -l <runs)"
+check "a candidate that fails is disqualified" reason glibc-keep-huge 'status 3'
+check "so is one that fails --check" reason glibc-keep '--check'
+check "and one that hangs" reason glibc-huge timeout
+check "a winner rests on fresh runs" holds '.best as $b | $b == null or any(.rows[]; .role == "confirm" and .speedup == $b.speedup and .trials >= 8 and .verdict == "faster")'
+
+# The same run with constructed times.
+retimed() {
+    jq -c --argjson confirmed "$1" 'if .sample then .sample.seconds = (if .id == 9 then $confirmed else 1 end) + .round / 1000 else . end' tune.jsonl >retimed.jsonl
+    jq -c 'if .cases then .cases[1] |= (.axes.candidate = "numpy-no-huge" | .extra.prefix = ["env", "A=a b"]) else . end' retimed.jsonl
+}
+given "no candidate reached the confirmation" holds '.rows[8].role == "confirm"'
+gf report <(retimed 0.5)
+check "the line to paste is quoted for a shell" grep -qF "env 'A=a b' ./program 'it'\\''s'" out
+json report <(retimed 1)
+check "a leader that is not confirmed is not recommended" holds '.best == null'
+always
+
+: >runs
+refuses 1 'status 5: broken' tune -- sh -c 'echo >>runs; echo broken >&2; exit 5' </dev/null
+check "...after one run" test "$(wc -l <runs)" = 1
+refuses 1 'memory cap' tune --memory-cap 20M -- sh -c 'head -c 100000000 /dev/zero | tail' </dev/null
+refuses 2 'cannot open' tune --input nothing -- true
+refuses 1 timeout tune --timeout 0.2 -- sh -c 'sleep 100 & echo $! >child; wait' </dev/null
+check "nothing that the program started is left" eventually gone "$(cat child)"
+GLIBC_TUNABLES=glibc.malloc.check=0 json tune --candidates glibc-huge -t 1 --trials 1 -- true </dev/null
+check "the user's own tunables stay, and threads are tried on request" holds '.rows[2].command[1] == "GLIBC_TUNABLES=glibc.malloc.check=0:glibc.malloc.hugetlb=1" and .rows[3].candidate == "threads-1"'
+given "script is not installed" command -v script
+: >runs
+attempt script -qec 'gemmfault tune -- ./program' /dev/null <<<n
+check "on a terminal it asks first" test ! -s runs -a "$(grep -c 'Go ahead' out)" = 1
+finish
