@@ -26,5 +26,6 @@ module_PROGRAMS =
 
 include src/sources.am
 include src/preload/preload.am
+include src/cuda/cuda.am
 include tests/tests.am
 include bench/bench.am

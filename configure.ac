@@ -29,6 +29,8 @@ AC_CHECK_LIB([numa], [set_mempolicy], [:],
   [AC_MSG_ERROR([libnuma is missing (libnuma-dev, numactl-devel)])])
 AC_CHECK_HEADERS([jansson.h numaif.h], [], [AC_MSG_ERROR([the header $ac_header is missing])])
 
+GF_CUDA
+
 GF_WARNING_FLAGS([-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes
   -Wmissing-prototypes -Wold-style-definition -Wwrite-strings -Wcast-qual -Wformat=2 -Wundef
   -Wvla -Wdouble-promotion -Wduplicated-cond -Wlogical-op])

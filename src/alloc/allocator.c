@@ -6,8 +6,25 @@
 #include <string.h>
 
 static const struct allocator *const allocators[] = {
-    &allocator_arena,   &allocator_mmap, &allocator_malloc, &allocator_calloc,
-    &allocator_aligned, &allocator_shm,  &allocator_reuse,  NULL,
+    &allocator_arena,
+    &allocator_mmap,
+    &allocator_malloc,
+    &allocator_calloc,
+    &allocator_aligned,
+    &allocator_shm,
+    &allocator_reuse,
+    &allocator_slots_global,
+    &allocator_slots_locked,
+    &allocator_slots_hint,
+    &allocator_slots_cas,
+    &allocator_slots_padded,
+    &allocator_slots,
+    &allocator_tls,
+    &allocator_bins_global,
+    &allocator_bins,
+    &allocator_malloc_serial,
+    &allocator_library,
+    NULL,
 };
 
 const char *allocator_name(size_t index)

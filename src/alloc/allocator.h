@@ -5,18 +5,27 @@
 #ifndef GEMMFAULT_ALLOC_ALLOCATOR_H
 #define GEMMFAULT_ALLOC_ALLOCATOR_H
 
+#include "alloc/lock.h"
 #include "alloc/pages.h"
+#include "base/record.h"
 
 #include <stdint.h>
+
+enum { OVERFLOW_SLOTS = 512 };
 
 struct pool_request {
     size_t bytes;
     struct paging paging;
+    struct locking locking;
+    size_t slots;
+    size_t cached_bytes_most;
+    void *library; /* The loaded BLAS, if there is one. */
 };
 
 struct buffer {
     char *data;
-    void *handle; /* The allocator's own. */
+    void *handle;    /* The allocator's own. */
+    bool long_lived; /* Set by the caller, before taking it. */
 };
 
 struct pool {
@@ -25,10 +34,11 @@ struct pool {
 };
 
 enum allocator_trait {
-    ALLOCATOR_ZEROED = 1 << 0,  /* A buffer reads as zeroes. */
-    ALLOCATOR_UNTIMED = 1 << 1, /* Taking and giving back are no part of the measurement. */
-    ALLOCATOR_RESIDENT = 1 << 2,
-    ALLOCATOR_MAPS = 1 << 3, /* Maps its own anonymous memory, so it can use hugetlb. */
+    ALLOCATOR_ZEROED = 1 << 0, /* A buffer reads as zeroes. */
+    ALLOCATOR_RESIDENT = 1 << 1,
+    ALLOCATOR_MAPS = 1 << 2,  /* Maps its own anonymous memory, so it can use hugetlb. */
+    ALLOCATOR_LOCKS = 1 << 3, /* Takes a lock of the request's kind on its usual path. */
+    ALLOCATOR_ONE_CALLER = 1 << 4,
 };
 
 struct allocator {
@@ -43,10 +53,14 @@ struct allocator {
     bool (*take)(struct pool *pool, struct buffer *buffer, struct error *error);
     /* NULL if there is nothing to do. */
     void (*give)(struct pool *pool, struct buffer *buffer);
+    /* Optional: sets `real_allocs` and the like. */
+    void (*count_up)(struct pool *pool, json_t *sample);
 };
 
 extern const struct allocator allocator_arena, allocator_mmap, allocator_malloc, allocator_calloc,
-    allocator_aligned, allocator_shm, allocator_reuse;
+    allocator_aligned, allocator_shm, allocator_reuse, allocator_malloc_serial, allocator_library,
+    allocator_slots_global, allocator_slots_locked, allocator_slots_hint, allocator_slots_cas,
+    allocator_slots_padded, allocator_slots, allocator_tls, allocator_bins, allocator_bins_global;
 
 /* NULL past the last. */
 const char *allocator_name(size_t index);

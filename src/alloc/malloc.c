@@ -41,6 +41,39 @@ static void give(struct pool *pool, struct buffer *buffer)
     free(buffer->data);
 }
 
+struct serial {
+    struct pool pool;
+    _Alignas(CACHE_SPAN) struct lock lock;
+};
+
+static bool open_serial(struct pool *pool, struct error *error)
+{
+    (void)error;
+    pool->request.locking.kind->init(&((struct serial *)pool)->lock);
+    return true;
+}
+
+static bool take_serially(struct pool *pool, struct buffer *buffer, struct error *error)
+{
+    lock_acquire(&pool->request.locking, &((struct serial *)pool)->lock);
+    const bool taken = take_malloc(pool, buffer, error);
+    lock_release(&pool->request.locking, &((struct serial *)pool)->lock);
+    return taken;
+}
+
+static void give_serially(struct pool *pool, struct buffer *buffer)
+{
+    lock_acquire(&pool->request.locking, &((struct serial *)pool)->lock);
+    give(pool, buffer);
+    lock_release(&pool->request.locking, &((struct serial *)pool)->lock);
+}
+
+const struct allocator allocator_malloc_serial = {.name = "malloc-serial",
+                                                  .traits = ALLOCATOR_LOCKS,
+                                                  .state_bytes = sizeof(struct serial),
+                                                  .open = open_serial,
+                                                  .take = take_serially,
+                                                  .give = give_serially};
 const struct allocator allocator_malloc = {.name = "malloc", .take = take_malloc, .give = give};
 const struct allocator allocator_calloc = {
     .name = "calloc", .traits = ALLOCATOR_ZEROED, .take = take_calloc, .give = give};

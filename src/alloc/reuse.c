@@ -27,7 +27,7 @@ static bool take(struct pool *pool, struct buffer *buffer, struct error *error)
 
 const struct allocator allocator_reuse = {
     .name = "reuse",
-    .traits = ALLOCATOR_RESIDENT | ALLOCATOR_MAPS,
+    .traits = ALLOCATOR_RESIDENT | ALLOCATOR_MAPS | ALLOCATOR_ONE_CALLER,
     .state_bytes = sizeof(struct reuse),
     .open = map_once,
     .close = unmap,

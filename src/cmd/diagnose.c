@@ -3,6 +3,7 @@
 #include "cmd/measure.h"
 #include "cmd/options.h"
 #include "diagnose/inquiry.h"
+#include "experiment/axes.h"
 #include "experiment/experiments.h"
 #include "view/diagnosis.h"
 
@@ -41,9 +42,15 @@ static const struct option_spec boundary = {.name = "boundary",
                                             .kind = OPTION_WORD,
                                             .words = "k size threads",
                                             .help = "find where along it the remedy stops paying"};
+static const struct option_spec callers = {
+    .name = "callers",
+    .kind = OPTION_INTEGER,
+    .least = 1,
+    .most = THREADS_MOST,
+    .help = "threads that make this call at once, to examine the library's lock"};
 static const struct option_spec *const options[] = {
-    &option_shapes, &option_like,    &boundary,         &option_reps, &option_memory,
-    &option_margin, &option_sysroot, MEASURING_OPTIONS, NULL};
+    &callers,       &option_shapes, &option_like,    &boundary,         &option_reps,
+    &option_memory, &option_margin, &option_sysroot, MEASURING_OPTIONS, NULL};
 
 const struct command command_diagnose = {
     .name = "diagnose",

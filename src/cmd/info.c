@@ -40,12 +40,15 @@ static const struct feature {
     {"jemalloc", &experiment_gemm, "preload", "jemalloc", NULL, NULL},
     {"mimalloc", &experiment_gemm, "preload", "mimalloc", NULL, NULL},
     {"tcmalloc", &experiment_gemm, "preload", "tcmalloc", NULL, NULL},
+    {"blas-internal", &experiment_contend, "alloc", "blas-internal", NULL, NULL},
+    {"membarrier", &experiment_ipi, "method", "adaptive", NULL, NULL},
+    {"gpu", &experiment_gpu, "alloc", "bins", NULL, NULL},
 };
 
 static void add_probes(const struct invocation *call, struct plan *plan)
 {
-    json_t *tiny =
-        json_pack("{si si si si ss}", "n", 64, "m", 64, "k", 8, "threads", 1, "writer", "own");
+    json_t *tiny = json_pack("{si si si si si ss}", "busy", 0, "n", 64, "m", 64, "k", 8, "threads",
+                             1, "writer", "own");
     for (size_t i = 0; i < LENGTH(features); i++) {
         json_t *axes = experiment_defaults(features[i].experiment);
         json_object_update_existing(axes, tiny);

@@ -188,6 +188,16 @@ static bool run_trials(struct plan *plan, struct saved *saved, conductor *conduc
     return saved_close(saved, ran ? error : &later) && ran;
 }
 
+static void give_caution(const struct plan *plan)
+{
+    char *caution = NULL;
+    for (size_t i = 0; plan->experiment->caution && !caution && i < plan->count; i++)
+        caution = plan->experiment->caution(plan->cases[i].axes);
+    if (caution)
+        command_note("caution: %s", caution);
+    free(caution);
+}
+
 int measure(const struct invocation *call, struct plan *plan, conductor *conduct)
 {
     struct error error;
@@ -198,10 +208,11 @@ int measure(const struct invocation *call, struct plan *plan, conductor *conduct
         plan_free(plan);
         return command_fail(&error);
     }
+    give_caution(plan);
     const int running = run_trials(plan, saved, conduct, &error) ? STATUS_OK : command_fail(&error);
     /* With one case that did not run there is only the reason to tell, unless a script reads. */
     const bool lone_failure = !call->command->takes_lists && plan->cases[0].status != STATUS_OK;
-    if (lone_failure)
+    if (lone_failure || outcome(plan) == STATUS_UNSUPPORTED)
         command_note("%s", plan->cases[0].reason);
     int delivery = STATUS_OK;
     if (lone_failure && to.format == &format_text)

@@ -78,5 +78,13 @@ const struct option_spec option_shapes = {.name = "shapes",
                                           .kind = OPTION_TEXT,
                                           .form = "a file that trace saved",
                                           .help = "replay its calls"};
+const struct option_spec option_seconds = {.name = "seconds",
+                                           .kind = OPTION_REAL,
+                                           .least = 0.001,
+                                           .most = 3600,
+                                           .fallback = "0.1",
+                                           .help = "the counted time of a trial"};
+const struct option_spec option_lock_time = {.name = "lock-time",
+                                             .help = "measure the time spent waiting for locks"};
 const struct option_spec option_dry_run = {.name = "dry-run",
                                            .help = "list the cases with their memory, and stop"};

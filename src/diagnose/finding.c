@@ -8,17 +8,10 @@
 #include <stdlib.h>
 
 const struct finding_rule *const finding_rules[] = {
-    &finding_not_faults,
-    &finding_inconclusive,
-    &finding_first_touch,
-    &finding_page_race,
-    &finding_read_then_write,
-    &finding_no_huge_pages,
-    &finding_compaction,
-    &finding_remote_node,
-    &finding_oversubscribed,
-    &finding_cold_host_memory,
-    NULL,
+    &finding_not_faults,       &finding_inconclusive,    &finding_first_touch,
+    &finding_page_race,        &finding_read_then_write, &finding_no_huge_pages,
+    &finding_compaction,       &finding_remote_node,     &finding_oversubscribed,
+    &finding_cold_host_memory, &finding_allocator_lock,  NULL,
 };
 
 void finding_say(json_t *finding, const char *format, ...)

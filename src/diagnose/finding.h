@@ -13,7 +13,7 @@ struct finding_rule {
 
 extern const struct finding_rule finding_not_faults, finding_inconclusive, finding_first_touch,
     finding_page_race, finding_read_then_write, finding_no_huge_pages, finding_compaction,
-    finding_remote_node, finding_oversubscribed, finding_cold_host_memory;
+    finding_remote_node, finding_oversubscribed, finding_cold_host_memory, finding_allocator_lock;
 /* Ends with NULL. */
 extern const struct finding_rule *const finding_rules[];
 

@@ -1,5 +1,6 @@
 #include "diagnose/inquiry.h"
 
+#include "base/heap.h"
 #include "base/record.h"
 #include "diagnose/finding.h"
 #include "diagnose/remedy.h"
@@ -7,12 +8,13 @@
 #include "engine/process.h"
 #include "engine/table.h"
 #include "experiment/experiments.h"
+#include "experiment/setting.h"
 
 #include <math.h>
 
 enum { SCREENING_ROUNDS_MOST = 14, COUNTING_ROUNDS = 3, CONFIRMING_ROUNDS = 12 };
 /* Ranking the remedies gets further rounds only until this many of the user's calls have passed. */
-#define SCREENING_CALLS 1700
+#define SCREENING_CALLS 1400
 
 size_t inquiry_add(struct plan *plan, const struct experiment *experiment, json_t *axes,
                    const char *role, size_t baseline)
@@ -21,6 +23,8 @@ size_t inquiry_add(struct plan *plan, const struct experiment *experiment, json_
     json_t *extra = json_pack("{ss sb}", "role", role, "optional", 1);
     if (experiment == &experiment_gemm)
         record_set_real(extra, "reps", plan_median(plan, 0, "reps").middle);
+    else
+        record_set_real(extra, "seconds", INQUIRY_TRIAL_SECONDS);
     return plan_add(plan, experiment, axes, extra, baseline);
 }
 
@@ -92,6 +96,54 @@ static bool run_race_control(struct plan *plan, struct schedule schedule,
     return inquiry_stage(plan, schedule, first, 0, error);
 }
 
+/* The default axes of another experiment, with the user's wherever they mean the same. */
+static json_t *borrowed_axes(const struct plan *plan, const struct experiment *experiment,
+                             json_t *own)
+{
+    json_t *axes = experiment_defaults(experiment);
+    json_object_update_existing(axes, plan->cases[0].axes);
+    json_object_update_new(axes, own);
+    return axes;
+}
+
+static bool run_shootdown_control(struct plan *plan, struct schedule schedule,
+                                  const struct evidence *evidence, struct error *error)
+{
+    const double others = fmin(record_real(evidence->given, "threads_used"),
+                               setting_cpus(evidence->given, evidence->machine)) -
+                          1;
+    if (!(others >= 1) || !(record_real(evidence->given, "tlb_ipis") >= 1))
+        return true;
+    const size_t first = plan->count;
+    for (int crowd = 0; crowd < 2; crowd++) {
+        json_t *axes =
+            borrowed_axes(plan, &experiment_ipi,
+                          json_pack("{ss si}", "method", "cow", "busy", crowd * (int)others));
+        inquiry_add(plan, &experiment_ipi, axes, crowd ? "shootdown" : "no-shootdown", NO_CASE);
+    }
+    schedule.rounds = COUNTING_ROUNDS;
+    return inquiry_stage(plan, schedule, first, 0, error);
+}
+
+static bool run_lock_controls(struct plan *plan, struct schedule schedule, struct error *error)
+{
+    static const char *const roles[] = {"callers-threads", "callers-processes", "allocator-threads",
+                                        "allocator-processes"};
+    const size_t first = plan->count;
+    for (size_t i = 0; i < LENGTH(roles); i++) {
+        json_t *own =
+            json_pack("{sO ss ss ss}", "callers", json_object_get(plan->settings, "callers"),
+                      "isolate", i % 2 ? "yes" : "no", "work", i < 2 ? "gemm" : "none", "alloc",
+                      i < 2 ? "tls" : "blas-internal");
+        if (i >= 2)
+            record_set_text(own, "huge", "system");
+        inquiry_add(plan, &experiment_contend, borrowed_axes(plan, &experiment_contend, own),
+                    roles[i], i % 2 ? first + i - 1 : NO_CASE);
+    }
+    schedule.rounds += schedule.most_rounds ? schedule.rounds : 0;
+    return inquiry_stage(plan, schedule, first, schedule.time_limit / 4, error);
+}
+
 /* The best of many looks better than it is, so its figure comes from trials that did not pick it.
  */
 static bool confirm(struct plan *plan, struct schedule schedule, const char *role,
@@ -117,9 +169,13 @@ static bool follow_up(struct plan *plan, struct schedule schedule, struct error 
 {
     struct evidence evidence = evidence_gather(plan);
     const char *candidate = remedy_candidate(&evidence);
-    const bool done = (!finding_holds(&finding_page_race, &evidence) ||
-                       run_race_control(plan, schedule, &evidence, error)) &&
-                      (!candidate || confirm(plan, schedule, candidate, error));
+    const bool done =
+        (!finding_holds(&finding_page_race, &evidence) ||
+         run_race_control(plan, schedule, &evidence, error)) &&
+        (!finding_holds(&finding_read_then_write, &evidence) ||
+         run_shootdown_control(plan, schedule, &evidence, error)) &&
+        (record_count(plan->settings, "callers") < 2 || run_lock_controls(plan, schedule, error)) &&
+        (!candidate || confirm(plan, schedule, candidate, error));
     evidence_free(&evidence);
     return done;
 }

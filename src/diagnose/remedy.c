@@ -49,10 +49,7 @@ json_t *remedies_rank(const struct evidence *evidence)
         if (!record_has(row, "speedup") ||
             (!variant->is_remedy && strcmp(variant->role, "reuse") != 0))
             continue;
-        size_t place = 0;
-        while (record_real(json_array_get(ranked, place), "speedup") >= record_real(row, "speedup"))
-            place++;
-        json_array_insert_new(ranked, place, describe(evidence, row, variant->role));
+        array_insert_descending(ranked, describe(evidence, row, variant->role), "speedup");
     }
     return ranked;
 }

@@ -48,7 +48,7 @@ json_t *experiment_columns(const struct experiment *experiment)
             json_array_append_new(columns, json_string((*axis)->name));
     for (const struct metric *metric = experiment->metrics; metric->name; metric++) {
         json_array_append_new(columns, json_string(metric->name));
-        if (metric == experiment->metrics) {
+        if (metric == experiment->metrics || metric->kind == METRIC_INTERVAL) {
             json_array_append_new(columns, json_sprintf("%s_low", metric->name));
             json_array_append_new(columns, json_sprintf("%s_high", metric->name));
         }

@@ -5,10 +5,11 @@
 #include "engine/option.h"
 
 enum metric_kind {
-    METRIC_NUMBER,  /* A row has the median of its trials. */
-    METRIC_FLAG,    /* True in a row if true in every trial. */
-    METRIC_FACT,    /* Any value; a row has that of its last trial. */
-    METRIC_DERIVED, /* Set on the row by the experiment's review. */
+    METRIC_NUMBER,   /* A row has the median of its trials. */
+    METRIC_INTERVAL, /* The same with NAME_low and NAME_high, as the main metric always has. */
+    METRIC_FLAG,     /* True in a row if true in every trial. */
+    METRIC_FACT,     /* Any value; a row has that of its last trial. */
+    METRIC_DERIVED,  /* Set on the row by the experiment's review. */
 };
 
 struct metric {
@@ -36,6 +37,8 @@ struct experiment {
 
     /* In the parent: refuses a case that is meaningless or cannot fit, and says what it needs. */
     bool (*check)(const struct trial *trial, double *memory_bytes, struct error *error);
+    /* Optional: a new text, if the user should be told something before the case runs. */
+    char *(*caution)(const json_t *axes);
     /* Optional, between fork and exec: sets the variables that the trial must start with. */
     void (*prepare_environment)(const json_t *axes);
     /* In a process of its own: sets metrics in `sample`. */

@@ -123,7 +123,7 @@ json_t *case_sample(const struct plan_case *item, size_t trial)
     for (const struct metric *metric = item->experiment->metrics; metric->name; metric++, value++) {
         if (metric->kind == METRIC_FLAG && !isnan(*value))
             json_object_set_new(sample, metric->name, json_boolean(*value != 0));
-        else if (metric->kind == METRIC_NUMBER)
+        else if (metric->kind == METRIC_NUMBER || metric->kind == METRIC_INTERVAL)
             record_set_real(sample, metric->name, *value);
     }
     return sample;

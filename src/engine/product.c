@@ -99,6 +99,9 @@ bool product_add_cases(struct plan *plan, json_t *lists, const char *baseline_re
     if (total > CASES_MOST)
         return MISUSE(error, "these lists make %s cases; a plan holds at most %d",
                       text_number(total).text, CASES_MOST);
+    if (json_object_get(lists, "size") && json_object_get(lists, "n") &&
+        json_object_get(lists, "m"))
+        return MISUSE(error, "--size has nothing left to set, since -n and -m are both given");
     struct baseline baseline;
     if (!choose_baseline(plan->experiment, lists, baseline_request, &baseline, error))
         return false;

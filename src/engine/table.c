@@ -72,10 +72,12 @@ static void set_metrics(json_t *row, const struct plan *plan, size_t index, json
 {
     const struct plan_case *item = &plan->cases[index];
     const struct experiment *experiment = item->experiment;
-    for (const struct metric *metric = experiment->metrics; metric->name; metric++)
+    for (const struct metric *metric = experiment->metrics; metric->name; metric++) {
         set_metric(row, item, metric);
+        if (metric == experiment->metrics || metric->kind == METRIC_INTERVAL)
+            row_set_interval(row, metric->name, plan_median(plan, index, metric->name));
+    }
     const char *main_metric = experiment->metrics[0].name;
-    row_set_interval(row, main_metric, plan_median(plan, index, main_metric));
     size_t count;
     double *values = case_values(item, main_metric, &count);
     if (is_bimodal(values, count))
@@ -133,6 +135,18 @@ json_t *table_lone_row(const struct plan *plan, size_t index)
     json_t *row = table_row(plan, index, false, unheeded);
     json_decref(unheeded);
     return row;
+}
+
+void table_note(json_t *result, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *note = text_format_list(format, arguments);
+    va_end(arguments);
+    if (!record_has(result, "notes"))
+        json_object_set_new(result, "notes", json_array());
+    json_array_append_new(json_object_get(result, "notes"), value_of_text(note));
+    free(note);
 }
 
 void table_warn_of_size(json_t *result, size_t comparisons)

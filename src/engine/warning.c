@@ -22,6 +22,7 @@ const char *warning_code(enum warning warning)
         [WARNING_CONCURRENT_CALLS] = "concurrent-calls",
         [WARNING_SHAPES_OVERFLOW] = "too-many-shapes",
         [WARNING_UNKNOWN_WIDTH] = "unknown-width",
+        [WARNING_LIBRARY_TABLE] = "library-table",
     };
     return codes[warning];
 }

@@ -1,5 +1,6 @@
 #include "experiment/axes.h"
 
+#include "alloc/lock.h"
 #include "base/text.h"
 #include "sys/cpus.h"
 
@@ -50,6 +51,34 @@ const struct option_spec axis_mitigate = {.name = "mitigate",
                                           .words = "system ssb ib both",
                                           .fallback = "system",
                                           .help = "speculation controls to switch on"};
+
+const struct option_spec axis_lock = {.name = "lock",
+                                      .kind = OPTION_WORD,
+                                      .word_at = lock_name,
+                                      .fallback = "pthread",
+                                      .help = "for a pool that has one"};
+const struct option_spec axis_spins = {.name = "spins",
+                                       .kind = OPTION_INTEGER,
+                                       .most = 1e7,
+                                       .fallback = "100",
+                                       .help = "before a spinning lock sleeps"};
+const struct option_spec axis_callers = {.name = "callers",
+                                         .kind = OPTION_INTEGER,
+                                         .least = 1,
+                                         .most = THREADS_MOST,
+                                         .fallback = "1",
+                                         .help = "threads that call at once"};
+const struct option_spec axis_hold = {.name = "hold",
+                                      .kind = OPTION_INTEGER,
+                                      .least = 1,
+                                      .most = 1024,
+                                      .fallback = "1",
+                                      .help = "buffers that a call takes and frees"};
+const struct option_spec axis_cache = {.name = "cache",
+                                       .kind = OPTION_SIZE,
+                                       .most = BYTES_MOST,
+                                       .fallback = "4G",
+                                       .help = "the most that the bins keep"};
 
 static bool is_cpu_list(char *text)
 {

@@ -10,7 +10,10 @@ enum { THREADS_MOST = 4096 };
 
 extern const struct option_spec axis_n, axis_m, axis_k, axis_size, axis_type, axis_beta,
     axis_layout, axis_trans, axis_huge, axis_huge_flag, axis_cpus, axis_mitigate, axis_blas,
-    axis_preload, axis_env;
+    axis_preload, axis_env, axis_lock, axis_spins, axis_callers, axis_hold, axis_cache;
+
+#define SHAPE_AXES                                                                                 \
+    &axis_n, &axis_m, &axis_k, &axis_size, &axis_type, &axis_beta, &axis_layout, &axis_trans
 
 /* The metrics that blas_load() sets. */
 #define BLAS_METRICS                                                                               \

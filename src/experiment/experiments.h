@@ -4,6 +4,7 @@
 
 #include "engine/experiment.h"
 
-extern const struct experiment experiment_gemm, experiment_program, experiment_trace;
+extern const struct experiment experiment_gemm, experiment_contend, experiment_ipi, experiment_gpu,
+    experiment_program, experiment_trace;
 
 #endif

@@ -89,11 +89,10 @@ static const struct option_spec writer = {.name = "writer",
                                               "the BLAS, or plain threads on shared or own pages"};
 
 static const struct option_spec *const axes[] = {
-    &axis_n,         &axis_m,     &axis_k,      &axis_size, &axis_type,     &axis_beta,
-    &axis_layout,    &axis_trans, &pad,         &offset,    &threads,       &axis_huge,
-    &axis_huge_flag, &prefault,   &memset_flag, &start,     &resident_flag, &prime,
-    &idle,           &alloc,      &numa,        &axis_cpus, &axis_mitigate, &axis_blas,
-    &axis_preload,   &axis_env,   &writer,      NULL,
+    SHAPE_AXES, &pad,          &offset,     &threads,       &axis_huge, &axis_huge_flag,
+    &prefault,  &memset_flag,  &start,      &resident_flag, &prime,     &idle,
+    &alloc,     &axis_lock,    &axis_spins, &numa,          &axis_cpus, &axis_mitigate,
+    &axis_blas, &axis_preload, &axis_env,   &writer,        NULL,
 };
 
 static const struct metric metrics[] = {

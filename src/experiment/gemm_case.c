@@ -83,15 +83,11 @@ static bool is_meaningful(const struct gemm_case *item, const json_t *axes, stru
                       item->offset, item->shape.type, part);
     if ((double)(shape_c(&item->shape).length + item->shape.pad) > DIMENSION_MOST)
         return MISUSE(error, "--pad makes the leading dimension larger than %.0f", DIMENSION_MOST);
-    if (record_is(axes, "huge", "hugetlb") && !(item->allocator->traits & ALLOCATOR_MAPS))
-        return MISUSE(error,
-                      "--huge hugetlb needs an allocator that maps its own memory, such as arena "
-                      "or mmap, not --alloc %s",
-                      item->allocator->name);
+
     if (item->writer != WRITER_BLAS && item->shape.beta != 0)
         return MISUSE(error, "--writer %s only writes, so it takes no --beta",
                       record_text(axes, "writer"));
-    return true;
+    return setting_suits_allocator(axes, item->allocator, error);
 }
 
 bool gemm_check(const struct trial *trial, double *memory_bytes, struct error *error)

@@ -218,7 +218,7 @@ static bool run_calls(struct bench *bench, size_t count, struct error *error)
     if (!resume(bench, error))
         return false;
     for (size_t i = 0; i < count; i++) {
-        struct buffer buffer;
+        struct buffer buffer = {0};
         if (!take(bench, &buffer, error))
             return false;
         int64_t spent = lap(bench, ALLOC);
@@ -262,13 +262,13 @@ static void make_inputs(struct bench *bench, size_t sets)
     }
 }
 
-static bool map_memory(struct bench *bench, struct error *error)
+static bool map_memory(struct bench *bench, const struct trial *trial, struct error *error)
 {
     const struct gemm_case *item = &bench->item;
     bench->inputs = heap_array(item->input_sets, sizeof *bench->inputs);
     bench->input_bytes = item->input_sets * operands_bytes(&item->shape);
-    const struct pool_request request = {.bytes = (size_t)item->output_bytes,
-                                         .paging = item->paging};
+    struct pool_request request = setting_pool_request(trial, (size_t)item->output_bytes);
+    request.library = bench->blas.library;
     return (bench->input_memory = pages_map(&item->paging, bench->input_bytes, error)) &&
            (bench->scratch = pages_map(&item->paging, request.bytes, error)) &&
            (bench->pool = pool_open(item->allocator, &request, error));
@@ -299,7 +299,7 @@ static bool warm_up(struct bench *bench, double *seconds, struct error *error)
 static bool settle_allocator(struct bench *bench, struct error *error)
 {
     for (size_t round = 0; !is_windowed(bench) && round < ALLOCATOR_WARM_UP; round++) {
-        struct buffer buffer;
+        struct buffer buffer = {0};
         if (!take(bench, &buffer, error))
             return false;
         const struct region output = shape_output(&bench->item.shape, output_in(bench, &buffer));
@@ -327,7 +327,7 @@ static bool measure(struct bench *bench, const struct trial *trial, struct error
 {
     const struct gemm_case *item = &bench->item;
     double call_seconds;
-    if (!map_memory(bench, error) || !warm_up(bench, &call_seconds, error))
+    if (!map_memory(bench, trial, error) || !warm_up(bench, &call_seconds, error))
         return false;
     const size_t reps = choose_reps(bench, trial->settings, call_seconds);
     const size_t window = reps < item->window ? reps : item->window;

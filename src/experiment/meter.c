@@ -16,6 +16,6 @@ void meter_pause(struct meter *meter)
     usage_add_since(&meter->used, &meter->usage_at_start);
     const struct interrupts now = interrupts_read();
     meter->interrupts.tlb += counter_change(meter->interrupts_at_start.tlb, now.tlb);
-    meter->interrupts.call += counter_change(meter->interrupts_at_start.call, now.call);
+
     meter->compaction_stalls += counter_change(meter->stalls_at_start, compaction_stalls_read());
 }

@@ -86,6 +86,30 @@ bool setting_apply(const json_t *axes, json_t *sample, struct error *error)
     return confirm_preload(record_text(axes, "preload"), sample, error);
 }
 
+bool setting_suits_allocator(const json_t *axes, const struct allocator *allocator,
+                             struct error *error)
+{
+    if (record_is(axes, "huge", "hugetlb") && !(allocator->traits & ALLOCATOR_MAPS))
+        return MISUSE(error,
+                      "--huge hugetlb needs an allocator that maps its own memory, such as mmap, "
+                      "not --alloc %s",
+                      allocator->name);
+    return true;
+}
+
+struct pool_request setting_pool_request(const struct trial *trial, size_t bytes)
+{
+    const json_t *axes = trial->axes;
+    return (struct pool_request){
+        .bytes = bytes,
+        .paging = paging_of(axes, trial->machine, (double)bytes),
+        .locking = {lock_find(record_text(axes, "lock")), record_count(axes, "spins"),
+                    record_flag(trial->settings, "lock_time")},
+        .slots = record_has(axes, "slots") ? record_count(axes, "slots") : OVERFLOW_SLOTS,
+        .cached_bytes_most = record_has(axes, "cache") ? record_count(axes, "cache") : SIZE_MAX,
+    };
+}
+
 double setting_cpus(const json_t *axes, const json_t *machine)
 {
     return is_set(axes, "cpus", "all") ? (double)cpus_in_list(record_text(axes, "cpus"))

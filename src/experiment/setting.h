@@ -2,6 +2,7 @@
 #ifndef GEMMFAULT_EXPERIMENT_SETTING_H
 #define GEMMFAULT_EXPERIMENT_SETTING_H
 
+#include "alloc/allocator.h"
 #include "engine/experiment.h"
 
 /* What a case needs, in bytes. */
@@ -22,6 +23,11 @@ void setting_prepare_environment(const json_t *axes);
  * inherit all of them, so this comes before any library is loaded.
  */
 bool setting_apply(const json_t *axes, json_t *sample, struct error *error);
+/* Refuses a page size that the allocator cannot give. */
+bool setting_suits_allocator(const json_t *axes, const struct allocator *allocator,
+                             struct error *error);
+/* From the axes that shape a pool; those that an experiment lacks are as good as unlimited. */
+struct pool_request setting_pool_request(const struct trial *trial, size_t bytes);
 /* The CPUs that a case or row may use, before any quota. NaN if unknown. */
 double setting_cpus(const json_t *axes, const json_t *machine);
 /* Warns if `threads` outnumber the CPUs or the quota. */

@@ -19,6 +19,7 @@ double usage_peak_mib(void);
 struct interrupts {
     double tlb;  /* TLB shootdowns; NaN on processors that flush without interrupts. */
     double call; /* Function-call interrupts, the shootdowns included. */
+    double reschedule;
 };
 
 struct interrupts interrupts_parse(const char *table);

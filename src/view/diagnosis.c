@@ -66,6 +66,24 @@ static void view_findings(const json_t *findings, struct page *page)
     }
 }
 
+static void view_callers(const struct evidence *evidence, struct page *page)
+{
+    const json_t *processes = evidence_row(evidence, "callers-processes");
+    if (record_count(evidence->plan->settings, "callers") < 2 ||
+        finding_holds(&finding_allocator_lock, evidence))
+        return;
+    char *speedup = view_interval(row_interval(processes, "speedup"), " times");
+    if (record_has(processes, "speedup"))
+        page_text(page,
+                  "The library's lock is not shown to slow %zu callers: as processes they run %s "
+                  "as fast as threads.",
+                  record_count(processes, "callers"), speedup);
+    else
+        page_text(page, "The library's lock could not be examined; --format json has the reason, "
+                        "under controls.");
+    free(speedup);
+}
+
 static void view_remedies(const json_t *remedies, struct page *page)
 {
     json_t *lines = json_array();
@@ -186,6 +204,7 @@ void view_diagnosis(const struct plan *plan, struct page *page)
     } else {
         view_cost(&evidence, page);
         view_findings(json_object_get(result, "findings"), page);
+        view_callers(&evidence, page);
         view_remedies(json_object_get(result, "remedies"), page);
         view_remedy(&evidence, json_object_get(result, "remedy"), page);
         view_boundary(plan, json_object_get(result, "boundary"), page);

@@ -113,6 +113,8 @@ void view_constants(const struct experiment *experiment, struct page *page, cons
     if (library && !varies(rows, "blas_path") && !varies(rows, "blas_kernel"))
         view_blas(page, library);
     json_decref(library);
+    if (first_with(rows, "device") && !varies(rows, "device"))
+        page_fact(page, "device", "%s", record_text(first_with(rows, "device"), "device"));
     json_decref(varying);
 }
 
@@ -204,14 +206,18 @@ void view_table(const struct plan *plan, struct page *page)
     const json_t *rows = json_object_get(page->result, "rows");
     const char *main_metric = experiment->metrics[0].name;
     const bool compared = first_with(rows, "baseline_id") != NULL;
-    char *tail = text_format("%s %s_interval", main_metric, main_metric);
-    json_t *shown = value_of_spaced(experiment->shown);
-    for (size_t i = 0; i < json_array_size(shown); i++)
-        if (first_with(rows, array_text(shown, i)))
-            text_add(&tail, " ", "%s", array_text(shown, i));
-    json_decref(shown);
-    if (compared)
-        text_add(&tail, " ", "speedup speedup_interval verdict");
+    /* The verdict comes before the evidence, so that it stays in the first panel of a wide table.
+     */
+    char *tail = text_format("%s %s_interval%s", main_metric, main_metric,
+                             compared ? " speedup speedup_interval verdict" : "");
+    for (const struct metric *metric = experiment->metrics; metric->name; metric++) {
+        if (!text_among(metric->name, experiment->shown ? experiment->shown : "") ||
+            !first_with(rows, metric->name))
+            continue;
+        text_add(&tail, " ", "%s", metric->name);
+        if (metric->kind == METRIC_INTERVAL)
+            text_add(&tail, " ", "%s_interval", metric->name);
+    }
     view_cases(experiment, page, tail);
     free(tail);
     const json_t *based = first_with(rows, "baseline_id");
@@ -225,6 +231,9 @@ void view_table(const struct plan *plan, struct page *page)
                   axis, value, 100 * plan_margin(plan));
         free(value);
     }
+    if (varies(rows, "mitigate"))
+        page_text(page, "--mitigate sets speculation controls for the trial alone; the mitigations "
+                        "in the kernel's own fault path stay as they are.");
     const json_t *notes = json_object_get(page->result, "notes");
     for (size_t i = 0; i < json_array_size(notes); i++)
         page_text(page, "%s", array_text(notes, i));

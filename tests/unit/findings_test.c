@@ -177,6 +177,30 @@ static void test_confounders(void)
     expect("noise", "inconclusive");
 }
 
+static void add_callers(const char *role, double rate)
+{
+    json_t *axes = experiment_defaults(&experiment_contend);
+    record_set_count(axes, "callers", 16);
+    const size_t index =
+        plan_add(plan, &experiment_contend, axes, json_pack("{ss}", "role", role), NO_CASE);
+    json_t *sample = json_pack("{sf}", "calls_per_s", rate);
+    for (size_t round = 0; round < 8; round++)
+        case_record(&plan->cases[index], round, sample);
+    json_decref(sample);
+}
+
+static void test_lock(const char *name, double threads_rate, double processes_rate,
+                      const char *expected)
+{
+    begin("", "'faults': 0, 'start': 'resident'");
+    add("given", 1, "");
+    add_callers("callers-threads", threads_rate);
+    add_callers("callers-processes", processes_rate);
+    add_callers("allocator-threads", 2e6);
+    add_callers("allocator-processes", 3e8);
+    expect(name, expected);
+}
+
 static void test_remedies(void)
 {
     begin("", "");
@@ -213,6 +237,10 @@ int main(void)
 {
     test_races();
     test_confounders();
+    test_lock("tiny calls that queue for the library's lock", 1.4e6, 4e7,
+              "not-faults allocator-lock:1");
+    test_lock("processes that are no faster", 1e5, 1e5, "not-faults");
+    test_lock("calls far too long for the lock to explain", 1e3, 2e3, "not-faults");
     test_remedies();
     plan_free(plan);
     json_decref(common);

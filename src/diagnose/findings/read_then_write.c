@@ -5,6 +5,25 @@
 
 #include <math.h>
 
+/* The senders' waiting, shared among the threads. What the interrupted ones lose is not in it. */
+static void estimate_shootdowns(const struct evidence *evidence, json_t *finding)
+{
+    const json_t *crowd = evidence_row(evidence, "shootdown");
+    const struct interval each =
+        plan_difference(evidence->plan, plan_find_role(evidence->plan, "shootdown"),
+                        plan_find_role(evidence->plan, "no-shootdown"), "us");
+    const double shootdowns =
+        record_real(evidence->given, "tlb_ipis") / record_real(crowd, "tlb_ipis");
+    const double ms = shootdowns * each.middle / 1e3 / (record_real(crowd, "busy") + 1);
+    const bool known = each.middle > 0 && record_real(crowd, "tlb_ipis") > 0.5 && isfinite(ms);
+    finding_count(finding, "shootdown_us", known ? each.middle : (double)NAN);
+    finding_count(finding, "estimated_shootdown_ms", known ? ms : (double)NAN);
+    if (known)
+        finding_say(finding,
+                    "Estimate: at %s us each, waiting for shootdowns is about %s ms a call.",
+                    text_number(each.middle).text, text_number(ms).text);
+}
+
 static bool detect(const struct evidence *evidence, json_t *finding)
 {
     const json_t *given = evidence->given;
@@ -32,6 +51,7 @@ static bool detect(const struct evidence *evidence, json_t *finding)
     else
         finding_say(finding, "%s TLB interrupts a call.", text_number(interrupts).text);
     finding_cost(finding, evidence, given, evidence_prefaulted(evidence));
+    estimate_shootdowns(evidence, finding);
     return true;
 }
 

@@ -1,0 +1,21 @@
+/* contend: allocators under concurrent callers. */
+#include "cmd/options.h"
+#include "cmd/tabulate.h"
+#include "experiment/experiments.h"
+
+static int contend(const struct invocation *call)
+{
+    return tabulate(call, NULL);
+}
+
+static const struct option_spec *const options[] = {&option_seconds, &option_lock_time,
+                                                    TABLE_OPTIONS, NULL};
+
+const struct command command_contend = {
+    .name = "contend",
+    .summary = "What do an allocator's locks cost concurrent callers?",
+    .experiment = &experiment_contend,
+    .takes_lists = true,
+    .options = options,
+    .main = contend,
+};
