@@ -16,13 +16,18 @@ bin_PROGRAMS = gemmfault
 gemmfault_CFLAGS = $(libengine_a_CFLAGS)
 gemmfault_LDADD = $(ENGINE_LIBS)
 
-dist_man_MANS = man/gemmfault.1
+dist_man_MANS = man/gemmfault.1 man/gemmfault-diagnostics.7
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = completion/gemmfault
 dist_doc_DATA = README NEWS COPYING
 EXTRA_DIST = docs scripts
 CLEANFILES =
 
 moduledir = $(pkglibdir)
 module_PROGRAMS =
+
+uninstall-hook:
+	-rmdir $(DESTDIR)$(moduledir) $(DESTDIR)$(docdir)
 
 include src/sources.am
 include src/preload/preload.am

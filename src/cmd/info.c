@@ -8,7 +8,7 @@
 #include "engine/table.h"
 #include "experiment/axes.h"
 #include "experiment/experiments.h"
-#include "experiment/gemm.h"
+#include "experiment/gemm/gemm.h"
 #include "sys/files.h"
 #include "view/machine.h"
 

@@ -8,6 +8,7 @@
 #include "sys/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -74,8 +75,19 @@ static int dispatch(char **words)
     return STATUS_OK;
 }
 
+/* Or the next file to be opened would become one. They close again for a program that is run. */
+static void occupy_standard_streams(void)
+{
+    int file;
+    while ((file = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0 && file <= STDERR_FILENO)
+        continue;
+    if (file >= 0)
+        close(file);
+}
+
 int main(int count, char **words)
 {
+    occupy_standard_streams();
     heap_on_exhaustion(out_of_memory);
     json_set_alloc_funcs(heap_bytes, free);
     const int status = count ? dispatch(words) : STATUS_USAGE;

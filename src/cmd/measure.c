@@ -9,7 +9,7 @@
 #include "engine/process.h"
 #include "engine/product.h"
 #include "engine/table.h"
-#include "experiment/gemm.h"
+#include "experiment/gemm/gemm.h"
 #include "sys/machine.h"
 #include "trace/shapes.h"
 #include "view/table.h"

@@ -121,6 +121,7 @@ static void write_panels(FILE *stream, const struct column *columns, size_t coun
         for (size_t used = columns[0].width;
              end < count && (used += GAP + columns[end].width) <= LINE_WIDTH;)
             end++;
+        end -= end < count && end > start + 1 && strstr(columns[end].name, "_interval");
         end += end == start && end < count;
         for (size_t line = 0; line <= json_array_size(rows); line++) {
             const json_t *row = line ? json_array_get(rows, line - 1) : NULL;

@@ -34,7 +34,7 @@ json diagnose -s 400 --beta 1 -t 2 --huge no --trials 2
 check "diagnose estimates the shootdowns of read-then-write" holds 'any(.findings[]; .evidence.estimated_shootdown_ms > 0 and (.summary | test("Estimate")))'
 always
 with_two_cpus
-json ipi --method munmap --busy 0,1 --bystander --trials 1 --seconds 0.04
+json ipi --method global --busy 0,1 --bystander --trials 1 --seconds 0.04
 check "bystanders are measured where one has a place" holds '.rows[0].bystander_slowdown == null and .rows[1].bystander_slowdown > 0 and .rows[1].unrelated_slowdown > 0'
 always
 

@@ -116,8 +116,7 @@ static struct block *take(struct bins *bins, size_t stream)
     return bins_take(bins, 0, stream, 1000, &(struct error){0});
 }
 
-/* Queues work on the blocks in each stream of a bit set, and gives them back behind shared fences.
- */
+/* Queues work on the blocks in each stream of a bit set, then frees them behind shared fences. */
 static void use_and_give(struct bins *bins, struct block *const *blocks, size_t count,
                          unsigned streams)
 {
@@ -137,8 +136,7 @@ static void use_and_give(struct bins *bins, struct block *const *blocks, size_t 
         fence_release(fences[--fenced]);
 }
 
-/* Whether a stream would be handed this block now. The cache is left as it was, but for more
- * blocks. */
+/* Whether a stream is handed this block before a new one is made. All go back unused. */
 static bool is_offered(struct bins *bins, size_t stream, const struct block *wanted)
 {
     struct block *taken[64];

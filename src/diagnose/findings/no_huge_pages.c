@@ -1,7 +1,7 @@
 #include "diagnose/finding.h"
 
 #include "base/record.h"
-#include "experiment/gemm.h"
+#include "experiment/gemm/gemm.h"
 
 static bool detect(const struct evidence *evidence, json_t *finding)
 {

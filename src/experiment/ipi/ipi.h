@@ -1,0 +1,11 @@
+/* The parts of the ipi experiment. */
+#ifndef GEMMFAULT_EXPERIMENT_IPI_IPI_H
+#define GEMMFAULT_EXPERIMENT_IPI_IPI_H
+
+#include "engine/experiment.h"
+
+bool ipi_run(const struct trial *trial, json_t *sample, struct error *error);
+/* Sets `us_per_busy` in rows, and `crossovers` and notes in the result. */
+void ipi_conclude(json_t *result);
+
+#endif

@@ -1,0 +1,98 @@
+#!/usr/bin/env bash
+# The manual against the code, every example in it, completion, and the two promises.
+# shellcheck source=tests/tap.sh
+. "${top_srcdir:-.}/tests/tap.sh"
+gemmfault __names >names
+plain() { sed 's/\\f[BIRP]//g; s/\\-/-/g; s/\\&//g; s/\\(aq/'\''/g; s/\\e/\\/g' "$@"; }
+plain "$top_srcdir/man/gemmfault.1" >page1
+plain "$top_srcdir/man/gemmfault-diagnostics.7" >page7
+none() { ! grep .; }
+
+undocumented() {
+    awk '$1 == "command" || $1 == "machine" { print $2 } $1 == "column" { print $3 } $1 == "option" { for (i = 3; i <= NF; i++) print $i }' names |
+        sort -u | while read -r name; do grep -qwF -- "$name" page1 || echo "$name"; done | none
+}
+check "gemmfault(1) has every command, option, value, column and machine key" undocumented
+invented() {
+    grep -A1 '^\.TP' page1 | grep -oE -- '--[a-z-]+' | sort -u | while read -r name; do grep -qF -- " $name " names || echo "$name"; done | none
+}
+check "...and no option that does not exist" invented
+for kind in finding warning; do
+    check "gemmfault-diagnostics(7) has each $kind, and no other" diff <(awk -v kind=$kind '$1 == kind { print $2 }' names | sort) \
+        <(sed -n "/^\.SH ${kind^^}S/,/^\.SH/ s/^\.SS //p" page7 | sort)
+done
+check "gemmfault(1) has every warning" diff <(awk '$1 == "warning" { print $2 }' names | sort) <(sed -n '/^\.SH WARNINGS/,/^\.SH/p' page1 | grep -A1 '^\.TP' | sed -n 's/^\.B //p' | sort)
+check "...and every variable of the preloaded library" diff <(grep -ohE '"GEMMFAULT_[A-Z_]+"' "$top_srcdir"/src/preload/*.h | tr -d '"' | sort) <(grep -oE 'GEMMFAULT_[A-Z_]+' page1 | sort -u)
+check "...and every exit status" test "$(sed -n '/^\.SH EXIT/,/^\.SH/ s/^\.B \([0-9]*\)$/\1/p' page1 | xargs)" = '0 1 2 3 4 125 126 127'
+
+gf --help
+check "--help fits a screen, and leads with diagnose" test "$(wc -l <out)" -le 24 -a "$(grep -m1 '^  ' out | awk '{ print $1 }')" = diagnose
+awk '$1 == "command" { print $2 }' names | xargs -I{} gemmfault {} --help >out
+check "each command's help fits 100 columns" fits
+
+# shellcheck source=completion/gemmfault
+. "$top_srcdir/completion/gemmfault"
+completes() {
+    COMP_WORDS=(gemmfault "${@:2}") COMP_CWORD=$(($# - 1))
+    _gemmfault
+    [ "${COMPREPLY[*]}" = "$1" ]
+}
+check "completion: commands" completes diagnose dia
+check "completion: options of the default command" completes '--prefault --preload' --pre
+check "completion: values, within a list" completes 'none,populate none,parallel' sweep --prefault none,p
+check "completion: not a program's own options" completes '' fix -- ls --pre
+
+# Examples run as written, but at a small size and with a stand-in for the user's program.
+mkdir examples bin
+cat >bin/gemmfault <<END
+#!/bin/bash
+small=(--trials 1 -r 1)
+[[ " \$* " == *" -"[sn]" "* || \$* == *--shapes* ]] || small+=(-s 96)
+case \$1 in
+diagnose | sweep | run) exec "$builddir/gemmfault" "\$@" "\${small[@]}" ;;
+-*) exec "$builddir/gemmfault" "\$@" -r 1 ;;
+contend | ipi) exec "$builddir/gemmfault" "\$@" --trials 1 --seconds 0.002 ;;
+gpu) CUDA_VISIBLE_DEVICES= "$builddir/gemmfault" "\$@" --trials 1; [ \$? = 3 ] ;;
+tune) exec "$builddir/gemmfault" tune --trials 1 --candidates fix --margin 1000 "\${@:2}" ;;
+*) exec "$builddir/gemmfault" "\$@" ;;
+esac
+END
+chmod +x bin/gemmfault
+ln -s /usr/bin/python3 bin/python3
+echo 'import numpy as np; print((np.ones((200, 4)) @ np.ones((4, 200))).sum())' >examples/model.py
+{
+    sed -n 's/^    \(\$ \)\?\(gemmfault .*\)/\2/p' "$top_srcdir/README" | grep -v PROGRAM
+    cat page1 page7 | sed -n '/^\.EX/,/^\.EE/p' | sed -e ':a' -e '/\\$/ { N; s/\\\n//; ba }' | sed -n 's/^\$ //p'
+} >commands
+check "there are examples" has_lines 20 commands
+given "NumPy is not installed" /usr/bin/python3 -c 'import numpy'
+while read -r example; do
+    attempt env -C examples PATH="$PWD/bin:$PATH" bash -c "${example//\/usr\/local\/lib\/gemmfault/$builddir}" </dev/null
+    check "example: $example" test "$status" = 0 -a "$(grep -c 'cannot be preloaded' err)" = 0
+done <commands
+always
+
+kept_names() {
+    awk '{ if ($1 == "option") for (i = 3; i <= NF; i++) print $1, $2, $3, $i; else print }' names | sort -u >present
+    awk '{ if ($1 == "option") for (i = 3; i <= NF; i++) print $1, $2, $3, $i; else print }' "$top_srcdir/tests/released/names" | sort -u | comm -23 - present | none
+}
+check "every released name still exists" kept_names
+for file in "$top_srcdir"/tests/released/*.jsonl; do
+    json report "$file"
+    check "the released ${file##*/} opens whole" holds "([.rows[], (.controls // [])[] | .trials] | add) == $(grep -c '"sample"' "$file")"
+    for format in text markdown csv svg; do
+        gf report "$file" --format $format
+        check "...as $format" exited 0
+    done
+done
+
+# As a user on a system where nothing is installed.
+printf '#!/bin/sh\necho 1000\n' >bin/id
+for manager in dpkg-query rpm pacman; do ln -s /bin/false bin/$manager; done
+chmod +x bin/id
+for system in 'debian:apt-get install .*libjansson-dev' 'fedora:dnf install .*jansson-devel' 'arch:pacman -S .*jansson'; do
+    echo "ID=${system%%:*}" >os-release
+    attempt env PATH="$PWD/bin:$PATH" PACKAGES_SYSTEM=os-release "$top_srcdir/scripts/run"
+    check "without root, scripts/run prints the command for ${system%%:*}" exited 3 "sudo ${system#*:}"
+done
+finish
