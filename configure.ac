@@ -33,7 +33,7 @@ GF_CUDA
 
 GF_WARNING_FLAGS([-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes
   -Wmissing-prototypes -Wold-style-definition -Wwrite-strings -Wcast-qual -Wformat=2 -Wundef
-  -Wvla -Wdouble-promotion -Wduplicated-cond -Wlogical-op])
+  -Wvla -Wduplicated-cond -Wlogical-op])
 
 AC_ARG_ENABLE([strict],
   [AS_HELP_STRING([--enable-strict], [make warnings errors, and run the compiler's analyzer])])

@@ -242,7 +242,8 @@ void bins_give(struct bins *bins, struct block *block, struct fence *const *fenc
 {
     struct bin *bin = block->bin;
     set_fences(block, fences, count);
-    const bool kept = (bins->cached_bytes += bin->bytes) <= bins->request.cached_bytes_most;
+    const bool kept = atomic_fetch_add(&bins->cached_bytes, bin->bytes) + bin->bytes <=
+                      bins->request.cached_bytes_most;
     lock_acquire(&bins->request.locking, bin->lock);
     bin->frees++;
     if (kept)

@@ -41,7 +41,8 @@ static void give(struct pool *pool, struct buffer *buffer)
     free(buffer->data);
 }
 
-struct serial {
+/* The lock is kept off the lines that callers only read. */
+struct serial { // NOLINT(clang-analyzer-optin.performance.Padding)
     struct pool pool;
     _Alignas(CACHE_SPAN) struct lock lock;
 };

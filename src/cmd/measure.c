@@ -176,6 +176,7 @@ static bool run_trials(struct plan *plan, struct saved *saved, conductor *conduc
         .rounds = record_count(plan->settings, "rounds"),
         .most_rounds = record_flag(plan->settings, "sequential") ? TRIALS_MOST : 0,
         .time_limit = record_real(plan->settings, "time_limit"),
+        .stops_at_failure = record_has(plan->cases[0].extra, "role"),
         .progress = terminal ? show_progress : NULL,
         .saved = saved,
     };

@@ -138,6 +138,17 @@ static set last_half(set candidates)
     return half;
 }
 
+/* The kernel switches some off along with the one that they are built on. */
+static set with_dependents(set chosen)
+{
+    set all = chosen;
+    for (size_t i = 0; mitigations[i].name; i++)
+        for (size_t base = 0; mitigations[i].built_on && mitigations[base].name; base++)
+            if (chosen >> base & 1 && strcmp(mitigations[i].built_on, mitigations[base].name) == 0)
+                all |= (set)1 << i;
+    return all;
+}
+
 struct boots {
     const struct side *sides;
     size_t count;
@@ -204,10 +215,9 @@ static struct finding narrow(const struct boots *boots)
                          last_half(candidates));
     size_t proof = 0;
     for (size_t s = 1; s < boots->count; s++) {
-        /* The kernel may have switched others off with it, which earlier boots have cleared. */
         const set off = switched_off(boots, s);
-        if (off == candidates ||
-            (s != boots->fewest && off & candidates && !(off & (candidates - 1)) && !proof))
+        if (off & candidates && !(off & ~with_dependents(candidates)) &&
+            (!proof || boots->sides[s].count > boots->sides[proof].count))
             proof = s;
     }
     return confirm(boots, candidates, proof);

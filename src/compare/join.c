@@ -117,6 +117,14 @@ static json_t *pooled_row(const struct pooled *pooled, const struct side *side, 
     record_set_text(row, "verdict", NULL);
     row_set_interval(row, "speedup", (struct interval){NAN, NAN, NAN});
     if (pooled->runs > 1) {
+        /* One run's phases beside the figure of all would not add up. */
+        for (const struct metric *metric = pooled->plan->experiment->metrics; metric->name;
+             metric++) {
+            if (metric->kind == METRIC_INTERVAL)
+                row_set_interval(row, metric->name, (struct interval){NAN, NAN, NAN});
+            else if (metric->kind == METRIC_NUMBER || metric->kind == METRIC_DERIVED)
+                record_set_text(row, metric->name, NULL);
+        }
         /* The same centre as the ratio's, and an interval that includes the drift between runs. */
         const struct interval level =
             ratio_of_runs(pooled->medians, pooled->runs, (const double[]){1, 1}, 2);
@@ -217,6 +225,7 @@ static json_t *plan_differences(const struct plan *first, const struct plan *sec
                                         "blas_threading", "blas_path",    "threads_used",
                                         "malloc_path"};
     static const char *const settings[] = {"reps", "memory"};
+    static const char *const origins[] = {"tool_version", "program"};
     json_t *found = machine_differences(plan_machine(first), plan_machine(second));
     for (size_t i = 0; i < LENGTH(facts); i++) {
         json_t *ours = all_values(first, facts[i]);
@@ -228,8 +237,9 @@ static json_t *plan_differences(const struct plan *first, const struct plan *sec
     for (size_t i = 0; i < LENGTH(settings); i++)
         difference_note(found, settings[i], json_object_get(first->settings, settings[i]),
                         json_object_get(second->settings, settings[i]));
-    difference_note(found, "tool_version", json_object_get(first->header, "tool_version"),
-                    json_object_get(second->header, "tool_version"));
+    for (size_t i = 0; i < LENGTH(origins); i++)
+        difference_note(found, origins[i], json_object_get(first->header, origins[i]),
+                        json_object_get(second->header, origins[i]));
     return found;
 }
 

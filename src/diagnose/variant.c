@@ -36,12 +36,6 @@ static bool flip_priming(json_t *axes, const struct circumstances *known)
     return true;
 }
 
-static bool may_clear(json_t *axes, const struct circumstances *known)
-{
-    (void)known;
-    return record_real(axes, "beta") == 0;
-}
-
 static bool can_be_huge(json_t *axes, const struct circumstances *known)
 {
     (void)axes;
@@ -140,7 +134,7 @@ const struct variant variants[] = {
     {"reuse", false, true, NULL, "none", reuse_output},
     {"priming", false, true, NULL, NULL, flip_priming},
     {"no-prefault", true, false, NULL, "none", NULL},
-    {"memset", true, true, NULL, "memset", may_clear},
+    {"memset", true, true, NULL, "memset", NULL},
     {"touch", true, true, NULL, "touch", NULL},
     {"populate", true, true, NULL, "populate", NULL},
     {"parallel", true, true, NULL, "parallel", has_threads},
@@ -175,7 +169,9 @@ json_t *variant_axes(const struct variant *variant, json_t *given,
         record_set_text(axes, "huge", variant->huge);
     if (variant->prefault)
         record_set_text(axes, "prefault", variant->prefault);
-    if ((!variant->change || variant->change(axes, known)) && !json_equal(axes, given))
+    const bool destroys = variant->is_remedy && record_is(axes, "prefault", "memset") &&
+                          record_real(axes, "beta") != 0;
+    if (!destroys && (!variant->change || variant->change(axes, known)) && !json_equal(axes, given))
         return axes;
     json_decref(axes);
     return NULL;

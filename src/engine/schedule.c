@@ -120,7 +120,10 @@ bool schedule_run(struct plan *plan, const struct schedule *schedule, struct err
                     round, i, count,
                     further ? limit_left : each * (double)((schedule->rounds - round) * count - i));
             }
-            going = kept = run_one(plan, schedule, order[i], round, error);
+            kept = run_one(plan, schedule, order[i], round, error);
+            const struct plan_case *item = &plan->cases[order[i]];
+            going = kept && (!schedule->stops_at_failure || item->status == STATUS_OK ||
+                             record_flag(item->extra, "optional"));
             ran++;
         }
     }

@@ -6,10 +6,11 @@
 #include "engine/saved.h"
 
 struct schedule {
-    size_t first;       /* The cases from here to the end of the plan take part. */
-    size_t rounds;      /* Every case gets these, whatever the time. */
-    size_t most_rounds; /* Further ones stop here... */
-    double time_limit;  /* ...or when the plan's elapsed seconds reach this. */
+    size_t first;          /* The cases from here to the end of the plan take part. */
+    size_t rounds;         /* Every case gets these, whatever the time. */
+    size_t most_rounds;    /* Further ones stop here... */
+    double time_limit;     /* ...or when the plan's elapsed seconds reach this. */
+    bool stops_at_failure; /* Of a case that is not optional. */
     /* Marks the cases that deserve another round. NULL for choose_open(). */
     void (*choose)(const struct plan *plan, size_t first, bool *wanted);
     /* NULL for a process of its own; simulations put their model here. */

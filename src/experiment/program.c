@@ -7,7 +7,6 @@
 #include "engine/process.h"
 #include "experiment/experiments.h"
 #include "sys/files.h"
-#include "sys/region.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,21 +30,26 @@ void program_describe(json_t *sample, double seconds, const struct rusage *usage
 }
 
 /* Polled, since a limit on address space would make OpenBLAS hang and allocators fail. */
-static double group_resident_bytes(void)
+static double group_bytes(const char *file, const char *field)
 {
     json_t *names = sys_list("/proc", "");
-    double pages = 0;
+    double bytes = 0;
     for (size_t i = 0; i < json_array_size(names); i++) {
         const pid_t process = (pid_t)strtol(array_text(names, i), NULL, 10);
-        char *sizes = process > 0 && process != getpid() && getpgid(process) == getpid()
-                          ? sys_read("/proc/%ld/statm", (long)process)
-                          : NULL;
-        const char *resident = sizes ? strchr(sizes, ' ') : NULL;
-        pages += resident ? strtod(resident, NULL) : 0;
-        free(sizes);
+        char *text = process > 0 && process != getpid() && getpgid(process) == getpid()
+                         ? sys_read("/proc/%ld/%s", (long)process, file)
+                         : NULL;
+        bytes += fmax(0, field_number(text, field));
+        free(text);
     }
     json_decref(names);
-    return pages * (double)page_size();
+    return bytes;
+}
+
+/* The quick sum counts a page once for each process that shares it, so it can only acquit. */
+static bool group_exceeds(double cap)
+{
+    return group_bytes("status", "VmRSS") > cap && group_bytes("smaps_rollup", "Pss") > cap;
 }
 
 struct step {
@@ -88,17 +92,16 @@ static bool run_step(struct step *step, struct error *error)
     if (!spawn(step, &child, error))
         return false;
     int status = 0;
-    double resident = 0;
+    bool too_large = false;
     const struct timespec pause = timespec_of(POLL_SECONDS);
-    while (!(resident > step->memory_cap) && wait4(child, &status, WNOHANG, &step->usage) == 0) {
+    while (!too_large && wait4(child, &status, WNOHANG, &step->usage) == 0) {
         if (seconds_since(start) > step->timeout)
             return FAIL(error, "%s ran past the timeout of %s s", step->what,
                         text_number(step->timeout).text);
-        if (sigtimedwait(&endings, NULL, &pause) < 0)
-            resident = group_resident_bytes();
+        too_large = sigtimedwait(&endings, NULL, &pause) < 0 && group_exceeds(step->memory_cap);
     }
     step->seconds = seconds_since(start);
-    if (fmax(resident, (double)step->usage.ru_maxrss * 1024) > step->memory_cap)
+    if (too_large || (double)step->usage.ru_maxrss * 1024 > step->memory_cap)
         return FAIL(error, "%s passed the memory cap of %s", step->what,
                     text_size(step->memory_cap).text);
     if (status == 0)

@@ -85,6 +85,7 @@ bool call_understand(const struct hook *hook, const struct route *route,
     shape->pad = ldc - length;
     call->output =
         (struct region){given->c, (size_t)lines, (size_t)length * element, (size_t)ldc * element};
+    call->from_diagonal = shape->row_major == (given->trans_b == CBLAS_UPPER);
     call->writes = given->c && lines && length && (double)lines * (double)ldc < 0x1p52 &&
                    (adds || shape->beta != 1 || !is_real);
     return true;

@@ -18,7 +18,8 @@ struct arguments {
 struct call {
     struct call_shape shape;
     struct region output;
-    bool writes; /* Not an empty call, or one that leaves C as it is. */
+    bool from_diagonal; /* For syrk: each line is written from the diagonal on, and not up to it. */
+    bool writes;        /* Not an empty call, or one that leaves C as it is. */
 };
 
 static inline int64_t call_integer(const struct route *route, int64_t whole)

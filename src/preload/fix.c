@@ -95,15 +95,51 @@ static bool room_for_mappings(void)
     return room;
 }
 
-/* Only huge pages that lie wholly inside a dense output, so that memory does not grow. */
-static bool advisable(const struct region *output, char **start, char **end)
+/* Only for a dense output that holds a whole huge page, so that memory does not grow. */
+static bool advisable(const struct call *call)
 {
+    const struct region *output = &call->output;
     const size_t huge = huge_page_size();
-    if (!settings.advice || !huge || output->stride - output->line_bytes > output->line_bytes / 8)
-        return false;
-    *start = align_up(output->base, huge);
-    *end = align_down(output->base + region_extent(output), huge);
-    return *start < *end;
+    return settings.advice && huge && !call->shape.syrk &&
+           output->stride - output->line_bytes <= output->line_bytes / 8 &&
+           align_up(output->base, huge) < align_down(output->base + region_extent(output), huge);
+}
+
+/* A mapping that is mostly the output is advised whole: once split, mremap() would refuse it. */
+static int advise(const struct region *output, const struct mapping_facts *facts)
+{
+    const size_t extent = region_extent(output);
+    const bool whole = facts->bytes_before + facts->bytes_after <= extent / 4;
+    char *start = align_down(output->base - (whole ? facts->bytes_before : 0), page_size());
+    const char *end = output->base + extent + (whole ? facts->bytes_after : 0);
+    advised++;
+    return madvise(start, (size_t)(end - start), settings.advice) == 0 ? 0 : errno;
+}
+
+/* If this fails the BLAS faults the pages in itself, as it would have. */
+static int prefault(const struct region *region, size_t threads)
+{
+    const int refusal = settings.prefault->apply(region, threads);
+    return refusal == ENOSYS ? prefault_touch.apply(region, 1) : refusal;
+}
+
+/* As a staircase of bands, which covers little of the triangle that syrk leaves alone. */
+static int prefault_triangle(const struct call *call, size_t threads)
+{
+    enum { BANDS = 32 };
+    const struct region *output = &call->output;
+    const size_t element = call_element_bytes(call->shape.type);
+    const size_t height = (output->lines + BANDS - 1) / BANDS;
+    int refusal = 0;
+    for (size_t first = 0; !refusal && first < output->lines; first += height) {
+        const size_t end = first + height < output->lines ? first + height : output->lines;
+        const size_t from = call->from_diagonal ? first : 0;
+        const size_t to = call->from_diagonal ? output->lines : end;
+        refusal = prefault(&(struct region){output->base + first * output->stride + from * element,
+                                            end - first, (to - from) * element, output->stride},
+                           threads);
+    }
+    return refusal;
 }
 
 /* Existing advice shows only in smaps, which in a very large process can cost more than it saves.
@@ -137,26 +173,20 @@ void fix_prepare(const struct call *call, const struct route *route)
     if ((!settings.always && call->shape.beta == 0) || call_fresh_share(call) == 0)
         return;
     const struct region *output = &call->output;
-    char *start = NULL;
-    char *end = NULL;
-    bool advising = advisable(output, &start, &end) && room_for_mappings();
+    bool advising = advisable(call) && room_for_mappings();
     struct mapping_facts facts;
     if (!read_mapping(output, &advising, &facts) || !facts.private_anonymous)
         return;
-    if (advising && !facts.advised_small) {
-        note_refusal(madvise(start, (size_t)(end - start), settings.advice) == 0 ? 0 : errno);
-        advised++;
+    if (advising && !facts.advised_small)
+        note_refusal(advise(output, &facts));
+    size_t threads = 1;
+    if (settings.prefault == &prefault_parallel) {
+        threads = (size_t)library_threads(route->library);
+        dlerror();
     }
-    if (settings.prefault->apply) {
-        int64_t threads = 1;
-        if (settings.prefault == &prefault_parallel) {
-            threads = library_threads(route->library);
-            dlerror();
-        }
-        /* If this fails the BLAS faults the pages in itself, as it would have. */
-        const int refusal = settings.prefault->apply(output, threads > 1 ? (size_t)threads : 1);
-        note_refusal(refusal == ENOSYS ? prefault_touch.apply(output, 1) : refusal);
-    }
+    if (settings.prefault->apply)
+        note_refusal(call->shape.syrk ? prefault_triangle(call, threads)
+                                      : prefault(output, threads));
     prepared++;
 }
 

@@ -71,20 +71,19 @@ static void *lookup_in(const char *name, const char *symbol)
 
 /*
  * In the loader's order: the global scope, then the caller's own. A caller that does not link its
- * BLAS itself was served by the group that loaded it, whose root is the nearest object before it.
+ * BLAS itself was served by some other object that is loaded, and there must be no doubt which.
  */
-static void *lookup(const char *symbol, const struct object *caller)
+static void *lookup(const char *symbol, const struct object *caller, bool *ambiguous)
 {
     void *found = dlsym(RTLD_NEXT, symbol);
     found = found ? found : lookup_in(caller->name, symbol);
     if (found)
         return found;
     struct object other;
-    bool passed = false;
-    for (size_t i = 0; !(found && passed) && find_object(&other, 0, i); i++) {
+    for (size_t i = 0; find_object(&other, 0, i); i++) {
         void *candidate = lookup_in(other.name, symbol);
+        *ambiguous |= found && candidate && candidate != found;
         found = candidate ? candidate : found;
-        passed |= other.start == caller->start;
     }
     return found;
 }
@@ -96,14 +95,19 @@ const struct route *route_discover(struct hook *hook, void *caller)
     struct object object;
     if (!find_object(&object, (uintptr_t)caller, 0)) /* Code that was made at run time. */
         object = (struct object){.start = (uintptr_t)caller, .end = (uintptr_t)caller + 1};
+    bool ambiguous = false;
     const union {
         void *object;
         routine function;
-    } target = {lookup(hook->symbol, &object)};
+    } target = {lookup(hook->symbol, &object, &ambiguous)};
     struct route *route = calloc(1, sizeof *route);
-    if (!target.object || !route) {
+    /* A wrapper that jumps to the routine leaves its own caller's address, which names no BLAS. */
+    if (!target.object || ambiguous || !route) {
         dprintf(STDERR_FILENO, "gemmfault: the program called %s, %s\n", hook->symbol,
-                route ? "which no loaded library defines" : "and memory ran out");
+                !route      ? "and memory ran out"
+                : ambiguous ? "and which of its BLAS libraries it meant cannot be told; run it "
+                              "without trace or fix"
+                            : "which no loaded library defines");
         _exit(127);
     }
     /* Both handles stay open, so that neither end of a route can be unloaded and replaced. */

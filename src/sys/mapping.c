@@ -84,6 +84,10 @@ bool mapping_read(const char *start, const char *end, bool detailed, struct mapp
             weight = to > from ? (double)(to - from) / (double)(area.end - area.start) : 0;
             if (to > from && area.private_anonymous)
                 suitable += to - from;
+            if (to > from) {
+                facts->bytes_before += from - area.start;
+                facts->bytes_after = area.end - to;
+            }
         } else if (weight > 0) {
             const double pooled =
                 kilobytes(line, "Private_Hugetlb:") + kilobytes(line, "Shared_Hugetlb:");

@@ -14,22 +14,23 @@
 
 /* The parameters are those of the kernel's Documentation/admin-guide/kernel-parameters.txt. */
 const struct mitigation mitigations[] = {
-    {"meltdown", "meltdown", "pti=off"},
-    {"spectre_v1", "spectre_v1", "nospectre_v1"},
-    {"spectre_v2", "spectre_v2", "spectre_v2=off spectre_v2_user=off spectre_bhi=off"},
-    {"retbleed", "retbleed", "retbleed=off"},
-    {"spec_rstack_overflow", "spec_rstack_overflow", "spec_rstack_overflow=off"},
-    {"spec_store_bypass", "spec_store_bypass", "spec_store_bypass_disable=off"},
+    {"meltdown", "meltdown", "pti=off", NULL},
+    {"spectre_v1", "spectre_v1", "nospectre_v1", NULL},
+    {"spectre_v2", "spectre_v2", "spectre_v2=off spectre_v2_user=off spectre_bhi=off", NULL},
+    {"retbleed", "retbleed", "retbleed=off", "spectre_v2"},
+    {"spec_rstack_overflow", "spec_rstack_overflow", "spec_rstack_overflow=off", "spectre_v2"},
+    {"spec_store_bypass", "spec_store_bypass", "spec_store_bypass_disable=off", NULL},
     {"buffer_clearing", "mds tsx_async_abort mmio_stale_data reg_file_data_sampling",
-     "mds=off tsx_async_abort=off mmio_stale_data=off reg_file_data_sampling=off"},
-    {"l1tf", "l1tf", "l1tf=off"},
-    {"itlb_multihit", "itlb_multihit", "kvm.nx_huge_pages=off"},
-    {"srbds", "srbds", "srbds=off"},
-    {"gather_data_sampling", "gather_data_sampling", "gather_data_sampling=off"},
-    {"indirect_target_selection", "indirect_target_selection", "indirect_target_selection=off"},
-    {"tsa", "tsa", "tsa=off"},
-    {"vmscape", "vmscape", "vmscape=off"},
-    {NULL, NULL, NULL},
+     "mds=off tsx_async_abort=off mmio_stale_data=off reg_file_data_sampling=off", NULL},
+    {"l1tf", "l1tf", "l1tf=off", NULL},
+    {"itlb_multihit", "itlb_multihit", "kvm.nx_huge_pages=off", NULL},
+    {"srbds", "srbds", "srbds=off", NULL},
+    {"gather_data_sampling", "gather_data_sampling", "gather_data_sampling=off", NULL},
+    {"indirect_target_selection", "indirect_target_selection", "indirect_target_selection=off",
+     "spectre_v2"},
+    {"tsa", "tsa", "tsa=off", NULL},
+    {"vmscape", "vmscape", "vmscape=off", "spectre_v2"},
+    {NULL, NULL, NULL, NULL},
 };
 
 json_t *mitigations_read(void)

@@ -11,6 +11,7 @@ struct mitigation {
     const char *name;
     const char *vulnerabilities; /* Names under /sys/devices/system/cpu/vulnerabilities. */
     const char *parameters;      /* For the kernel's command line, on x86. */
+    const char *built_on;        /* Another, without which the kernel may drop this one; or NULL. */
 };
 
 /* Ends with a NULL name. */

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,9 +26,15 @@ bool launch_preload(struct error *error)
     const bool usable =
         !strpbrk(library, " :") ||
         FAIL(error, "LD_PRELOAD cannot name %s, whose path holds a space or a colon", library);
-    /* After the program's own, since a sanitizer's runtime has to come first. */
-    char *list = text_copy(getenv("LD_PRELOAD") ? getenv("LD_PRELOAD") : "");
+    /* First, in case a BLAS is preloaded too; but a sanitizer's runtime insists on that place. */
+    const char *own = getenv("LD_PRELOAD") ? getenv("LD_PRELOAD") : "";
+    const char *sanitizer = strstr(own, "san");
+    const int lead =
+        sanitizer && (size_t)(sanitizer - own) < strcspn(own, " :") ? (int)strcspn(own, " :") : 0;
+    char *list = text_format("%.*s", lead, own);
     text_add(&list, ":", "%s", library);
+    if (own[lead])
+        text_add(&list, ":", "%s", own + lead + (lead > 0));
     if (usable)
         setenv("LD_PRELOAD", list, 1);
     free(list);
@@ -46,7 +53,10 @@ struct ledger *launch_ledger(uint64_t measured_bytes, struct error *error)
     const int file = memfd_create("gemmfault-ledger", MFD_CLOEXEC);
     char *path = text_format("/proc/%ld/fd/%d", (long)getpid(), file);
     struct ledger *ledger = MAP_FAILED;
-    if (file >= 0 && ftruncate(file, sizeof *ledger) == 0 && access(path, R_OK | W_OK) == 0)
+    void (*const on_size_limit)(int) = signal(SIGXFSZ, SIG_IGN);
+    const bool sized = file >= 0 && ftruncate(file, sizeof *ledger) == 0;
+    signal(SIGXFSZ, on_size_limit);
+    if (sized && access(path, R_OK | W_OK) == 0)
         ledger = mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (ledger == MAP_FAILED) {
         error_set(error, STATUS_FAILED, "cannot share memory with the program through %s: %s", path,
@@ -62,16 +72,65 @@ struct ledger *launch_ledger(uint64_t measured_bytes, struct error *error)
     return ledger;
 }
 
-/* What the terminal sends reaches the program by itself. What a process sends is meant for it. */
-static int relay_until_exit(pid_t child, const sigset_t *relayed, struct rusage *usage)
+/*
+ * A signal for the whole process group reaches the program by itself, and must not be passed on
+ * again. Nothing in a signal says so, but a witness in the same group receives it too.
+ */
+struct witness {
+    pid_t process;
+    int reports;
+};
+
+static struct witness start_witness(const sigset_t *relayed)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return (struct witness){-1, -1};
+    const pid_t parent = getpid();
+    const pid_t process = fork();
+    if (process == 0) {
+        prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
+        prctl(PR_SET_NAME, "signal-witness");
+        for (int number = 0;
+             getppid() == parent && (number <= 0 || write(ends[1], &number, sizeof number) > 0);)
+            number = sigwaitinfo(relayed, NULL);
+        _exit(0);
+    }
+    close(ends[1]);
+    return (struct witness){process, ends[0]};
+}
+
+static void end_witness(struct witness witness)
+{
+    if (witness.process > 0) {
+        kill(witness.process, SIGKILL);
+        waitpid(witness.process, NULL, 0);
+    }
+    close(witness.reports);
+}
+
+static bool went_to_group(struct witness witness, int number)
+{
+    enum { PATIENCE_MS = 100 };
+    int reported = 0;
+    struct pollfd ready = {.fd = witness.reports, .events = POLLIN};
+    while (reported != number && poll(&ready, 1, PATIENCE_MS) > 0 &&
+           read(witness.reports, &reported, sizeof reported) > 0)
+        continue;
+    return reported == number;
+}
+
+static int relay_until_exit(pid_t child, struct witness witness, const sigset_t *relayed,
+                            struct rusage *usage)
 {
     int status = 0;
     while (wait4(child, &status, WNOHANG, usage) == 0) {
         siginfo_t origin;
         const int number = sigwaitinfo(relayed, &origin);
-        const bool hangup_for_leader = number == SIGHUP && getsid(0) == getpid();
-        if (number > 0 && number != SIGCHLD &&
-            (hangup_for_leader || (origin.si_code <= 0 && origin.si_pid != child)))
+        if (number <= 0 || number == SIGCHLD)
+            continue;
+        const bool arrived = went_to_group(witness, number) && getpgid(child) == getpgrp();
+        if (!arrived && origin.si_pid != child)
             kill(child, number);
     }
     return status;
@@ -94,6 +153,7 @@ bool launch_and_wait(char *const *program, json_t *sample, struct ending *ending
     struct sigaction reaping;
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &reaping);
 
+    const struct witness witness = start_witness(&relayed);
     int report[2];
     if (pipe2(report, O_CLOEXEC) != 0)
         return FAIL(error, "cannot start %s: %s", program[0], strerror(errno));
@@ -115,8 +175,9 @@ bool launch_and_wait(char *const *program, json_t *sample, struct ending *ending
     close(report[0]);
     if (started) {
         struct rusage usage = {0};
-        ending->wait_status = relay_until_exit(child, &relayed, &usage);
+        ending->wait_status = relay_until_exit(child, witness, &relayed, &usage);
         program_describe(sample, seconds_since(start), &usage);
     }
+    end_witness(witness);
     return started;
 }

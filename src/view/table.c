@@ -105,7 +105,8 @@ void view_constants(const struct experiment *experiment, struct page *page, cons
 {
     json_t *varying = view_varying_axes(experiment, rows);
     char *constants = constant_axes(experiment, rows, varying);
-    page_fact(page, experiment->name, "%s", constants);
+    if (*constants)
+        page_fact(page, experiment->name, "%s", constants);
     free(constants);
     json_t *library = json_deep_copy(first_with(rows, "blas_path"));
     if (varies(rows, "threads_used"))

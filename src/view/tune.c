@@ -69,11 +69,14 @@ void view_tune(const struct plan *plan, struct page *page)
     json_decref(columns);
     json_decref(ranked);
 
-    const size_t index = plan_find_role(plan, "confirm");
-    const json_t *row = json_array_get(rows, index);
+    const json_t *row = json_array_get(rows, plan_find_role(plan, "confirm"));
     char *speedup = view_interval(row_interval(row, "speedup"), " times");
-    if (record_is(row, "verdict", "faster"))
-        view_winner(plan, row, json_array_get(rows, plan->cases[index].baseline), page);
+    const json_t *plain = json_array_get(rows, plan_find_role(plan, row ? "plain-again" : "plain"));
+    if (plain && !row_is_ok(plain))
+        page_text(page, "Stopped without a conclusion, at a plain run: %s.",
+                  record_text(plain, "reason"));
+    else if (record_is(row, "verdict", "faster"))
+        view_winner(plan, row, plain, page);
     else if (record_has(row, "reason"))
         page_text(page, "Nothing is recommended: %s was in the lead, but %s.",
                   record_text(row, "candidate"), record_text(row, "reason"));

@@ -28,7 +28,7 @@ gf compare off on
 check "text has both times in a line" printed ' 10[.0-9]* +1[23][.0-9]* .*slower'
 check "...and fits" fits
 json compare off off2 --vs on on2
-check "several files a side" holds '.rows[1].runs == 2 and .rows[1].verdict == "slower" and .warnings == []'
+check "several files a side" holds '.rows[1].runs == 2 and .rows[1].gemm_ms == null and .rows[1].verdict == "slower" and .warnings == []'
 forge drifted 20 "${everything[@]}"
 json compare off drifted --vs on on2
 check "drift between runs widens the interval" holds '.rows[1].verdict == "unclear"'

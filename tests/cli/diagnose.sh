@@ -19,6 +19,8 @@ counts -t 2 -T s -n 300 -m 2100 -k 9 --layout col --trans TN --beta -0.5
 check "another type, layout and beta: read-then-write" found read-then-write
 counts -t 1 -s 500 --beta 1 --prefault populate
 check "a prefaulted beta 1 has none" not_found read-then-write
+counts -s 300 --beta 1 -M
+check "no remedy inherits a memset that destroys C" holds '(.remedies | length) > 2 and all(.remedies[]; .c // "" | test("memset") | not)'
 counts -F -s 500
 check "-F: not-faults, and nothing else" holds '[.findings[].code] == ["not-faults"] and .remedy == null'
 counts --like numpy -s 600

@@ -48,6 +48,7 @@ cat >bin/gemmfault <<END
 #!/bin/bash
 small=(--trials 1 -r 1)
 [[ " \$* " == *" -"[sn]" "* || \$* == *--shapes* ]] || small+=(-s 96)
+[[ \$* != *--resume* ]] || small=()
 case \$1 in
 diagnose | sweep | run) exec "$builddir/gemmfault" "\$@" "\${small[@]}" ;;
 -*) exec "$builddir/gemmfault" "\$@" -r 1 ;;

@@ -37,7 +37,7 @@ status=$?
 check "a killed trial is a failed row that names the signal" holds '.rows[0].reason | test("signal 9")'
 check "...and exit 1" exited 1
 
-attempt bash -c 'ulimit -f 6; exec gemmfault "$@" --save full.jsonl --columns trials' - "${long[@]}"
+attempt bash -c 'ulimit -f 6; exec gemmfault "$@" --save full.jsonl --columns trials' - sweep -s 32 -r 2 -k 1,2 --trials 1000
 check "a full disk stops the run, and says so" exited 1 'cannot write full.jsonl'
 check "...after printing what it has" printed trials
 check "...and the file still reports" whole_lines_report full.jsonl

@@ -66,13 +66,16 @@ check "...and compute rightly" test "$(tr -d '\n' <printed)" = 9999
 traced -- ./host ./vague_plugin.so
 check "an unknown width is forwarded, and not interpreted" holds '.rows[0] | .calls == 1 and .n == null and .fresh_calls == null'
 check "...with a warning" warned unknown-width
+build jump.so plugins.c -shared -fPIC -DPLUGIN=int64_t
+traced -- ./host ./narrow_plugin.so ./wide_plugin.so ./jump.so
+check "a call that could mean either library is refused, not guessed" exited 127 'cannot be told'
 DEEP=1 traced -- ./host ./narrow_plugin.so
 check "deep binding is seen as no call, loudly" warned no-calls
 
 for command in trace fix; do
     attempt env LD_PRELOAD=libm.so.6 gemmfault $command -- sh -c 'cat; echo "$LD_PRELOAD"; exit 42' <<<input
     check "$command: the exit status is the program's" exited 42
-    check "$command: input, output and LD_PRELOAD are its own" test "$(tr '\n' ' ' <out | cut -d: -f1)" = 'input libm.so.6'
+    check "$command: input, output and LD_PRELOAD are its own" test "$(sed 's/.*://' out | xargs)" = 'input libm.so.6'
     gf $command -- sh -c 'ls /proc/self/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status'
     check "$command: so are its descriptors and signals" diff out <(sh -c 'ls /proc/self/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status')
     refuses 127 'cannot run' $command -- ./nothing
@@ -86,6 +89,13 @@ kill -USR1 $!
 wait $!
 status=$?
 check "trace passes signals on" exited 7
+
+attempt setsid -w gemmfault trace -- ./client signal
+check "...but not a second time when they were sent to the whole group" test "$(cat out)" = 1
+given "a sanitizer's runtime must be preloaded first" test -z "$SANITIZER"
+LD_PRELOAD=libopenblas.so.0 traced -- ./client fifty
+check "a preloaded BLAS is seen" calls '.n == 512' 50
+always
 
 for rank in 0 1 2; do
     OMPI_COMM_WORLD_RANK=$rank gf trace --save ranks.jsonl -- ./client fifty
@@ -131,6 +141,10 @@ check "a prepared output has huge pages" test "$(cat out)" -ge 6144
 given "THP is always on" thp_mode madvise
 gf fix -- ./client wide
 check "a wide leading dimension does not inflate memory" test "$(cat out)" -lt $(($(./client wide) + 2048))
+gf fix -- ./client triangle
+check "nor does the triangle that syrk leaves alone" test "$(cat out)" -lt $(($(./client triangle) * 11 / 10))
+gf fix --verbose -- ./client remap
+check "a mapping that is mostly the output can still be remapped" exited 0 ' 1 advised'
 gf fix --huge yes --prefault none -- ./client splits
 check "the mappings that advice splits are capped" test "$(cat out)" -gt 500 -a "$(cat out)" -lt 1200
 always

@@ -43,6 +43,8 @@ always
 : >runs
 refuses 1 'status 5: broken' tune -- sh -c 'echo >>runs; echo broken >&2; exit 5' </dev/null
 check "...after one run" test "$(wc -l <runs)" = 1
+gf tune --candidates fix -- mkdir once </dev/null
+check "a later plain run that fails stops it too" printed 'Stopped without a conclusion'
 refuses 1 'memory cap' tune --memory-cap 20M -- sh -c 'head -c 100000000 /dev/zero | tail' </dev/null
 refuses 2 'cannot open' tune --input nothing -- true
 refuses 1 timeout tune --timeout 0.2 -- sh -c 'sleep 100 & echo $! >child; wait' </dev/null

@@ -124,6 +124,32 @@ static void into(const char *kind)
     print_field("AnonHugePages:", "/proc/self/smaps_rollup");
 }
 
+static volatile sig_atomic_t signals;
+
+static void count_signal(int number)
+{
+    signals += number == SIGUSR1;
+}
+
+static void signal_own_group(void)
+{
+    signal(SIGUSR1, count_signal);
+    if (fork() == 0)
+        _exit(kill(0, SIGUSR1));
+    for (int i = 0; i < 50; i++)
+        usleep(10000);
+    printf("%d\n", signals);
+}
+
+static int remap_after_call(void)
+{
+    char *guarded = mmap(NULL, 11 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *c = guarded + (1 << 20);
+    mprotect(c, 9 << 20, PROT_READ | PROT_WRITE);
+    accumulate((double *)c, 1024, 1024, 1024);
+    return mremap(c, 9 << 20, 20 << 20, MREMAP_MAYMOVE) == MAP_FAILED;
+}
+
 int main(int count, char **words)
 {
     const char *mode = count > 1 ? words[1] : "";
@@ -148,6 +174,15 @@ int main(int count, char **words)
     if (strcmp(mode, "wide") == 0) {
         char *c = fresh(1024UL << 20, MAP_PRIVATE);
         accumulate((double *)c, 1024, 512, 1 << 17);
+        print_field("Anonymous:", "/proc/self/smaps_rollup");
+    }
+    if (strcmp(mode, "signal") == 0)
+        signal_own_group();
+    if (strcmp(mode, "remap") == 0)
+        return remap_after_call();
+    if (strcmp(mode, "triangle") == 0) {
+        cblas_dsyrk(ROW, UPPER, PLAIN, 4000, 1, 1, doubles, 1, 1,
+                    fresh(4000UL * 4000 * 8, MAP_PRIVATE), 4000);
         print_field("Anonymous:", "/proc/self/smaps_rollup");
     }
     if (strcmp(mode, "splits") == 0) {

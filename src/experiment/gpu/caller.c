@@ -184,14 +184,12 @@ static bool set_up(struct station *station, size_t index)
 static void tear_down(struct station *station)
 {
     struct gpu_scene *scene = station->scene;
-    struct error unused;
-    station->error = &unused;
     call(station, CUDA_STREAM_WAIT, (struct cuda_request){0});
     for (size_t side = ON_DEVICE; side <= ON_HOST; side++) {
         for (size_t i = 0; i < scene->hold; i++)
             if (station->parcels[side][i].data)
                 scene->kinds[side]->give(&scene->supplies[side], &station->parcels[side][i], NULL,
-                                         &unused);
+                                         station->error);
         free(station->parcels[side]);
     }
     for (struct problem *problem = station->problems; problem < station->problems + scene->mix;
@@ -202,7 +200,7 @@ static void tear_down(struct station *station)
         free(problem->host_inputs);
     }
     if (station->witness)
-        device_release(&scene->device, true, station->witness, 0, &unused);
+        device_release(&scene->device, true, station->witness, 0, station->error);
     if (station->blas)
         call(station, CUDA_BLAS_DESTROY, (struct cuda_request){0});
 }
@@ -227,6 +225,8 @@ bool gpu_caller_work(void *context, struct caller *caller)
     device_time_calls(NULL);
     station.counted = false;
     well = well && one_call(&station, &station.problems[turn % scene->mix], true);
+    struct error later; /* Which must not replace the first. */
+    station.error = &later;
     tear_down(&station);
     return well;
 }

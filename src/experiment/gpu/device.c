@@ -97,7 +97,7 @@ void *device_allocate(struct device *device, bool pinned, size_t bytes, struct e
         return NULL;
     if (!pinned) {
         device->allocations++;
-        const uint64_t held = device->held_bytes += bytes;
+        const uint64_t held = atomic_fetch_add(&device->held_bytes, bytes) + bytes;
         for (uint64_t peak = device->peak_bytes;
              peak < held && !atomic_compare_exchange_weak(&device->peak_bytes, &peak, held);)
             continue;

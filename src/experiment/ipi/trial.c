@@ -213,7 +213,8 @@ static pid_t start_unrelated(struct bystander *bystander, size_t busy)
         const cpu_set_t allowed = cpus_allowed();
         cpus_pin(cpus_nth(&allowed, busy));
         raise(SIGSTOP);
-        stand_by(bystander, &(atomic_bool){false});
+        static atomic_bool never;
+        stand_by(bystander, &never);
     }
     if (child > 0)
         waitpid(child, NULL, WUNTRACED);
