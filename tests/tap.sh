@@ -50,7 +50,8 @@ json() { gf "$1" --format json "${@:2}"; }
 once() { json run --trials 1 -r 8 "$@"; }
 
 # Conditions on the last attempt.
-holds() { jq -e "def near(\$x; \$m): . != null and (. - \$x | fabs) <= \$m; $1" out; }
+# On empty input jq 1.6 succeeds.
+holds() { [ -s out ] && jq -e "def near(\$x; \$m): . != null and (. - \$x | fabs) <= \$m; $1" out; }
 row() { holds ".rows[0] | .status == \"ok\" and ($1)"; }
 warned() { holds "any(.warnings[]; .code == \"$1\")" && grep -q "warning: $1" err; }
 exited() { [ "$status" = "$1" ] && { [ $# = 1 ] || grep -qE -- "$2" err; }; }
@@ -72,8 +73,8 @@ with_huge_pages() {
     given "no transparent huge pages of 2 MiB" grep -qx 2097152 /sys/kernel/mm/transparent_hugepage/hpage_pmd_size
 }
 threads_race() {
-    gemmfault run --writer shared -t 2 --huge no --trials 3 -r 8 --format json |
-        jq -e '.rows[0] | .faults > 1.3 * .pages'
+    gemmfault run --writer shared -t 2 --huge no --trials 3 -r 8 --format json >race.json &&
+        jq -e '.rows[0] | .faults > 1.3 * .pages' race.json
 }
 with_two_cpus() {
     given "fewer than two CPUs" test "$(nproc)" -ge 2

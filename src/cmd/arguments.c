@@ -38,8 +38,8 @@ static bool take_axis(struct invocation *call, const struct option_spec *axis, c
     if (!option_list(axis, text, values, error))
         return false;
     if (!lists && json_array_size(values) > 1)
-        return MISUSE(error, "%s%s: %s takes one value%s; sweep takes lists",
-                      axis->name[1] ? "--" : "-", axis->name, call->command->name,
+        return MISUSE(error, "%s%s: %s takes one value%s; sweep takes lists", option_dashes(axis),
+                      axis->name, call->command->name,
                       axis->kind == OPTION_REAL ? ", with a point for decimals" : "");
     return true;
 }
@@ -68,6 +68,8 @@ static bool take_option(struct invocation *call, const struct option_spec *optio
 static bool take_operand(struct invocation *call, const char *word, struct error *error)
 {
     const struct command *command = call->command;
+    if (text_starts(word, "\u2013") || text_starts(word, "\u2014"))
+        return MISUSE(error, "'%s' starts with a typographic dash; type - or -- instead", word);
     if (command->operands != FILE_OPERANDS)
         return MISUSE(error, "'%s' is not an option of %s%s", word, command->name,
                       command->takes_lists ? "; write a list without spaces, as in 32,64" : "");

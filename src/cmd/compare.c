@@ -33,12 +33,8 @@ static bool admit(struct comparison *comparison, const struct plan *plan, const 
                       plan->experiment->name, comparison->experiment->name);
     comparison->experiment = plan->experiment;
     /* One run that is given twice on a side would pass for a repetition. */
-    char *key = record_key(plan->header);
-    text_add(&key, " ", "%zu %.17g", record_count(plan->settings, "seed"), plan->elapsed_seconds);
-    const bool again = record_has(seen, key);
-    record_set_text(seen, key, path);
-    free(key);
-    return !again || MISUSE(error, "%s holds the same run as an earlier file of its side", path);
+    return !plan_was_seen(plan, seen) ||
+           MISUSE(error, "%s holds the same run as an earlier file of its side", path);
 }
 
 static bool read_sides(const struct invocation *call, struct comparison *comparison,

@@ -35,25 +35,22 @@ static bool same_file(const char *first, const char *second)
 {
     struct stat a;
     struct stat b;
-    return stat(first, &a) == 0 ? S_ISREG(a.st_mode) && stat(second, &b) == 0 &&
-                                      a.st_dev == b.st_dev && a.st_ino == b.st_ino
-                                : strcmp(first, second) == 0;
+    return stat(first, &a) == 0 && S_ISREG(a.st_mode) && stat(second, &b) == 0 &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 static bool open_file(struct destination *to, const struct invocation *call, struct error *error)
 {
     to->path = saved_name(record_text(call->options, "output"));
-    char *saved = saved_name(record_text(call->options, "save"));
-    bool clash =
-        same_file(to->path, saved) || same_file(to->path, record_text(call->options, "shapes"));
-    free(saved);
-    for (size_t i = 0; i < json_array_size(call->files); i++)
-        clash = clash || same_file(to->path, array_text(call->files, i));
-    if (clash)
-        return MISUSE(error, "--output %s would overwrite saved results", to->path);
+    to->created = access(to->path, F_OK) != 0;
     /* Emptied only when there is a result to put in it. */
     to->stream = fopen(to->path, "ae");
-    return to->stream || FAIL(error, "--output: cannot open %s: %s", to->path, strerror(errno));
+    if (!to->stream)
+        return FAIL(error, "--output: cannot open %s: %s", to->path, strerror(errno));
+    char *saving = saved_name(record_text(call->options, "save"));
+    const bool clash = same_file(to->path, saving) || saved_is_at(to->path);
+    free(saving);
+    return !clash || MISUSE(error, "--output %s would overwrite saved results", to->path);
 }
 
 bool destination_open(struct destination *to, const struct invocation *call, json_t *known,
@@ -76,10 +73,8 @@ bool destination_open(struct destination *to, const struct invocation *call, jso
             MISUSE(error, "--plot: '%s' is not valid; it takes bars or a numeric axis", to->plot);
     json_decref(known);
     opened = opened && (!record_has(options, "output") || open_file(to, call, error));
-    if (!opened) {
-        json_decref(to->columns);
-        free(to->path);
-    }
+    if (!opened)
+        destination_abandon(to);
     return opened;
 }
 
@@ -150,14 +145,18 @@ int destination_deliver(struct destination *to, struct page *page)
     struct error error;
     const int status = write_page(to, page, &error) ? STATUS_OK : command_fail(&error);
     page_free(page);
+    to->created &= status != STATUS_OK;
     destination_abandon(to);
     return status;
 }
 
 void destination_abandon(struct destination *to)
 {
-    if (to->path)
+    if (to->path && to->stream) {
         fclose(to->stream);
+        if (to->created)
+            unlink(to->path);
+    }
     json_decref(to->columns);
     free(to->path);
 }

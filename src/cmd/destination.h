@@ -10,6 +10,7 @@ struct destination {
     const struct format *format;
     FILE *stream;
     char *path; /* NULL for a standard stream. */
+    bool created;
     json_t *columns;
     bool columns_chosen;
     const char *plot;
@@ -22,7 +23,7 @@ bool destination_open(struct destination *to, const struct invocation *call, jso
 struct page destination_page(const struct destination *to, json_t *result);
 /* Writes the page and frees it, prints its warnings, and closes. Returns an exit status. */
 int destination_deliver(struct destination *to, struct page *page);
-/* Closes without writing; an existing file keeps its contents. */
+/* Closes without writing; an existing file keeps its contents, and a new one goes. */
 void destination_abandon(struct destination *to);
 
 #endif

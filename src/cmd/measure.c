@@ -9,6 +9,7 @@
 #include "engine/process.h"
 #include "engine/product.h"
 #include "engine/table.h"
+#include "engine/warning.h"
 #include "experiment/gemm/gemm.h"
 #include "sys/machine.h"
 #include "trace/shapes.h"
@@ -119,6 +120,9 @@ int measure_deliver(struct destination *to, const struct plan *plan)
     struct page page = destination_page(to, table_build(plan, to->format->wants_samples));
 
     (command && command->present ? command->present : view_table)(plan, &page);
+    if (interrupt_received())
+        warn(page.result, WARNING_INCOMPLETE, NULL,
+             "the run was interrupted; what is unclear or missing might have been settled");
     return destination_deliver(to, &page);
 }
 

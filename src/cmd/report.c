@@ -14,13 +14,18 @@ static struct plan *read_files(const json_t *files, struct error *error)
     if (count == 1)
         return saved_read(array_text(files, 0), error);
     struct plan **plans = heap_array(count, sizeof(struct plan *));
+    json_t *seen = json_object();
     bool valid = true;
     for (size_t i = 0; valid && i < count; i++) {
         plans[i] = saved_read(array_text(files, i), error);
         valid = plans[i] &&
                 (plans[i]->experiment == &experiment_trace ||
                  MISUSE(error, "report merges only traces; compare sets other runs side by side"));
+        valid = valid &&
+                (!plan_was_seen(plans[i], seen) ||
+                 MISUSE(error, "%s holds the same run as an earlier file", array_text(files, i)));
     }
+    json_decref(seen);
     struct plan *whole = valid ? shapes_merge(plans, count) : NULL;
     for (size_t i = 0; i < count; i++)
         plan_free(plans[i]);

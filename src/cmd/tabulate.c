@@ -69,8 +69,12 @@ static bool same_plan(const struct invocation *call, const struct plan *saved,
         const char *key = strcmp(name, "trials") == 0 ? "rounds" : name;
         if (strcmp(key, "baseline") != 0 && json_object_get(asked->settings, key) &&
             !json_equal(json_object_get(asked->settings, key),
-                        json_object_get(saved->settings, key)))
-            return MISUSE(error, "it has another --%s", name);
+                        json_object_get(saved->settings, key))) {
+            char *there = cell_text(saved->settings, key);
+            error_set(error, STATUS_USAGE, "it has another --%s (%s)", name, there);
+            free(there);
+            return false;
+        }
     }
     if (record_has(call->options, "time-limit") && !record_flag(saved->settings, "sequential"))
         return MISUSE(error, "it has a fixed number of trials, and no --time-limit");

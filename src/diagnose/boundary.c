@@ -13,7 +13,9 @@
 #include <string.h>
 
 enum { POINT_ROUNDS = 8 };
-#define CALL_MS_MOST 400 /* A step beyond a call this slow would take minutes. */
+#define CALL_MS_MOST                                                                               \
+    50 /* A step up makes a call about four times as slow, and there are dozens.                   \
+        */
 
 struct walk {
     struct plan *plan;

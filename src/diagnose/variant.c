@@ -36,10 +36,12 @@ static bool flip_priming(json_t *axes, const struct circumstances *known)
     return true;
 }
 
+/* Clearing a huge page for a far smaller output is no remedy, and would take long to show it. */
 static bool can_be_huge(json_t *axes, const struct circumstances *known)
 {
-    (void)axes;
-    return record_has(known->machine, "thp_enabled") &&
+    const struct shape shape = shape_of(axes);
+    return shape_output_extent(&shape) >= record_real(known->machine, "thp_bytes") / 8 &&
+           record_has(known->machine, "thp_enabled") &&
            !record_is(known->machine, "thp_enabled", "never") &&
            !record_is(known->pilot, "huge", "hugetlb");
 }

@@ -68,7 +68,7 @@ json_t *experiment_arguments(const struct experiment *experiment, const json_t *
         if (!record_has(axes, name) || json_equal(value, json_object_get(base, name)))
             continue;
         char *text = value_text(value);
-        json_array_append_new(arguments, json_sprintf("%s%s", name[1] ? "--" : "-", name));
+        json_array_append_new(arguments, json_sprintf("%s%s", option_dashes(*axis), name));
         json_array_append_new(arguments, json_string(text));
         free(text);
     }

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <strings.h>
 
+#define RANGES "1..8, 0..64+16 or 32..1024x2"
+
 const struct option_spec *option_find(const struct option_spec *const *options, const char *name)
 {
     while (*options && strcmp((*options)->name, name) != 0)
@@ -97,11 +99,16 @@ static json_t *read_value(const struct option_spec *option, char *text)
     return fits && (!option->tidy || option->tidy(text)) ? json_string(text) : NULL;
 }
 
+const char *option_dashes(const struct option_spec *option)
+{
+    return option->name[1] ? "--" : "-";
+}
+
 static void refuse(const struct option_spec *option, const char *text, struct error *error)
 {
     char *accepts = option_accepts(option);
-    error_set(error, STATUS_USAGE, "%s%s: '%.80s' is not valid; it takes %s",
-              option->name[1] ? "--" : "-", option->name, text, accepts);
+    error_set(error, STATUS_USAGE, "%s%s: '%.80s' is not valid; it takes %s", option_dashes(option),
+              option->name, text, accepts);
     if (option->kind == OPTION_TEXT && (strlen(text) > TEXT_MOST || !option->tidy))
         error_set(error, STATUS_USAGE, "%s, in 1 to %d bytes of UTF-8", error->message, TEXT_MOST);
     free(accepts);
@@ -131,7 +138,8 @@ static bool append(const struct option_spec *option, json_t *values, json_t *val
     if (json_array_append_new(values, value) != 0)
         return false;
     return json_array_size(values) <= LIST_MOST ||
-           MISUSE(error, "--%s: a list holds at most %d values", option->name, LIST_MOST);
+           MISUSE(error, "%s%s: a list holds at most %d values", option_dashes(option),
+                  option->name, LIST_MOST);
 }
 
 /* "first..last", with "+step" or "xfactor" after it. */
@@ -153,12 +161,11 @@ static bool read_range(const struct option_spec *option, const char *text, json_
     free(from);
     if (!in_range(option, first) || !in_range(option, last)) {
         refuse(option, text, error);
-        return false;
+        return MISUSE(error, "%s, and ranges such as " RANGES, error->message);
     }
     if (first > last || !isfinite(step) || (geometric ? step < 2 || first <= 0 : step <= 0))
-        return MISUSE(error,
-                      "--%s: the range '%.80s' must rise, as in 1..8, 0..64+16 or 32..1024x2",
-                      option->name, text);
+        return MISUSE(error, "%s%s: the range '%.80s' must rise, as in " RANGES,
+                      option_dashes(option), option->name, text);
     for (size_t i = 0;; i++) {
         double value = geometric ? first * pow(step, (double)i) : first + step * (double)i;
         /* Fractional steps land a rounding error away from 0 and from the end. */
@@ -179,10 +186,15 @@ bool option_list(const struct option_spec *option, const char *text, json_t *val
     char *copy = text_copy(text);
     bool valid = true;
     for (char *rest = copy, *item; valid && (item = strsep(&rest, ","));) {
+        if (is_numeric(option) && item > copy && item[0] == '0' && strspn(item, "0123456789") == 3)
+            valid = MISUSE(
+                error, "%s%s: in '%.80s' the comma would make a list; write thousands without one",
+                option_dashes(option), option->name, text);
         text_trim(item);
-        valid = is_numeric(option) && strstr(item, "..")
-                    ? read_range(option, item, values, error)
-                    : append(option, values, option_value(option, item, error), error);
+        if (valid)
+            valid = is_numeric(option) && strstr(item, "..")
+                        ? read_range(option, item, values, error)
+                        : append(option, values, option_value(option, item, error), error);
     }
     free(copy);
     return valid;

@@ -40,6 +40,8 @@ struct option_spec {
 
 /* Lists of options end with NULL. */
 const struct option_spec *option_find(const struct option_spec *const *options, const char *name);
+/* What goes before its name on a command line. */
+const char *option_dashes(const struct option_spec *option);
 /* A new array of the words that the option takes. */
 json_t *option_words(const struct option_spec *option);
 /* All that it takes, in prose. The caller frees it. */

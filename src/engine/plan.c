@@ -37,6 +37,16 @@ const json_t *plan_machine(const struct plan *plan)
     return json_object_get(plan->header, "machine");
 }
 
+bool plan_was_seen(const struct plan *plan, json_t *seen)
+{
+    char *key = record_key(plan->header);
+    text_add(&key, " ", "%zu %.17g", record_count(plan->settings, "seed"), plan->elapsed_seconds);
+    const bool again = record_has(seen, key);
+    json_object_set_new(seen, key, json_true());
+    free(key);
+    return again;
+}
+
 double plan_margin(const struct plan *plan)
 {
     return record_real(plan->settings, "margin") / 100;

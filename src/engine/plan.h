@@ -39,6 +39,8 @@ struct plan *plan_new(const struct experiment *experiment, json_t *header, json_
 /* Accepts NULL. */
 void plan_free(struct plan *plan);
 const json_t *plan_machine(const struct plan *plan);
+/* Whether an object has seen this very run before; it has afterwards. */
+bool plan_was_seen(const struct plan *plan, json_t *seen);
 double plan_margin(const struct plan *plan);
 
 /* Takes over `axes` and `extra`, and returns the index. */

@@ -27,6 +27,8 @@ bool saved_append(struct saved *saved, struct plan *plan, size_t index, size_t r
 /* Accepts NULL. */
 bool saved_close(struct saved *saved, struct error *error);
 
+/* Whether the path is a file that starts as a saved one does. */
+bool saved_is_at(const char *path);
 /* A new plan, or NULL with the reason. If the last line was cut, its header has `cut_line`. */
 struct plan *saved_read(const char *path, struct error *error);
 /* The same from an open stream. */

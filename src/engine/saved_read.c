@@ -108,6 +108,10 @@ static bool read_lines(FILE *stream, struct plan **plan, size_t *number, struct 
         json_t *line = json_loadb(text + mark, (size_t)length - mark, 0, &syntax);
         if (!line && *plan && text[length - 1] != '\n')
             record_set_count((*plan)->header, "cut_line", *number);
+        else if (!line && !*plan && text_among(text_trim(text), "{"))
+            valid = FAIL(
+                error,
+                "this looks like the output of --format json; only a file from --save can be read");
         else if (!line)
             valid = FAIL(error, "not a line of JSON in UTF-8, as --save writes (%s)", syntax.text);
         else if (*number > SAVED_TRIALS_MOST + 1)
@@ -134,6 +138,18 @@ struct plan *saved_read_stream(FILE *stream, const char *path, struct error *err
     if (!plan)
         error_set(error, STATUS_FAILED, "%s is empty", path);
     return plan;
+}
+
+bool saved_is_at(const char *path)
+{
+    struct stat facts;
+    FILE *stream = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "re") : NULL;
+    if (!stream)
+        return false;
+    char start[32] = "";
+    const bool saved = fgets(start, sizeof start, stream) && strstr(start, "{\"format_version\":");
+    fclose(stream);
+    return saved;
 }
 
 struct plan *saved_read(const char *path, struct error *error)

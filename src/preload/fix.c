@@ -25,7 +25,7 @@ static struct {
     bool verbose;
 } settings;
 
-static _Atomic uint64_t seen, prepared, advised, refused;
+static _Atomic uint64_t seen, passed_over, prepared, advised, refused;
 static atomic_int last_refusal;
 
 /* Trimmed and in lower case. False if the variable is unset or empty. */
@@ -170,7 +170,9 @@ static void note_refusal(int refusal)
 void fix_prepare(const struct call *call, const struct route *route)
 {
     seen++;
-    if ((!settings.always && call->shape.beta == 0) || call_fresh_share(call) == 0)
+    const bool uncertain = !settings.always && call->shape.beta == 0;
+    passed_over += uncertain;
+    if (uncertain || call_fresh_share(call) == 0)
         return;
     const struct region *output = &call->output;
     bool advising = advisable(call) && room_for_mappings();
@@ -197,6 +199,9 @@ __attribute__((destructor)) static void report(void)
                 "gemmfault: process %ld: %llu large outputs, %llu prepared, %llu advised\n",
                 (long)getpid(), (unsigned long long)seen, (unsigned long long)prepared,
                 (unsigned long long)advised);
+    if (settings.verbose && passed_over)
+        dprintf(STDERR_FILENO, "gemmfault: %llu had beta 0, where only --when always acts\n",
+                (unsigned long long)passed_over);
     if (settings.verbose && refused)
         dprintf(STDERR_FILENO, "gemmfault: the kernel refused %llu requests, the last with: %s\n",
                 (unsigned long long)refused, strerror(last_refusal));

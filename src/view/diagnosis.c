@@ -69,15 +69,16 @@ static void view_findings(const json_t *findings, struct page *page)
 static void view_callers(const struct evidence *evidence, struct page *page)
 {
     const json_t *processes = evidence_row(evidence, "callers-processes");
-    if (record_count(evidence->plan->settings, "callers") < 2 ||
+    if (plan_find_role(evidence->plan, "callers-threads") == NO_CASE ||
         finding_holds(&finding_allocator_lock, evidence))
         return;
     char *speedup = view_interval(row_interval(processes, "speedup"), " times");
     if (record_has(processes, "speedup"))
         page_text(page,
-                  "The library's lock is not shown to slow %zu callers: as processes they run %s "
-                  "as fast as threads.",
-                  record_count(processes, "callers"), speedup);
+                  "As processes, %zu callers run %s as fast as they do as threads. To blame the "
+                  "library's lock, that whole interval must be above %g, and its allocator alone "
+                  "must slow down enough to explain it.",
+                  record_count(processes, "callers"), speedup, 1 + plan_margin(evidence->plan));
     else
         page_text(page, "The library's lock could not be examined; --format json has the reason, "
                         "under controls.");
@@ -153,9 +154,9 @@ static void view_remedy(const struct evidence *evidence, const json_t *remedy, s
 static void add_limit(char **text, const json_t *boundary, const char *key, const char *side)
 {
     if (record_has(boundary, key))
-        text_add(text, " ", "It does not at %.0f.", record_real(boundary, key));
+        text_add(text, " ", "It has stopped paying at %.0f.", record_real(boundary, key));
     else
-        text_add(text, " ", "No value %s that was shown not to pay.", side);
+        text_add(text, " ", "No %s limit was found among these values.", side);
 }
 
 static void view_boundary(const struct plan *plan, const json_t *boundary, struct page *page)
@@ -168,11 +169,12 @@ static void view_boundary(const struct plan *plan, const json_t *boundary, struc
     page_heading(page, "Boundary");
     page_table(page, value_of_spaced("value speedup speedup_interval pays"),
                json_object_get(boundary, "points"));
-    char *text = text_format("The remedy pays, by more than %g%%, at %s from %.0f to %.0f.",
+    char *text = text_format("The remedy pays (it is surely faster, and by over %g%% at the "
+                             "median) at %s from %.0f to %.0f.",
                              100 * plan_margin(plan), record_text(boundary, "axis"),
                              record_real(boundary, "pays_from"), record_real(boundary, "pays_to"));
-    add_limit(&text, boundary, "stops_below", "below");
-    add_limit(&text, boundary, "stops_above", "above");
+    add_limit(&text, boundary, "stops_below", "lower");
+    add_limit(&text, boundary, "stops_above", "upper");
     page_text(page, "%s", text);
     free(text);
 }

@@ -40,20 +40,24 @@ static json_t *summarise(const json_t *rows, const json_t *runs)
     json_t *summary = json_object();
     record_set_count(summary, "runs", json_array_size(runs));
     record_set_real(summary, "calls", total(rows, "calls"));
-    record_set_real(summary, "fresh_calls", total(rows, "fresh_calls"));
-    record_set_real(summary, "call_seconds", total(rows, "total_seconds"));
-    record_set_real(summary, "call_faults", total(rows, "total_faults"));
+    /* Rows are in order of time, so the first tells whether any call was measured. */
+    const double measured = record_has(json_array_get(rows, 0), "total_seconds") ? 1 : NAN;
+    record_set_real(summary, "fresh_calls", measured * total(rows, "fresh_calls"));
+    record_set_real(summary, "call_seconds", measured * total(rows, "total_seconds"));
+    record_set_real(summary, "call_faults", measured * total(rows, "total_faults"));
     const double known = json_array_size(runs) ? 1 : NAN;
     record_set_real(summary, "run_seconds", known * total(runs, "seconds"));
     record_set_real(summary, "system_seconds", known * total(runs, "system_seconds"));
     record_set_real(summary, "run_faults", known * total(runs, "faults"));
-    record_set_real(summary, "call_share", total(rows, "total_seconds") / total(runs, "seconds"));
+    record_set_real(summary, "call_share",
+                    measured * total(rows, "total_seconds") / total(runs, "seconds"));
     /* Concurrent calls count each other's faults; a child that nobody waited for counts in no run.
      */
     const double outside = known * total(runs, "faults") - total(rows, "total_faults");
     record_set_real(summary, "outside_faults",
                     total(rows, "ambiguous_calls") > 0 || outside < 0 ? (double)NAN : outside);
-    json_object_set_new(summary, "diagnose", diagnose_command(rows));
+    json_object_set_new(summary, "diagnose",
+                        isnan(measured) ? json_null() : diagnose_command(rows));
     return summary;
 }
 
@@ -133,11 +137,15 @@ static void view_summary(const json_t *summary, struct page *page)
     if (record_count(summary, "runs") > 1)
         page_fact(page, "merged", "%zu traces; the figures are their sums",
                   record_count(summary, "runs"));
-    page_fact(page, "in these calls", "%s s of the run's %s s (%s%%), and %s faults",
-              text_number(record_real(summary, "call_seconds")).text,
-              text_number(record_real(summary, "run_seconds")).text,
-              text_number(100 * record_real(summary, "call_share")).text,
-              text_number(record_real(summary, "call_faults")).text);
+    if (!record_has(summary, "call_seconds"))
+        page_fact(page, "in measured calls", "there were none, in a run of %s s",
+                  text_number(record_real(summary, "run_seconds")).text);
+    else
+        page_fact(page, "in measured calls", "%s s of the run's %s s (%s%%), and %s faults",
+                  text_number(record_real(summary, "call_seconds")).text,
+                  text_number(record_real(summary, "run_seconds")).text,
+                  text_number(100 * record_real(summary, "call_share")).text,
+                  text_number(record_real(summary, "call_faults")).text);
     if (record_has(summary, "outside_faults"))
         page_fact(page, "outside them", "%s faults",
                   text_number(record_real(summary, "outside_faults")).text);
@@ -147,8 +155,7 @@ static void view_summary(const json_t *summary, struct page *page)
     page_fact(page, "system time",
               "%s s over all threads, roughly the most that a remedy could save",
               text_number(record_real(summary, "system_seconds")).text);
-    if (record_real(summary, "calls") > 0 &&
-        record_real(summary, "fresh_calls") < record_real(summary, "calls") / 2)
+    if (record_real(summary, "fresh_calls") < record_real(summary, "calls") / 2)
         page_text(page, "An output that is not fresh at the call may have faulted just before it, "
                         "outside these calls: np.dot, for one, clears its output first. gemmfault "
                         "tune covers those faults too.");

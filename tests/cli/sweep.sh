@@ -70,6 +70,10 @@ always
 cp a.jsonl kept.jsonl
 refuses 2 'exists' sweep "${tiny[@]}" --save a.jsonl
 refuses 2 'would overwrite' report a.jsonl --output ./a.jsonl
+refuses 2 'would overwrite' report b.jsonl --output a.jsonl
+refuses 2 'would overwrite' sweep "${tiny[@]}" --save new.jsonl --output ./new.jsonl --overwrite
+check "...and leaves no empty file" test ! -e new.jsonl
+refuses 2 'thousands' sweep -k 1,024
 refuses 2 'another plan' sweep "${tiny[@]}" -k 4,5,8 --save a.jsonl --resume
 refuses 2 'another --reps' sweep -r 9 --save a.jsonl --resume
 check "a refusal leaves the file alone" cmp a.jsonl kept.jsonl
@@ -96,7 +100,7 @@ sed '4s/^./x/' a.jsonl >broken.jsonl
 refuses 1 'line 4' report broken.jsonl
 cat a.jsonl b.jsonl >two.jsonl
 refuses 1 'second header' report two.jsonl
-refuses 1 'line 1' report live.json
+refuses 1 'only a file from --save' report live.json
 { printf '\xef\xbb\xbf'; sed 's/$/\r\n/' a.jsonl; } >windows.jsonl
 json report windows.jsonl
 check "a byte-order mark, CRLF and blank lines change nothing" diff <(jq -S .rows live.json) <(jq -S .rows out)

@@ -105,6 +105,9 @@ check "each rank saves its own file, and report merges them" holds '(.rows | len
 mapfile -t suggested < <(jq -r '.summary.diagnose[2:][]' out)
 once "${suggested[@]}"
 check "the suggested command carries the shape and the library" row '[.n, .k, .type, .beta] == [512, 1, "d", 1] and .blas == .blas_path'
+refuses 2 'same run' report ranks.0.jsonl ranks.0.jsonl
+traced --min-size 1G -- ./client fifty
+check "what was only counted has no time, not 0" holds '.summary | .calls == 50 and .call_seconds == null and .call_faults == null'
 gf trace --save all.jsonl -- ./client all
 check "the report goes to standard error, and fits" test "$(grep -c gemm err)" -gt 8 -a "$(grep -v 'gemmfault diagnose' err | wc -L)" -le 100
 json sweep --shapes all.jsonl --prefault none,touch --trials 1 -r 1

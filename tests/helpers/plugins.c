@@ -21,6 +21,10 @@ double multiply(void)
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifndef RTLD_DEEPBIND /* musl has none. */
+#define RTLD_DEEPBIND 0
+#endif
+
 int main(int count, char **words)
 {
     for (int i = 1; i < count; i++) {

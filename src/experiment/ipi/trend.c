@@ -126,7 +126,8 @@ void ipi_conclude(json_t *result)
     }
     if (json_array_size(crossovers))
         table_note(result, "`single` makes a system call for each CPU, where the scheme published "
-                           "in 2010 looped inside one, so the crossovers are not comparable.");
+                           "in 2010 looped inside one, so the crossovers are not comparable. With "
+                           "no busy thread it makes no call, and times an empty loop.");
     if (record_flag(json_object_get(result, "settings"), "bystander"))
         table_note(result, "A slowdown of 1 is none. A bystander takes the place and the CPU of a "
                            "busy thread, so a row needs one that has a CPU to itself.");
