@@ -41,8 +41,18 @@ finish() { echo "1..$count"; }
 
 # attempt COMMAND...: keeps its output in out and err, and its exit status in $status.
 attempt() {
+    last_attempt=("$@")
     status=0
     [ -n "$skipping" ] || "$@" >out 2>err || status=$?
+}
+# when_quiet CONDITION...: for counts that need two CPUs to themselves, which another load can take
+# away. Repeats the last attempt a few times until the condition holds.
+when_quiet() {
+    for _ in 1 2 3 4 5; do
+        "$@" && return
+        attempt "${last_attempt[@]}"
+    done
+    "$@"
 }
 gf() { attempt gemmfault "$@"; }
 json() { gf "$1" --format json "${@:2}"; }

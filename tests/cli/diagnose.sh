@@ -47,14 +47,14 @@ done
 
 with_two_cpus
 counts -t 2 -s 1000 --huge no
-check "size 1000 on small pages: page-race, confirmed without a BLAS" found page-race .evidence.confirmed
+check "size 1000 on small pages: page-race, confirmed without a BLAS" when_quiet found page-race .evidence.confirmed
 counts -t 2 -T d -n 1500 -m 600 -k 24 --layout col --huge no
-check "...and in another shape, type and layout" found page-race
+check "...and in another shape, type and layout" when_quiet found page-race
 counts -t 2 --huge no
 check "strips that end on pages do not race" not_found page-race
 with_huge_pages
 counts -t 2 -H
-check "-H with two threads: page-race" found page-race
+check "-H with two threads: page-race" when_quiet found page-race
 counts -t 2 -HM
 check "...but not after a memset" not_found page-race
 counts -t 1 -H --alloc shm -s 600

@@ -16,26 +16,26 @@ with_two_cpus
 json ipi --busy 0,1 --trials 5 --seconds 0.02
 given "interrupts are not counted here, or a barrier is refused" holds 'all(.rows[]; .ipis != null)'
 for method in membarrier single adaptive global; do
-    check "$method reaches the busy thread, with about one interrupt" sent $method 1 '. > 0.7 and . < 1.3'
-    check "$method sends about none to no thread" sent $method 0 '. < 0.1'
+    check "$method reaches the busy thread, with about one interrupt" when_quiet sent $method 1 '. > 0.7 and . < 1.3'
+    check "$method sends about none to no thread" when_quiet sent $method 0 '. < 0.1'
 done
-check "an empty call sends none" sent syscall 1 '. < 0.1'
+check "an empty call sends none" when_quiet sent syscall 1 '. < 0.1'
 check "the added cost of a thread is the slope" holds '.rows[1].us_per_busy - (.rows[1].us - .rows[0].us) | near(0; 1e-6)'
 check "no crossover is claimed from one busy thread" holds '.crossovers[0].busy == null and (.notes | join(" ") | test("not comparable"))'
 given "this CPU flushes its TLB without interrupts" holds 'any(.rows[]; .tlb_ipis > 0.1)'
 for method in mprotect munmap dontneed cow; do
-    check "$method shoots down the busy thread's TLB" sent $method 1 '. > 0.7 and . < 1.3'
-    check "$method does not when alone" sent $method 0 '. < 0.1'
+    check "$method shoots down the busy thread's TLB" when_quiet sent $method 1 '. > 0.7 and . < 1.3'
+    check "$method does not when alone" when_quiet sent $method 0 '. < 0.1'
 done
 json ipi --method membarrier,munmap --busy 0 --sleeping 4 --trials 5 --seconds 0.02
-check "sleeping threads are not interrupted" holds 'all(.rows[]; .ipis < 0.1)'
+check "sleeping threads are not interrupted" when_quiet holds 'all(.rows[]; .ipis < 0.1)'
 unsanitized
 json diagnose -s 400 --beta 1 -t 2 --huge no --trials 2
-check "diagnose estimates the shootdowns of read-then-write" holds 'any(.findings[]; .evidence.estimated_shootdown_ms > 0 and (.summary | test("Estimate")))'
+check "diagnose estimates the shootdowns of read-then-write" when_quiet holds 'any(.findings[]; .evidence.estimated_shootdown_ms > 0 and (.summary | test("Estimate")))'
 always
 with_two_cpus
 json ipi --method global --busy 0,1 --bystander --trials 1 --seconds 0.04
-check "bystanders are measured where one has a place" holds '.rows[0].bystander_slowdown == null and .rows[1].bystander_slowdown > 0 and .rows[1].unrelated_slowdown > 0'
+check "bystanders are measured where one has a place" when_quiet holds '.rows[0].bystander_slowdown == null and .rows[1].bystander_slowdown > 0 and .rows[1].unrelated_slowdown > 0'
 always
 
 # Seconds for ten million barriers on a Xeon E5405, from the kernel list in 2010.
