@@ -55,6 +55,7 @@ static void link_after(struct link *place, struct link *link)
 
 static void link_remove(struct link *link)
 {
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot see that a freed block left its list.
     link->previous->next = link->next;
     link->next->previous = link->previous;
     link_reset(link, link->block);

@@ -27,7 +27,8 @@ bool launch_preload(struct error *error)
         !strpbrk(library, " :") ||
         FAIL(error, "LD_PRELOAD cannot name %s, whose path holds a space or a colon", library);
     /* First, in case a BLAS is preloaded too; but a sanitizer's runtime insists on that place. */
-    const char *own = getenv("LD_PRELOAD") ? getenv("LD_PRELOAD") : "";
+    const char *own = getenv("LD_PRELOAD");
+    own = own ? own : "";
     const char *sanitizer = strstr(own, "san");
     const int lead =
         sanitizer && (size_t)(sanitizer - own) < strcspn(own, " :") ? (int)strcspn(own, " :") : 0;

@@ -71,7 +71,8 @@ try_snippets() {
     for name in $(jq -r '.remedies[] | select(.c) | .name' snippets.json 2>/dev/null); do
         jq --arg name "$name" '(.remedies[] | select(.name == $name)) as $r | .rows[$r.id - 1] + $r' snippets.json >remedy.json
         jq -r .c remedy.json >snippet.inc
-        attempt $CC -O2 -fopenmp -D_GNU_SOURCE -I. -o snippet "$top_srcdir/tests/helpers/snippet.c" -l:libopenblas.so.0
+        rm -f snippet
+        attempt build snippet snippet.c -fopenmp -I. -l:libopenblas.so.0
         # shellcheck disable=SC2046 # Several words.
         attempt env OPENBLAS_NUM_THREADS=1 ./snippet $(jq -r '.n, .m, .m + .pad, .beta' remedy.json)
         check "$* $name: the C gives the product, with the promised faults" promised

@@ -4,7 +4,7 @@
 . "${top_srcdir:-.}/tests/tap.sh"
 tiny=(-s 32 -r 2 -t 1)
 
-json sweep --dry-run -k '1..3, 8..32x2,100..132+16,'5
+json sweep --dry-run -k '1..3, 8..32x2,100..132+16,5'
 check "lists and ranges" holds '[.rows[].k] == [1,2,3,8,16,32,100,116,132,5] and all(.rows[]; .memory_bytes > 8388608)'
 json sweep --dry-run --preset classic
 check "the classic preset has its 16 rows, against no memset" holds '(.rows | length) == 16 and .rows[1].baseline_id == 1 and .rows[15].threads == 1 and .rows[15].k == 1024'

@@ -32,7 +32,8 @@ struct bystander {
     uint64_t state;
 };
 
-struct scene {
+/* What the busy threads spin on is kept off the sender's cache lines. */
+struct scene { // NOLINT(clang-analyzer-optin.performance.Padding)
     const struct ipi_method *method;
     struct ipi_targets targets;
     pthread_t *threads;
