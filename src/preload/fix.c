@@ -167,12 +167,36 @@ static void note_refusal(int refusal)
     }
 }
 
+/*
+ * Opening pagemap costs a few percent of a millisecond call. An output that it has shown to be
+ * resident is trusted for some calls, as long as one of its pages is still there.
+ */
+static bool is_resident(const struct call *call)
+{
+    enum { REMEMBERED = 61, TRUSTED_CALLS = 16 };
+    static struct {
+        _Atomic(char *) middle;
+        atomic_int calls_left;
+    } known[REMEMBERED];
+    const struct region *output = &call->output;
+    char *middle = output->base + output->lines / 2 * output->stride + output->line_bytes / 2;
+    const size_t place = (uintptr_t)middle % REMEMBERED;
+    unsigned char present = 0;
+    if (known[place].middle == middle && known[place].calls_left-- > 0 &&
+        mincore(align_down(middle, page_size()), 1, &present) == 0 && present & 1)
+        return true;
+    const bool resident = call_fresh_share(call) == 0;
+    known[place].calls_left = TRUSTED_CALLS;
+    known[place].middle = resident ? middle : NULL;
+    return resident;
+}
+
 void fix_prepare(const struct call *call, const struct route *route)
 {
     seen++;
     const bool uncertain = !settings.always && call->shape.beta == 0;
     passed_over += uncertain;
-    if (uncertain || call_fresh_share(call) == 0)
+    if (uncertain || is_resident(call))
         return;
     const struct region *output = &call->output;
     bool advising = advisable(call) && room_for_mappings();

@@ -127,6 +127,8 @@ for kind in resident shared file beta0 empty; do
     fixed $kind
     check "fix leaves $kind alone" exited 0 ' 0 prepared'
 done
+gf fix --verbose -- ./client again
+check "an output that was resident and is fresh again is prepared again" exited 0 '6 large outputs, 2 prepared'
 ./client into invalid >plain 2>&1
 gemmfault fix --when always -- ./client into invalid >printed 2>&1
 check "an invalid call meets the library's own complaint" cmp plain printed

@@ -176,6 +176,13 @@ int main(int count, char **words)
         accumulate((double *)c, 1024, 512, 1 << 17);
         print_field("Anonymous:", "/proc/self/smaps_rollup");
     }
+    /* Fresh at the first call and the fourth, at one address. */
+    double *again = strcmp(mode, "again") == 0 ? fresh(BYTES, MAP_PRIVATE) : NULL;
+    for (int i = 0; again && i < 6; i++) {
+        if (i == 3)
+            madvise(again, BYTES, MADV_DONTNEED);
+        accumulate(again, N, N, N);
+    }
     if (strcmp(mode, "signal") == 0)
         signal_own_group();
     if (strcmp(mode, "remap") == 0)
