@@ -127,7 +127,8 @@ void blas_identify(const struct blas *blas, json_t *sample)
     const char *path = dladdr(gemm.object, &found) ? found.dli_fname : "";
     record_give_text(sample, "blas_path", realpath(path, NULL));
     record_set_text(sample, "blas_name", library_name(blas->library, path, sample));
-    const int bits = spelling_integer_bits(blas->library, blas->spelling);
+    const int bits = ddot_integer_bits(spelling_find(blas->library, blas->spelling, "ddot"),
+                                       blas->spelling->fortran);
     if (bits)
         record_set_real(sample, "blas_integer_bits", bits);
     if (blas->threads)

@@ -126,7 +126,8 @@ bool blas_load(struct blas *blas, const char *name, char type, size_t threads, j
     const routine set_threads = openblas_routine(blas->library, "set_num_threads");
     if (threads && set_threads)
         ((void (*)(int))set_threads)((int)threads);
-    const int64_t stated = library_threads(blas->library);
+    const struct thread_getters getters = thread_getters_find(library_routine, blas->library);
+    const int64_t stated = thread_getters_count(&getters);
     blas->threads = stated > 0 ? (size_t)stated : observe_threads(blas, type, before_loading);
     blas_identify(blas, sample);
     return true;

@@ -12,11 +12,17 @@ routine library_routine(void *library, const char *symbol)
     return found.function;
 }
 
-routine spelling_find(void *library, const struct spelling *spelling, const char *name)
+static routine find_spelt(symbol_finder *find, void *library, const struct spelling *spelling,
+                          const char *name)
 {
     char symbol[96];
     snprintf(symbol, sizeof symbol, "%s%s%s", spelling->prefix, name, spelling->suffix);
-    return library_routine(library, symbol);
+    return find(library, symbol);
+}
+
+routine spelling_find(void *library, const struct spelling *spelling, const char *name)
+{
+    return find_spelt(library_routine, library, spelling, name);
 }
 
 static double dot_of_length(routine ddot, bool fortran, int64_t length)
@@ -30,17 +36,16 @@ static double dot_of_length(routine ddot, bool fortran, int64_t length)
                    : ((by_value *)ddot)(length, &three, step, &three, step);
 }
 
-int spelling_integer_bits(void *library, const struct spelling *spelling)
+int ddot_integer_bits(routine ddot, bool fortran)
 {
-    const routine ddot = spelling_find(library, spelling, "ddot");
-    if (!ddot || dot_of_length(ddot, spelling->fortran, 1) != 9)
+    if (!ddot || dot_of_length(ddot, fortran, 1) != 9)
         return 0;
     /* This length is 1 in its low half and negative as a whole, for which ddot returns 0. */
-    const double dot = dot_of_length(ddot, spelling->fortran, -INT64_C(0xffffffff));
+    const double dot = dot_of_length(ddot, fortran, -INT64_C(0xffffffff));
     return dot == 9 ? 32 : dot == 0 ? 64 : 0;
 }
 
-routine openblas_routine(void *library, const char *name)
+static routine find_openblas(symbol_finder *find, void *library, const char *name)
 {
     static const struct spelling spellings[] = {{"openblas_", "", false},
                                                 {"openblas_", "64_", false},
@@ -48,28 +53,44 @@ routine openblas_routine(void *library, const char *name)
                                                 {"scipy_openblas_", "64_", false}};
     routine found = NULL;
     for (size_t i = 0; !found && i < sizeof spellings / sizeof *spellings; i++)
-        found = spelling_find(library, &spellings[i], name);
+        found = find_spelt(find, library, &spellings[i], name);
     return found;
 }
 
-int64_t library_threads(void *library)
+routine openblas_routine(void *library, const char *name)
 {
-    routine get = openblas_routine(library, "get_num_threads");
-    get = get ? get : library_routine(library, "MKL_Get_Max_Threads");
-    if (get)
-        return ((int (*)(void))get)();
-    get = library_routine(library, "bli_thread_get_num_threads");
-    if (!get)
-        return 0;
+    return find_openblas(library_routine, library, name);
+}
+
+struct thread_getters thread_getters_find(symbol_finder *find, void *library)
+{
+    static const struct spelling blis = {"bli_thread_get_", "", false};
+    static const char *const loops[BLIS_LOOPS] = {"jc_nt", "pc_nt", "ic_nt", "jr_nt", "ir_nt"};
+    struct thread_getters getters = {.total = find_openblas(find, library, "get_num_threads")};
+    if (!getters.total)
+        getters.total = find(library, "MKL_Get_Max_Threads");
+    if (!getters.total)
+        getters.blis_total = find_spelt(find, library, &blis, "num_threads");
+    for (size_t i = 0; getters.blis_total && i < BLIS_LOOPS; i++)
+        getters.blis_loops[i] = find_spelt(find, library, &blis, loops[i]);
+    return getters;
+}
+
+static int ask(routine getter)
+{
+    return getter ? ((int (*)(void))getter)() : 0;
+}
+
+int64_t thread_getters_count(const struct thread_getters *getters)
+{
+    if (!getters->blis_total)
+        return ask(getters->total);
     /* BLIS takes a count for each of its loops before a total; -1 is unset. */
-    static const struct spelling getter = {"bli_thread_get_", "_nt", false};
-    static const char *const loops[] = {"jc", "pc", "ic", "jr", "ir"};
     int64_t product = 1;
-    for (size_t i = 0; i < sizeof loops / sizeof *loops; i++) {
-        const routine get_loop = spelling_find(library, &getter, loops[i]);
-        const int ways = get_loop ? ((int (*)(void))get_loop)() : 1;
+    for (size_t i = 0; i < BLIS_LOOPS; i++) {
+        const int ways = ask(getters->blis_loops[i]);
         product *= ways > 1 ? ways : 1;
     }
-    const int total = ((int (*)(void))get)();
+    const int total = ask(getters->blis_total);
     return product > 1 || total < 1 ? product : total;
 }

@@ -27,14 +27,31 @@ enum { CBLAS_ROW_MAJOR = 101, CBLAS_COLUMN_MAJOR = 102, CBLAS_NO_TRANS = 111, CB
 /* Any function; cast it to its true type before calling. */
 typedef void (*routine)(void);
 
+/* Looks a symbol up in a library. NULL if it is not there. */
+typedef routine symbol_finder(void *library, const char *symbol);
+
+/* The finder for a handle from dlopen(). */
 routine library_routine(void *library, const char *symbol);
 /* `name` is a plain one, such as "dgemm". NULL if the library lacks it. */
 routine spelling_find(void *library, const struct spelling *spelling, const char *name);
-/* 32 or 64, found by a call that is harmless at either width; 0 if it cannot be established. */
-int spelling_integer_bits(void *library, const struct spelling *spelling);
 /* An OpenBLAS service such as "get_config", under whichever spelling the library has. */
 routine openblas_routine(void *library, const char *name);
+/*
+ * The width of a library's integers, 32 or 64, from a call of its ddot that is harmless at either.
+ * 0 if it cannot be established, or `ddot` is NULL.
+ */
+int ddot_integer_bits(routine ddot, bool fortran);
+
+enum { BLIS_LOOPS = 5 };
+
+/* How a library tells its thread count. Each may be NULL. */
+struct thread_getters {
+    routine total;
+    routine blis_total, blis_loops[BLIS_LOOPS];
+};
+
+struct thread_getters thread_getters_find(symbol_finder *find, void *library);
 /* The threads that the library says it will use; 0 if it has no way to say. */
-int64_t library_threads(void *library);
+int64_t thread_getters_count(const struct thread_getters *getters);
 
 #endif

@@ -40,6 +40,7 @@ static bool observe(const struct invocation *call, struct plan *plan, struct sav
     if (observed && !ending->exec_errno) {
         shapes_from_ledger(plan, ledger);
         record_set_count(run, "programs", ledger->programs);
+        record_give_text(run, "unobserved", launch_unobserved(ledger));
         const size_t index = plan_add(plan, &experiment_program,
                                       json_pack("{ss}", "candidate", "traced"), NULL, NO_CASE);
         case_record(&plan->cases[index], 0, run);

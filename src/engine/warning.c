@@ -23,6 +23,7 @@ const char *warning_code(enum warning warning)
         [WARNING_SHAPES_OVERFLOW] = "too-many-shapes",
         [WARNING_UNKNOWN_WIDTH] = "unknown-width",
         [WARNING_LIBRARY_TABLE] = "library-table",
+        [WARNING_UNOBSERVED] = "unobserved",
     };
     return codes[warning];
 }

@@ -196,9 +196,9 @@ static bool check(const struct trial *trial, double *memory_bytes, struct error 
 static const struct option_spec candidate = {.name = "candidate", .kind = OPTION_TEXT};
 static const struct option_spec *const axes[] = {&candidate, NULL};
 static const struct metric metrics[] = {
-    {"seconds", METRIC_NUMBER}, {"user_seconds", METRIC_NUMBER}, {"system_seconds", METRIC_NUMBER},
-    {"faults", METRIC_NUMBER},  {"peak_rss_mib", METRIC_NUMBER}, {"programs", METRIC_FACT},
-    {NULL, METRIC_NUMBER},
+    {"seconds", METRIC_NUMBER},  {"user_seconds", METRIC_NUMBER}, {"system_seconds", METRIC_NUMBER},
+    {"faults", METRIC_NUMBER},   {"peak_rss_mib", METRIC_NUMBER}, {"programs", METRIC_FACT},
+    {"unobserved", METRIC_FACT}, {NULL, METRIC_NUMBER},
 };
 
 const struct experiment experiment_program = {

@@ -4,7 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-int call_option(char letter)
+/* CBLAS's code for a Fortran option such as 'N' or 'u'; 0 if it is none. */
+static int option_code(char letter)
 {
     switch (letter | ' ') {
     case 'n':
@@ -46,47 +47,77 @@ static bool fits(int64_t leading, bool row_major, char trans, int64_t rows, int6
     return leading >= (row_major == (trans == 'N') ? columns : rows);
 }
 
-bool call_understand(const struct hook *hook, const struct route *route,
-                     const struct arguments *given, struct call *call)
+static int option_at(const struct binding *binding, const register_word *arguments, uint8_t place)
 {
-    *call = (struct call){
-        .shape = {.type = hook->type, .syrk = given->syrk, .library = route->ledger_library}};
+    return binding->symbol->fortran ? option_code(*(const char *)word_address(arguments[place]))
+                                    : (int)arguments[place];
+}
+
+static int64_t integer_at(const struct binding *binding, const register_word *arguments,
+                          uint8_t place)
+{
+    if (binding->integer_bits == 32)
+        return word_low_half(arguments[place], binding->symbol->fortran);
+    return binding->symbol->fortran ? *(const int64_t *)word_address(arguments[place])
+                                    : arguments[place];
+}
+
+/* False if an option has a value that the routine does not take. */
+static bool read_options(const struct binding *binding, register_word order,
+                         const register_word *arguments, struct call *call)
+{
+    const struct routine_layout *at = call->layout;
     struct call_shape *shape = &call->shape;
-    if (!route->integer_bits)
+    shape->row_major = (int)order == CBLAS_ROW_MAJOR;
+    shape->trans_a = trans_letter(option_at(binding, arguments, at->trans_a));
+    if (at->trans_b != NO_ARGUMENT)
+        shape->trans_b = trans_letter(option_at(binding, arguments, at->trans_b));
+    else if (shape->trans_a != 'C' || shape->type == 's' || shape->type == 'd')
+        shape->trans_b = shape->trans_a == 'N' ? 'T' : 'N';
+    const int uplo =
+        at->uplo == NO_ARGUMENT ? CBLAS_UPPER : option_at(binding, arguments, at->uplo);
+    call->from_diagonal = shape->row_major == (uplo == CBLAS_UPPER);
+    return (shape->row_major || (int)order == CBLAS_COLUMN_MAJOR) && shape->trans_a &&
+           shape->trans_b && (uplo == CBLAS_UPPER || uplo == CBLAS_UPPER + 1);
+}
+
+bool call_understand(const struct binding *binding, register_word order,
+                     const register_word *arguments, struct call *call)
+{
+    const struct symbol *symbol = binding->symbol;
+    const struct routine_layout *at = &routine_layouts[symbol->routine];
+    *call = (struct call){.layout = at,
+                          .shape = {.type = symbol->type,
+                                    .routine = (uint8_t)symbol->routine,
+                                    .library = binding->ledger_library}};
+    struct call_shape *shape = &call->shape;
+    if (!binding->integer_bits)
         return true;
     shape->understood = true;
-    shape->row_major = given->order == CBLAS_ROW_MAJOR;
-    shape->trans_a = trans_letter(given->trans_a);
-    shape->trans_b =
-        trans_letter(!given->syrk ? given->trans_b : CBLAS_NO_TRANS + (shape->trans_a == 'N'));
-    shape->n = call_integer(route, given->rows);
-    shape->m = call_integer(route, given->columns);
-    shape->k = call_integer(route, given->k);
-    const int64_t ldc = call_integer(route, given->ldc);
-    if ((!shape->row_major && given->order != CBLAS_COLUMN_MAJOR) || !shape->trans_a ||
-        !shape->trans_b || (shape->n | shape->m | shape->k) < 0 || !given->alpha || !given->beta ||
-        !fits(call_integer(route, given->lda), shape->row_major, shape->trans_a, shape->n,
+    shape->n = integer_at(binding, arguments, at->rows);
+    shape->m = integer_at(binding, arguments, at->columns);
+    shape->k = integer_at(binding, arguments, at->k);
+    const int64_t ldc = integer_at(binding, arguments, at->ldc);
+    if (!read_options(binding, order, arguments, call) || (shape->n | shape->m | shape->k) < 0 ||
+        !arguments[at->alpha] || !arguments[at->beta] ||
+        !fits(integer_at(binding, arguments, at->lda), shape->row_major, shape->trans_a, shape->n,
               shape->k) ||
-        !fits(call_integer(route, given->ldb), shape->row_major, shape->trans_b, shape->k,
+        !fits(integer_at(binding, arguments, at->ldb), shape->row_major, shape->trans_b, shape->k,
               shape->m) ||
         !fits(ldc, shape->row_major, 'N', shape->n, shape->m))
-        return false;
-    const bool is_complex = hook->type == 'c' || hook->type == 'z';
-    if (given->syrk && ((given->trans_b != CBLAS_UPPER && given->trans_b != CBLAS_UPPER + 1) ||
-                        (is_complex && shape->trans_a == 'C')))
         return false;
 
     const int64_t lines = shape->row_major ? shape->n : shape->m;
     const int64_t length = shape->row_major ? shape->m : shape->n;
-    const size_t element = call_element_bytes(hook->type);
+    const size_t element = call_element_bytes(shape->type);
     bool is_real;
-    const bool adds = scalar(hook->type, given->alpha, &is_real) != 0 && shape->k;
-    shape->beta = scalar(hook->type, given->beta, &is_real);
+    const bool adds =
+        scalar(shape->type, word_address(arguments[at->alpha]), &is_real) != 0 && shape->k;
+    shape->beta = scalar(shape->type, word_address(arguments[at->beta]), &is_real);
     shape->pad = ldc - length;
-    call->output =
-        (struct region){given->c, (size_t)lines, (size_t)length * element, (size_t)ldc * element};
-    call->from_diagonal = shape->row_major == (given->trans_b == CBLAS_UPPER);
-    call->writes = given->c && lines && length && (double)lines * (double)ldc < 0x1p52 &&
+    call->output = (struct region){word_address(arguments[at->c]), (size_t)lines,
+                                   (size_t)length * element, (size_t)ldc * element};
+    call->writes = arguments[at->c] && lines && length && (double)lines * (double)ldc < 0x1p52 &&
                    (adds || shape->beta != 1 || !is_real);
     return true;
 }
@@ -116,7 +147,7 @@ double call_fresh_share(const struct call *call)
     /* Along the diagonal, which syrk writes whichever triangle it is asked for. */
     for (size_t i = 0; i < SAMPLES; i++) {
         const size_t line = output->lines * (2 * i + 1) / (2 * (size_t)SAMPLES);
-        const size_t byte = call->shape.syrk
+        const size_t byte = call->layout->coverage == COVERS_TRIANGLE
                                 ? line * call_element_bytes(call->shape.type)
                                 : output->line_bytes * (2 * i + 1) / (2 * (size_t)SAMPLES);
         fresh += would_fault(pagemap,

@@ -2,14 +2,13 @@
 
 #include "base/clock.h"
 #include "prefault/prefault.h"
+#include "preload/notice.h"
 #include "preload/variables.h"
 #include "sys/mapping.h"
 
 #include <ctype.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -42,7 +41,7 @@ static bool read_word(const char *name, char word[static 32])
 
 static double reject(const char *name, const char *accepted)
 {
-    dprintf(STDERR_FILENO, "gemmfault: %s takes %s; no output will be prepared\n", name, accepted);
+    notice("%s takes %s; no output will be prepared", name, accepted);
     return INFINITY;
 }
 
@@ -100,7 +99,7 @@ static bool advisable(const struct call *call)
 {
     const struct region *output = &call->output;
     const size_t huge = huge_page_size();
-    return settings.advice && huge && !call->shape.syrk &&
+    return settings.advice && huge && call->layout->coverage == COVERS_MATRIX &&
            output->stride - output->line_bytes <= output->line_bytes / 8 &&
            align_up(output->base, huge) < align_down(output->base + region_extent(output), huge);
 }
@@ -191,7 +190,7 @@ static bool is_resident(const struct call *call)
     return resident;
 }
 
-void fix_prepare(const struct call *call, const struct route *route)
+void fix_prepare(const struct call *call, const struct binding *binding)
 {
     seen++;
     const bool uncertain = !settings.always && call->shape.beta == 0;
@@ -205,28 +204,30 @@ void fix_prepare(const struct call *call, const struct route *route)
         return;
     if (advising && !facts.advised_small)
         note_refusal(advise(output, &facts));
-    size_t threads = 1;
-    if (settings.prefault == &prefault_parallel) {
-        threads = (size_t)library_threads(route->library);
-        dlerror();
-    }
+    const size_t threads = settings.prefault == &prefault_parallel
+                               ? (size_t)thread_getters_count(&binding->threads)
+                               : 1;
     if (settings.prefault->apply)
-        note_refusal(call->shape.syrk ? prefault_triangle(call, threads)
-                                      : prefault(output, threads));
+        note_refusal(call->layout->coverage == COVERS_TRIANGLE ? prefault_triangle(call, threads)
+                                                               : prefault(output, threads));
     prepared++;
+}
+
+void fix_note_unhooked(const char *library, const char *symbol, enum unhooked why)
+{
+    if (settings.verbose)
+        notice("calls of %s in %s may go unobserved: %s", symbol, library, unhooked_reason(why));
 }
 
 __attribute__((destructor)) static void report(void)
 {
-    if (settings.verbose)
-        dprintf(STDERR_FILENO,
-                "gemmfault: process %ld: %llu large outputs, %llu prepared, %llu advised\n",
-                (long)getpid(), (unsigned long long)seen, (unsigned long long)prepared,
-                (unsigned long long)advised);
-    if (settings.verbose && passed_over)
-        dprintf(STDERR_FILENO, "gemmfault: %llu had beta 0, where only --when always acts\n",
-                (unsigned long long)passed_over);
-    if (settings.verbose && refused)
-        dprintf(STDERR_FILENO, "gemmfault: the kernel refused %llu requests, the last with: %s\n",
-                (unsigned long long)refused, strerror(last_refusal));
+    if (!settings.verbose)
+        return;
+    notice("process %ld: %llu large outputs, %llu prepared, %llu advised", (long)getpid(),
+           (unsigned long long)seen, (unsigned long long)prepared, (unsigned long long)advised);
+    if (passed_over)
+        notice("%llu had beta 0, where only --when always acts", (unsigned long long)passed_over);
+    if (refused)
+        notice("the kernel refused %llu requests, the last with: %s", (unsigned long long)refused,
+               strerror(last_refusal));
 }

@@ -6,6 +6,7 @@
 
 /* Reads its settings. Returns the bytes from which an output is of interest, or infinity. */
 double fix_start(bool tracing);
-void fix_prepare(const struct call *call, const struct route *route);
+void fix_prepare(const struct call *call, const struct binding *binding);
+void fix_note_unhooked(const char *library, const char *symbol, enum unhooked why);
 
 #endif

@@ -1,96 +1,120 @@
-/*
- * The exported symbols: gemm and syrk of each type under every known spelling. A hook forwards its
- * arguments whole, so it is right whatever the width of the library's integers.
- */
+#include "preload/hooks.h"
+
 #include "preload/watch.h"
 
-#define EXPORTED __attribute__((visibility("default")))
+struct binding hook_bindings[HOOKS];
 
-/* A CBLAS routine takes real scalars by value and complex ones by address. */
-#define SCALAR_s float
-#define SCALAR_d double
-#define SCALAR_c const void *
-#define SCALAR_z const void *
-#define ADDRESS_s &
-#define ADDRESS_d &
-#define ADDRESS_c
-#define ADDRESS_z
-enum { LETTER_s = 's', LETTER_d = 'd', LETTER_c = 'c', LETTER_z = 'z' };
-
-static inline bool of_interest(const struct hook *hook, const struct route *route, int64_t rows,
-                               int64_t columns)
+/* Without asking the library for its width, which a program of only small calls is then spared. */
+static inline bool of_interest(const struct binding *binding, const register_word *arguments)
 {
-    const double elements =
-        (double)call_integer(route, rows) * (double)call_integer(route, columns);
-    return watch_min_bytes == 0 ||
-           elements * (double)call_element_bytes(hook->type) >= watch_min_bytes;
+    if (watch_min_bytes == 0)
+        return true;
+    if (!binding->ddot)
+        return false;
+    const struct symbol *symbol = binding->symbol;
+    const struct routine_layout *at = &routine_layouts[symbol->routine];
+    const double elements = (double)word_low_half(arguments[at->rows], symbol->fortran) *
+                            (double)word_low_half(arguments[at->columns], symbol->fortran);
+    return elements * (double)call_element_bytes(symbol->type) >= watch_min_bytes;
 }
+
+/* Each routine's arguments: W for those that are forwarded as whole registers, S for scalars. */
+#define ARGUMENTS_gemm(W, S)                                                                       \
+    W(trans_a), W(trans_b), W(m), W(n), W(k), S(alpha), W(a), W(lda), W(b), W(ldb), S(beta), W(c), \
+        W(ldc)
+#define ARGUMENTS_syrk(W, S)                                                                       \
+    W(uplo), W(trans), W(n), W(k), S(alpha), W(a), W(lda), S(beta), W(c), W(ldc)
+
+#define AS_WORD(name) register_word name
+#define AS_FLOAT(name) float name
+#define AS_DOUBLE(name) double name
+#define VALUE(name) name
+#define ADDRESS(name) ((register_word)&name)
+
+#define PARAMETERS_FORTRAN(routine) ARGUMENTS_##routine(AS_WORD, AS_WORD)
+#define PARAMETERS_CBLAS_FLOAT(routine) register_word order, ARGUMENTS_##routine(AS_WORD, AS_FLOAT)
+#define PARAMETERS_CBLAS_DOUBLE(routine)                                                           \
+    register_word order, ARGUMENTS_##routine(AS_WORD, AS_DOUBLE)
+#define PARAMETERS_CBLAS_COMPLEX(routine) register_word order, ARGUMENTS_##routine(AS_WORD, AS_WORD)
+#define VALUES(routine) ARGUMENTS_##routine(VALUE, VALUE)
 
 /*
  * Fortran callers add the lengths of the two strings and C callers do not, so a hook never reads
  * them, and always gives the library lengths of 1.
  */
-#define CALL_CBLAS(...) (__VA_ARGS__)
-#define CALL_FORTRAN(...) (__VA_ARGS__, 1, 1)
-#define TYPE_CBLAS(...) (__VA_ARGS__)
-#define TYPE_FORTRAN(...) (__VA_ARGS__, size_t, size_t)
-enum { CBLAS, FORTRAN };
+#define FORWARD_FORTRAN(routine, signature)                                                        \
+    ((void (*)(PARAMETERS_FORTRAN(routine), size_t, size_t))binding->target)(VALUES(routine), 1, 1)
+#define FORWARD_CBLAS(routine, signature)                                                          \
+    ((void (*)(PARAMETERS_##signature(routine)))binding->target)(order, VALUES(routine))
+#define ORDER_FORTRAN CBLAS_COLUMN_MAJOR
+#define ORDER_CBLAS order
+#define PASS_FORTRAN(routine) VALUES(routine)
+#define PASS_CBLAS(routine) order, VALUES(routine)
 
-#define HOOK(name, prefix, suffix, form, letter, parameters, forwarded, rows, columns, ...)        \
-    EXPORTED void name parameters;                                                                 \
-    void name parameters                                                                           \
+#define FIRST_BINDING(routine, signature)                                                          \
+    (((routine)*SIGNATURES + (signature)) * HOOKS_OF_A_SIGNATURE)
+
+/* X(number, ...) for each of HOOKS_OF_A_SIGNATURE numbers, which are spelt in octal. */
+#define EIGHT(X, n, ...)                                                                           \
+    X(n##0, __VA_ARGS__)                                                                           \
+    X(n##1, __VA_ARGS__)                                                                           \
+    X(n##2, __VA_ARGS__) X(n##3, __VA_ARGS__) X(n##4, __VA_ARGS__) X(n##5, __VA_ARGS__)            \
+        X(n##6, __VA_ARGS__) X(n##7, __VA_ARGS__)
+#define EACH_HOOK(X, ...)                                                                          \
+    EIGHT(X, 00, __VA_ARGS__)                                                                      \
+    EIGHT(X, 01, __VA_ARGS__)                                                                      \
+    EIGHT(X, 02, __VA_ARGS__) EIGHT(X, 03, __VA_ARGS__) EIGHT(X, 04, __VA_ARGS__)                  \
+        EIGHT(X, 05, __VA_ARGS__) EIGHT(X, 06, __VA_ARGS__) EIGHT(X, 07, __VA_ARGS__)
+
+/* A hook adds its own binding to the arguments; the hooks of a signature share all the rest. */
+#define DEFINE_HOOK(number, routine, signature, form)                                              \
+    static void routine##_##signature##_##number(PARAMETERS_##signature(routine))                  \
     {                                                                                              \
-        static struct hook hook = {#name, {#prefix, #suffix, form}, LETTER_##letter, NULL};        \
-        const struct route *route = route_find(&hook, __builtin_return_address(0));                \
-        struct watch watch;                                                                        \
-        const bool watched = of_interest(&hook, route, rows, columns) &&                           \
-                             watch_begin(&watch, &hook, route, &(struct arguments){__VA_ARGS__});  \
-        ((void(*) TYPE_##form parameters)route->target) CALL_##form forwarded;                     \
-        if (watched)                                                                               \
-            watch_end(&watch, route);                                                              \
+        routine##_##signature(                                                                     \
+            PASS_##form(routine),                                                                  \
+            &hook_bindings[FIRST_BINDING(ROUTINE_##routine, signature) + number]);                 \
     }
+#define DEFINE_HOOKS(routine, signature, form, SCALAR)                                             \
+    __attribute__((noinline)) static void routine##_##signature(PARAMETERS_##signature(routine),   \
+                                                                struct binding *binding)           \
+    {                                                                                              \
+        const register_word arguments[] = {ARGUMENTS_##routine(VALUE, SCALAR)};                    \
+        struct watch watch;                                                                        \
+        const bool watched = of_interest(binding, arguments) &&                                    \
+                             watch_begin(&watch, binding, ORDER_##form, arguments);                \
+        FORWARD_##form(routine, signature);                                                        \
+        if (watched)                                                                               \
+            watch_end(&watch, binding);                                                            \
+    }                                                                                              \
+    EACH_HOOK(DEFINE_HOOK, routine, signature, form)
+#define LIST_HOOK(number, name, signature) (routine) name##_##signature##_##number,
+#define LIST_HOOKS(name, signature, form, SCALAR)                                                  \
+    [ROUTINE_##name][signature] = {EACH_HOOK(LIST_HOOK, name, signature)},
 
-#define CBLAS_GEMM(prefix, suffix, t)                                                              \
-    HOOK(prefix##t##gemm##suffix, prefix, suffix, CBLAS, t,                                        \
-         (int order, int ta, int tb, int64_t m, int64_t n, int64_t k, SCALAR_##t alpha,            \
-          const void *a, int64_t lda, const void *b, int64_t ldb, SCALAR_##t beta, void *c,        \
-          int64_t ldc),                                                                            \
-         (order, ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc), m, n, order, ta, tb, m, n, \
-         k, lda, ldb, ldc, ADDRESS_##t alpha, ADDRESS_##t beta, c, false)
+#define EACH_SIGNATURE(X, routine)                                                                 \
+    X(routine, FORTRAN, FORTRAN, VALUE)                                                            \
+    X(routine, CBLAS_FLOAT, CBLAS, ADDRESS)                                                        \
+    X(routine, CBLAS_DOUBLE, CBLAS, ADDRESS)                                                       \
+    X(routine, CBLAS_COMPLEX, CBLAS, VALUE)
 
-#define CBLAS_SYRK(prefix, suffix, t)                                                              \
-    HOOK(prefix##t##syrk##suffix, prefix, suffix, CBLAS, t,                                        \
-         (int order, int uplo, int trans, int64_t n, int64_t k, SCALAR_##t alpha, const void *a,   \
-          int64_t lda, SCALAR_##t beta, void *c, int64_t ldc),                                     \
-         (order, uplo, trans, n, k, alpha, a, lda, beta, c, ldc), n, n, order, trans, uplo, n, n,  \
-         k, lda, lda, ldc, ADDRESS_##t alpha, ADDRESS_##t beta, c, true)
+EACH_SIGNATURE(DEFINE_HOOKS, gemm)
+EACH_SIGNATURE(DEFINE_HOOKS, syrk)
 
-#define AT(pointer) call_integer_at(route, pointer)
+static const routine hooks[ROUTINE_COUNT][SIGNATURES][HOOKS_OF_A_SIGNATURE] = {
+    EACH_SIGNATURE(LIST_HOOKS, gemm) EACH_SIGNATURE(LIST_HOOKS, syrk)};
 
-#define FORTRAN_GEMM(prefix, suffix, t)                                                            \
-    HOOK(prefix##t##gemm##suffix, prefix, suffix, FORTRAN, t,                                      \
-         (const char *ta, const char *tb, const void *m, const void *n, const void *k,             \
-          const void *alpha, const void *a, const void *lda, const void *b, const void *ldb,       \
-          const void *beta, void *c, const void *ldc),                                             \
-         (ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc), AT(m), AT(n), CBLAS_COLUMN_MAJOR, \
-         call_option(*ta), call_option(*tb), AT(m), AT(n), AT(k), AT(lda), AT(ldb), AT(ldc),       \
-         alpha, beta, c, false)
-
-#define FORTRAN_SYRK(prefix, suffix, t)                                                            \
-    HOOK(prefix##t##syrk##suffix, prefix, suffix, FORTRAN, t,                                      \
-         (const char *uplo, const char *trans, const void *n, const void *k, const void *alpha,    \
-          const void *a, const void *lda, const void *beta, void *c, const void *ldc),             \
-         (uplo, trans, n, k, alpha, a, lda, beta, c, ldc), AT(n), AT(n), CBLAS_COLUMN_MAJOR,       \
-         call_option(*trans), call_option(*uplo), AT(n), AT(n), AT(k), AT(lda), AT(lda), AT(ldc),  \
-         alpha, beta, c, true)
-
-#define EACH_TYPE(define, prefix, suffix)                                                          \
-    define(prefix, suffix, s) define(prefix, suffix, d) define(prefix, suffix, c)                  \
-        define(prefix, suffix, z)
-#define CBLAS_HOOKS(prefix, suffix)                                                                \
-    EACH_TYPE(CBLAS_GEMM, prefix, suffix) EACH_TYPE(CBLAS_SYRK, prefix, suffix)
-#define FORTRAN_HOOKS(prefix, suffix)                                                              \
-    EACH_TYPE(FORTRAN_GEMM, prefix, suffix) EACH_TYPE(FORTRAN_SYRK, prefix, suffix)
-
-CBLAS_SPELLINGS(CBLAS_HOOKS)
-FORTRAN_SPELLINGS(FORTRAN_HOOKS)
+struct binding *hook_take(const struct symbol *symbol)
+{
+    const enum signature signature = symbol->fortran       ? FORTRAN
+                                     : symbol->type == 's' ? CBLAS_FLOAT
+                                     : symbol->type == 'd' ? CBLAS_DOUBLE
+                                                           : CBLAS_COMPLEX;
+    struct binding *bindings = &hook_bindings[FIRST_BINDING(symbol->routine, signature)];
+    for (size_t i = 0; i < HOOKS_OF_A_SIGNATURE; i++) {
+        if (!bindings[i].symbol) {
+            bindings[i].hook = hooks[symbol->routine][signature][i];
+            return &bindings[i];
+        }
+    }
+    return NULL;
+}

@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 #define LEDGER_VARIABLE "GEMMFAULT_TRACE"
-#define LEDGER_MAGIC UINT64_C(0x31726567646c6667)
+#define LEDGER_MAGIC UINT64_C(0x32726567646c6667)
 
 enum { LEDGER_SHAPES = 8192, LEDGER_LIBRARIES = 32, LEDGER_PATH_MOST = 1024 };
 /* A call is measured if its output has the bytes that trace asks for, or if n m k reaches this. */
@@ -22,7 +22,7 @@ struct call_shape {
     double beta;
     char type;
     char trans_a, trans_b;
-    bool syrk;
+    uint8_t routine; /* An enum routine_id. */
     bool row_major;
     bool understood; /* If not, the integers' width is unknown, and only the routine is set. */
     uint8_t library; /* Its place in the ledger, from 1; 0 if there was no room. */
@@ -47,12 +47,31 @@ struct ledger_table {
     struct ledger_entry entries[LEDGER_SHAPES + 1];
 };
 
+/* Why the calls of a routine cannot be observed, if they cannot. */
+enum unhooked {
+    HOOKED,
+    UNHOOKED_INDIRECT,
+    UNHOOKED_PROTECTED,
+    UNHOOKED_TOO_MANY,
+    UNHOOKED_UNANNOUNCED
+};
+
+static inline const char *unhooked_reason(enum unhooked why)
+{
+    return why == UNHOOKED_INDIRECT    ? "the library chooses the routine at run time, by an IFUNC"
+           : why == UNHOOKED_PROTECTED ? "the kernel does not let the library's tables be changed"
+           : why == UNHOOKED_TOO_MANY  ? "too many libraries define it"
+                                       : "the library was loaded without the usual start-up code";
+}
+
 struct ledger {
     uint64_t magic;
     uint64_t measured_bytes;
     int64_t start_ns;
     _Atomic uint64_t programs; /* That loaded the library. */
     _Atomic int64_t sampling_ns;
+    /* Of the last routine that could not be hooked: 256 times its library's place, plus why. */
+    _Atomic uint16_t unhooked;
     struct {
         _Atomic uint64_t hash;
         char path[LEDGER_PATH_MOST];

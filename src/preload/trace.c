@@ -3,9 +3,7 @@
 #include "base/clock.h"
 #include "sys/mapping.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,10 +59,26 @@ static bool claim(_Atomic uint64_t *slot, uint64_t hash, bool *claimed)
     return *claimed || found == hash;
 }
 
+/* As realpath(), which needs more stack than a program's thread may have. */
+static bool resolve(const char *path, char whole[static LEDGER_PATH_MOST])
+{
+    const int file = open(*path ? path : "/proc/self/exe", O_PATH | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+    const ssize_t length = readlink(link, whole, LEDGER_PATH_MOST);
+    close(file);
+    if (length <= 0 || length == LEDGER_PATH_MOST)
+        return false;
+    whole[length] = '\0';
+    return true;
+}
+
 uint8_t trace_note_library(const char *path)
 {
-    char whole[PATH_MAX];
-    path = realpath(path, whole) ? whole : path;
+    char whole[LEDGER_PATH_MOST];
+    path = resolve(path, whole) ? whole : path;
     uint64_t hash = 1;
     for (const char *at = path; *at; at++)
         hash = mix(hash, (unsigned char)*at);
@@ -79,13 +93,19 @@ uint8_t trace_note_library(const char *path)
     return 0;
 }
 
+void trace_note_unhooked(const char *path, enum unhooked why)
+{
+    const uint8_t library = trace_note_library(path);
+    ledger->unhooked = (uint16_t)(library << 8 | why);
+}
+
 static struct ledger_entry *entry_for(struct ledger_table *table, const struct call_shape *shape)
 {
     uint64_t beta;
     memcpy(&beta, &shape->beta, sizeof beta);
     const uint64_t kind = (uint64_t)shape->type | (uint64_t)shape->trans_a << 8 |
                           (uint64_t)shape->trans_b << 16 | (uint64_t)shape->library << 24 |
-                          (uint64_t)shape->syrk << 32 | (uint64_t)shape->row_major << 33;
+                          (uint64_t)shape->routine << 32 | (uint64_t)shape->row_major << 40;
     uint64_t hash = mix(mix(mix(1, kind), beta), (uint64_t)shape->pad);
     hash = mix(mix(mix(mix(hash, (uint64_t)shape->n), (uint64_t)shape->m), (uint64_t)shape->k), 0) |
            UINT64_C(1) << 63;
@@ -133,15 +153,14 @@ void trace_begin(struct watch *watch)
 }
 
 /* Readings that walk page tables get a hundredth of the run, and 20 ms to start with. */
-static void sample(struct ledger_entry *entry, const struct watch *watch, const struct route *route)
+static void sample(struct ledger_entry *entry, const struct watch *watch,
+                   const struct binding *binding)
 {
     const struct region *output = &watch->call.output;
     const int64_t start = clock_ns();
     entry->page_offset = (uintptr_t)output->base % page_size();
-    if (!entry->threads) {
-        entry->threads = library_threads(route->library);
-        dlerror();
-    }
+    if (!entry->threads)
+        entry->threads = thread_getters_count(&binding->threads);
     if (ledger->sampling_ns > 20000000 + (start - ledger->start_ns) / 100)
         return;
     const double share = region_huge_share(output);
@@ -159,7 +178,7 @@ static void sample(struct ledger_entry *entry, const struct watch *watch, const 
     ledger->sampling_ns += clock_ns() - start;
 }
 
-void trace_end(const struct watch *watch, const struct route *route)
+void trace_end(const struct watch *watch, const struct binding *binding)
 {
     const int64_t spent = clock_ns() - watch->start_ns;
     const long faults = faults_so_far() - watch->faults;
@@ -171,5 +190,5 @@ void trace_end(const struct watch *watch, const struct route *route)
     entry->fresh += watch->fresh;
     const uint64_t finished = ++entry->finished;
     if (watch->call.writes && (!(finished & (finished - 1)) || finished % 256 == 0))
-        sample(entry, watch, route);
+        sample(entry, watch, binding);
 }

@@ -10,6 +10,9 @@
 #define FIX_MIN_BYTES "GEMMFAULT_MIN_BYTES"
 #define FIX_VERBOSE "GEMMFAULT_VERBOSE"
 
+/* For ASAN_OPTIONS: lets a library be preloaded ahead of AddressSanitizer's runtime. */
+#define SANITIZER_TOLERANCE "verify_asan_link_order=0"
+
 enum { FIX_MIN_BYTES_DEFAULT = 1 << 20 };
 
 #endif

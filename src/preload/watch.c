@@ -1,6 +1,7 @@
 #include "preload/watch.h"
 
 #include "preload/fix.h"
+#include "preload/notice.h"
 #include "preload/trace.h"
 
 #include <errno.h>
@@ -18,20 +19,13 @@ static double fix_min_bytes = INFINITY;
  */
 static _Thread_local uintptr_t outer_call __attribute__((tls_model("initial-exec")));
 
-static void read_environment(void)
+bool watch_start(void)
 {
-    const int saved_errno = errno;
+    notice_start();
     tracing = trace_start();
     fix_min_bytes = fix_start(tracing);
     watch_min_bytes = tracing ? 0 : fix_min_bytes;
-    errno = saved_errno;
-}
-
-/* Also called on the way to a first call, which another library's constructor may make. */
-__attribute__((constructor)) void watch_start(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_environment);
+    return isfinite(watch_min_bytes);
 }
 
 uint8_t watch_note_library(const char *path)
@@ -39,11 +33,30 @@ uint8_t watch_note_library(const char *path)
     return tracing ? trace_note_library(path) : 0;
 }
 
-bool watch_begin(struct watch *watch, const struct hook *hook, const struct route *route,
-                 const struct arguments *given)
+void watch_note_unhooked(const char *path, const char *symbol, enum unhooked why)
+{
+    if (tracing)
+        trace_note_unhooked(path, why);
+    fix_note_unhooked(path, symbol, why);
+}
+
+/* Not before the first call: a library cannot be called until its constructors have run. */
+static void establish_width(struct binding *binding)
+{
+    const int saved_errno = errno;
+    binding->integer_bits = ddot_integer_bits(binding->ddot, binding->symbol->fortran);
+    errno = saved_errno;
+}
+
+bool watch_begin(struct watch *watch, struct binding *binding, register_word order,
+                 const register_word *arguments)
 {
     const uintptr_t mark = (uintptr_t)__builtin_frame_address(0);
-    if (mark < outer_call || !call_understand(hook, route, given, &watch->call))
+    if (mark < outer_call)
+        return false;
+    if (binding->integer_bits == WIDTH_NOT_YET_ASKED)
+        establish_width(binding);
+    if (!call_understand(binding, order, arguments, &watch->call))
         return false;
     const struct call *call = &watch->call;
     const double bytes = (double)call->output.lines * (double)call->output.line_bytes;
@@ -55,7 +68,7 @@ bool watch_begin(struct watch *watch, const struct hook *hook, const struct rout
         if (watch->entry)
             trace_begin(watch);
         if (call->writes && bytes >= fix_min_bytes)
-            fix_prepare(call, route);
+            fix_prepare(call, binding);
         pthread_setcancelstate(cancelling, NULL);
         errno = saved_errno;
     }
@@ -63,7 +76,7 @@ bool watch_begin(struct watch *watch, const struct hook *hook, const struct rout
     return true;
 }
 
-void watch_end(struct watch *watch, const struct route *route)
+void watch_end(struct watch *watch, const struct binding *binding)
 {
     outer_call = 0;
     if (!watch->entry)
@@ -71,7 +84,7 @@ void watch_end(struct watch *watch, const struct route *route)
     const int saved_errno = errno;
     int cancelling;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
-    trace_end(watch, route);
+    trace_end(watch, binding);
     pthread_setcancelstate(cancelling, NULL);
     errno = saved_errno;
 }

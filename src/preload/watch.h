@@ -16,13 +16,14 @@ struct watch {
 /* Outputs with fewer bytes need no attention; 0 while tracing. */
 extern double watch_min_bytes __attribute__((visibility("hidden")));
 
-/* Reads the environment, once. */
-void watch_start(void);
+/* Reads the environment. False if it asks for nothing, so that there is no need to hook. */
+bool watch_start(void);
 /* The library's place in the ledger, or 0. */
 uint8_t watch_note_library(const char *path);
-/* If this returns true, watch_end() must follow the call. */
-bool watch_begin(struct watch *watch, const struct hook *hook, const struct route *route,
-                 const struct arguments *given);
-void watch_end(struct watch *watch, const struct route *route);
+void watch_note_unhooked(const char *path, const char *symbol, enum unhooked why);
+/* Takes what call_understand() does. If this returns true, watch_end() must follow the call. */
+bool watch_begin(struct watch *watch, struct binding *binding, register_word order,
+                 const register_word *arguments);
+void watch_end(struct watch *watch, const struct binding *binding);
 
 #endif

@@ -11,7 +11,7 @@
 struct reader {
     int file;
     size_t at, filled;
-    char buffer[2048];
+    char buffer[1024];
     char line[160]; /* Longer lines end in a path, which is not needed. */
 };
 

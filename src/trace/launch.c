@@ -73,6 +73,18 @@ struct ledger *launch_ledger(uint64_t measured_bytes, struct error *error)
     return ledger;
 }
 
+char *launch_unobserved(const struct ledger *ledger)
+{
+    const unsigned library = ledger->unhooked >> 8;
+    const enum unhooked why = ledger->unhooked & 0xff;
+    if (why == HOOKED)
+        return NULL;
+    const bool named = library && library <= LEDGER_LIBRARIES;
+    return text_format("calls into %.*s may be missing, because %s", LEDGER_PATH_MOST,
+                       named ? ledger->libraries[library - 1].path : "a library",
+                       unhooked_reason(why));
+}
+
 /*
  * A signal for the whole process group reaches the program by itself, and must not be passed on
  * again. Nothing in a signal says so, but a witness in the same group receives it too.

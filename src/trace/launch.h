@@ -15,6 +15,9 @@ int launch_failure_status(int exec_errno);
 /* A new ledger, named in the environment; NULL with the reason. It lasts as long as the process. */
 struct ledger *launch_ledger(uint64_t measured_bytes, struct error *error);
 
+/* Why some calls may be missing from a ledger, or NULL. The caller frees it. */
+char *launch_unobserved(const struct ledger *ledger);
+
 struct ending {
     int wait_status;
     int exec_errno; /* Not 0 if it never started. */

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "blas/routines.h"
 #include "engine/saved.h"
 #include "engine/table.h"
 #include "experiment/experiments.h"
@@ -98,8 +99,9 @@ static void add_in_order(struct plan *plan, json_t *totals)
 static void describe(json_t *record, const struct ledger *ledger, const struct ledger_entry *entry)
 {
     const struct call_shape *shape = &entry->shape;
-    record_give_text(record, "routine",
-                     text_format("%c%s", shape->type, shape->syrk ? "syrk" : "gemm"));
+    record_give_text(
+        record, "routine",
+        text_format("%c%s", shape->type, routine_layouts[shape->routine % ROUTINE_COUNT].name));
     record_give_text(record, "type", text_format("%c", shape->type));
     if (shape->library && shape->library <= LEDGER_LIBRARIES)
         record_give_text(

@@ -63,15 +63,21 @@ static json_t *summarise(const json_t *rows, const json_t *runs)
 
 static void give_warnings(json_t *result, const json_t *rows, const json_t *runs)
 {
-    if (!json_array_size(rows) && json_array_size(runs) && total(runs, "programs") == 0)
+    const char *unobserved = "";
+    for (size_t i = 0; !*unobserved && i < json_array_size(runs); i++)
+        unobserved = record_text(json_array_get(runs, i), "unobserved");
+    if (*unobserved)
+        warn(result, WARNING_UNOBSERVED, NULL, "%s", unobserved);
+    if (!json_array_size(rows) && *unobserved)
+        warn(result, WARNING_NO_CALLS, NULL, "NO CALL WAS SEEN, perhaps for that reason");
+    else if (!json_array_size(rows) && json_array_size(runs) && total(runs, "programs") == 0)
         warn(result, WARNING_NO_CALLS, NULL,
              "NO CALL WAS SEEN: the program did not load the preloaded library. It is probably "
              "linked statically, set-user-ID, or built for another libc");
     else if (!json_array_size(rows))
         warn(result, WARNING_NO_CALLS, NULL,
              "NO CALL WAS SEEN. If the program does multiply matrices, its BLAS is probably "
-             "static, loaded with deep binding or called through dlsym, or a launcher cleared the "
-             "environment");
+             "static, or a launcher cleared the environment");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         if (record_real(row, "ambiguous_calls") > 0)

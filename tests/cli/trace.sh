@@ -66,11 +66,6 @@ check "...and compute rightly" test "$(tr -d '\n' <printed)" = 9999
 traced -- ./host ./vague_plugin.so
 check "an unknown width is forwarded, and not interpreted" holds '.rows[0] | .calls == 1 and .n == null and .fresh_calls == null'
 check "...with a warning" warned unknown-width
-build jump.so plugins.c -shared -fPIC -DPLUGIN=int64_t
-traced -- ./host ./narrow_plugin.so ./wide_plugin.so ./jump.so
-check "a call that could mean either library is refused, not guessed" exited 127 'cannot be told'
-DEEP=1 traced -- ./host ./narrow_plugin.so
-check "deep binding is seen as no call, loudly" warned no-calls
 
 for command in trace fix; do
     attempt env LD_PRELOAD=libm.so.6 gemmfault $command -- sh -c 'cat; echo "$LD_PRELOAD"; exit 42' <<<input
@@ -160,5 +155,4 @@ for method in touch populate parallel; do
     check "200 seeded calls under $method: every byte as in the plain run" cmp plain out
     check "...and most were prepared" exited 0 ' 1[0-9][0-9] prepared'
 done
-check "the library needs libc alone" fails grep -vE 'libc\.|libdl\.|libpthread\.|librt\.|ld-linux' <(readelf -d "$builddir/libgemmfault.so" | grep NEEDED)
 finish

@@ -19,17 +19,11 @@ double multiply(void)
 #else
 #include <dlfcn.h>
 #include <stdio.h>
-#include <stdlib.h>
-
-#ifndef RTLD_DEEPBIND /* musl has none. */
-#define RTLD_DEEPBIND 0
-#endif
 
 int main(int count, char **words)
 {
     for (int i = 1; i < count; i++) {
-        void *plugin =
-            dlopen(words[i], RTLD_NOW | RTLD_LOCAL | (getenv("DEEP") ? RTLD_DEEPBIND : 0));
+        void *plugin = dlopen(words[i], RTLD_NOW | RTLD_LOCAL);
         double (*multiply)(void) = NULL;
         *(void **)&multiply = plugin ? dlsym(plugin, "multiply") : NULL;
         if (!multiply)

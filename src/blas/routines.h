@@ -1,0 +1,31 @@
+/*
+ * The routines that trace and fix observe, each described by where its arguments stand. Part of
+ * the preloaded library too, so it needs libc alone.
+ */
+#ifndef GEMMFAULT_BLAS_ROUTINES_H
+#define GEMMFAULT_BLAS_ROUTINES_H
+
+#include <stdint.h>
+
+enum routine_id { ROUTINE_gemm, ROUTINE_syrk, ROUTINE_COUNT };
+
+enum coverage {
+    COVERS_MATRIX,
+    COVERS_TRIANGLE, /* C is square, and only the half that `uplo` names is written. */
+};
+
+enum { NO_ARGUMENT = UINT8_MAX };
+
+struct routine_layout {
+    const char *name; /* Without the letter of its type. */
+    enum coverage coverage;
+    /*
+     * Places in the Fortran form's arguments; the CBLAS form has the storage order before them.
+     * Without `trans_b`, B is the transpose of A.
+     */
+    uint8_t uplo, trans_a, trans_b, rows, columns, k, alpha, lda, ldb, beta, c, ldc;
+};
+
+extern const struct routine_layout routine_layouts[ROUTINE_COUNT];
+
+#endif

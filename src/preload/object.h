@@ -1,0 +1,34 @@
+/*
+ * The dynamic tables of a loaded ELF object, read in place. dlopen() and dlsym() will not do inside
+ * another's program: they run constructors early, pin libraries and clear the loader's last error.
+ */
+#ifndef GEMMFAULT_PRELOAD_OBJECT_H
+#define GEMMFAULT_PRELOAD_OBJECT_H
+
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct object {
+    const struct dl_phdr_info *info;
+    const Elf64_Dyn *dynamic;
+    Elf64_Sym *symbols;
+    const char *strings;
+    const uint32_t *gnu_hash, *sysv_hash; /* One may be NULL. */
+};
+
+/* False if it has no dynamic symbols. `info` must outlive the object. */
+bool object_open(struct object *object, const struct dl_phdr_info *info);
+/* Whether the bytes are all in one of the object's readable segments. */
+bool object_holds(const struct dl_phdr_info *info, uintptr_t address, size_t bytes);
+/* The object's own definition of a name, or the next version of it `after` that one; or NULL. */
+Elf64_Sym *object_definition(const struct object *object, const char *name, const Elf64_Sym *after);
+/* The address of a plain function of the object or of a library that it names as needed; or 0. */
+uintptr_t object_function(const struct object *object, const char *name, bool in_needed);
+/* Stores one word in the object, whatever its protection, which stays. False if it is refused. */
+bool object_store(const struct object *object, uint64_t *place, uint64_t value);
+/* Visits each word that the loader has filled in, or will, with the address of a symbol. */
+typedef void reference_visitor(const struct object *object, const char *name, uint64_t *place);
+void object_each_reference(const struct object *object, reference_visitor *visit);
+
+#endif
