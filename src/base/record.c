@@ -88,11 +88,41 @@ json_t *value_of_text(const char *text)
     return value;
 }
 
+/* How U+10FF80 to U+10FFFF start in UTF-8; then come 0xbe or 0xbf, and the low six bits. */
+#define BYTE_ESCAPE "\xf4\x8f"
+
+json_t *value_of_word(const char *bytes)
+{
+    if (text_is_utf8(bytes) && !strstr(bytes, BYTE_ESCAPE))
+        return json_string(bytes);
+    char *escaped = heap_array(strlen(bytes) + 1, 4);
+    char *to = escaped;
+    for (const unsigned char *at = (const unsigned char *)bytes; *at; at++)
+        to += *at < 0x80 ? sprintf(to, "%c", *at)
+                         : sprintf(to, BYTE_ESCAPE "%c%c", 0xbc | *at >> 6, 0x80 | (*at & 0x3f));
+    json_t *value = json_string(escaped);
+    free(escaped);
+    return value;
+}
+
+char *value_bytes(const json_t *value)
+{
+    char *bytes = value_text(value);
+    char *to = bytes;
+    for (const char *at = bytes; *at;) {
+        const bool escaped = text_starts(at, BYTE_ESCAPE) && (at[2] & 0xfe) == 0xbe;
+        *to++ = (char)(escaped ? (at[2] & 3) << 6 | (at[3] & 0x3f) : *at);
+        at += escaped ? 4 : 1;
+    }
+    *to = '\0';
+    return bytes;
+}
+
 json_t *value_of_words(char *const *words)
 {
     json_t *array = json_array();
     for (; *words; words++)
-        json_array_append_new(array, value_of_text(*words));
+        json_array_append_new(array, value_of_word(*words));
     return array;
 }
 
@@ -144,7 +174,7 @@ char *value_command(const json_t *words)
 {
     char *command = text_copy("");
     for (size_t i = 0; i < json_array_size(words); i++) {
-        char *word = value_text(json_array_get(words, i));
+        char *word = value_bytes(json_array_get(words, i));
         text_add_quoted(&command, word);
         free(word);
     }

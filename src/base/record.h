@@ -34,6 +34,13 @@ void record_give_text(json_t *record, const char *key, char *text);
 json_t *value_of_real(double number);
 /* Text that is not UTF-8, which JSON cannot hold, has '?' for its bytes beyond ASCII. */
 json_t *value_of_text(const char *text);
+/*
+ * A word of a command, which must keep its bytes. If it is not UTF-8, each byte beyond ASCII
+ * becomes a private-use character, U+10FF00 plus that byte.
+ */
+json_t *value_of_word(const char *bytes);
+/* The reverse, for any value. The caller frees it. */
+char *value_bytes(const json_t *value) __attribute__((returns_nonnull));
 /* An array of the words of a NULL-terminated list. */
 json_t *value_of_words(char *const *words);
 /* An array of space-separated words; empty for NULL. */

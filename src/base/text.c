@@ -3,6 +3,7 @@
 #include "base/heap.h"
 
 #include <ctype.h>
+#include <jansson.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -42,11 +43,45 @@ void text_add(char **text, const char *separator, const char *format, ...)
     *text = joined;
 }
 
+bool text_is_utf8(const char *text)
+{
+    json_t *value = json_string(text);
+    json_decref(value);
+    return value != NULL;
+}
+
+/* For bytes that would not survive a terminal or a web page. */
+static void add_through_printf(char **text, const char *word)
+{
+    size_t length = strlen(word);
+    while (length && word[length - 1] == '\n')
+        length--;
+    text_add(text, " ", "\"$(printf '");
+    for (size_t i = 0; i < length; i++) {
+        const unsigned char byte = (unsigned char)word[i];
+        if (byte < ' ' || byte > '~' || strchr("'\\%!", byte) || (i == 0 && byte == '-'))
+            text_add(text, "", "\\%03o", byte);
+        else
+            text_add(text, "", "%c", byte);
+    }
+    text_add(text, "", "')\"");
+    /* A substitution drops line ends at its end. This is the last of the shell's default IFS. */
+    for (; word[length]; length++)
+        text_add(text, "", "\"${IFS#??}\"");
+}
+
 void text_add_quoted(char **text, const char *word)
 {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-";
-    if (*word && !word[strspn(word, plain)]) {
+    bool printable = text_is_utf8(word);
+    for (const char *at = word; *at; at++)
+        printable &= !iscntrl((unsigned char)*at);
+    if (!printable) {
+        add_through_printf(text, word);
+        return;
+    }
+    if (*word && *word != '=' && !word[strspn(word, plain)]) {
         text_add(text, " ", "%s", word);
         return;
     }

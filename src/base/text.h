@@ -13,7 +13,8 @@ char *text_copy(const char *text) __attribute__((returns_nonnull));
 /* Appends to *text, which may start as NULL; `separator` goes first unless it was empty. */
 void text_add(char **text, const char *separator, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-/* Appends one word so that a POSIX shell reads it back unchanged. */
+bool text_is_utf8(const char *text);
+/* Appends one word, of any bytes, as printable text that a POSIX shell reads back unchanged. */
 void text_add_quoted(char **text, const char *word);
 /* Strips white space from both ends, in place. */
 char *text_trim(char *text);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 const struct command *const commands[] = {
@@ -52,4 +53,15 @@ void command_die_of(int signal_number)
     sigprocmask(SIG_UNBLOCK, &one, NULL);
     raise(signal_number);
     _exit(128 + signal_number);
+}
+
+int command_end_as(const char *program, const struct ending *ending)
+{
+    if (ending->exec_errno) {
+        command_note("cannot run %s: %s", program, strerror(ending->exec_errno));
+        return child_failure_status(ending->exec_errno);
+    }
+    if (WIFSIGNALED(ending->wait_status))
+        command_die_of(WTERMSIG(ending->wait_status));
+    return WEXITSTATUS(ending->wait_status);
 }

@@ -2,6 +2,7 @@
 #ifndef GEMMFAULT_CMD_COMMAND_H
 #define GEMMFAULT_CMD_COMMAND_H
 
+#include "child/child.h"
 #include "engine/plan.h"
 #include "output/page.h"
 
@@ -46,5 +47,7 @@ int command_fail(const struct error *error);
 void command_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Ends the process by that signal, as the shell that started it expects. */
 _Noreturn void command_die_of(int signal_number);
+/* The exit status of a program that was wrapped; if a signal ended it, this process follows. */
+int command_end_as(const char *program, const struct ending *ending);
 
 #endif

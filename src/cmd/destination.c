@@ -3,6 +3,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/saved.h"
+#include "sys/replace.h"
 #include "view/machine.h"
 #include "view/table.h"
 
@@ -43,7 +44,7 @@ static bool open_file(struct destination *to, const struct invocation *call, str
 {
     to->path = saved_name(record_text(call->options, "output"));
     to->created = access(to->path, F_OK) != 0;
-    /* Emptied only when there is a result to put in it. */
+    /* Replaced only when there is a result to put in it. */
     to->stream = fopen(to->path, "ae");
     if (!to->stream)
         return FAIL(error, "--output: cannot open %s: %s", to->path, strerror(errno));
@@ -125,11 +126,10 @@ static bool write_page(const struct destination *to, const struct page *page, st
     if (fclose(memory) != 0)
         written = FAIL(error, "out of memory");
     signal(SIGXFSZ, SIG_IGN);
-    struct stat facts;
-    const bool replaced =
-        to->path && fstat(fileno(to->stream), &facts) == 0 && S_ISREG(facts.st_mode);
-    if (written && ((replaced && ftruncate(fileno(to->stream), 0) != 0) ||
-                    fwrite(text, 1, length, to->stream) != length || fflush(to->stream) != 0))
+    if (written &&
+        !(to->path && file_is_replaceable(to->path)
+              ? file_replace(to->path, text, length)
+              : fwrite(text, 1, length, to->stream) == length && fflush(to->stream) == 0))
         written =
             FAIL(error, "cannot write %s: %s", to->path ? to->path : "the output", strerror(errno));
     clearerr(to->stream);

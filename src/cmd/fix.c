@@ -1,15 +1,14 @@
 /* fix: becomes the user's program, with the preloaded library told what to do. */
 #include "base/record.h"
+#include "child/child.h"
+#include "child/environment.h"
 #include "cmd/command.h"
 #include "experiment/axes.h"
 #include "preload/variables.h"
 #include "sys/mapping.h"
-#include "trace/launch.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static void pass_on(const json_t *given, const char *option, const char *variable)
 {
@@ -34,14 +33,16 @@ static int fix(const struct invocation *call)
         command_note("on several NUMA nodes a prefault decides placement, so fix does nothing by "
                      "default; --when always overrides that");
     struct error error;
-    if (!launch_preload(&error)) {
+    json_t *variables = json_object();
+    if (!environment_preload_module(variables, PRELOAD_LIBRARY, &error)) {
+        json_decref(variables);
         command_fail(&error);
         return STATUS_WRAPPER_FAILED;
     }
-    execvp(call->program[0], call->program);
-    const int refusal = errno;
-    command_note("cannot run %s: %s", call->program[0], strerror(refusal));
-    return launch_failure_status(refusal);
+    const struct child child = {"the program", call->program, variables};
+    const struct ending ending = {.exec_errno = child_exec(&child)};
+    json_decref(variables);
+    return command_end_as(call->program[0], &ending);
 }
 
 static const struct option_spec when = {.name = "when",

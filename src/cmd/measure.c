@@ -5,8 +5,8 @@
 #include "base/random.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "child/supervisor.h"
 #include "cmd/options.h"
-#include "engine/process.h"
 #include "engine/product.h"
 #include "engine/table.h"
 #include "engine/warning.h"
@@ -189,6 +189,9 @@ static bool run_trials(struct plan *plan, struct saved *saved, conductor *conduc
         conduct ? conduct(plan, schedule, error) : schedule_run(plan, &schedule, error);
     if (terminal)
         fputs("\r\033[K", stderr);
+    /* The user is about to correct the command, and should not then find the name taken. */
+    if (plan->program && !plan->cases[0].trials)
+        saved_withdraw(saved);
     struct error later;
     return saved_close(saved, ran ? error : &later) && ran;
 }

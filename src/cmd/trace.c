@@ -2,21 +2,17 @@
 #include "view/trace.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "child/relay.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
 #include "experiment/axes.h"
 #include "experiment/experiments.h"
-#include "trace/launch.h"
+#include "experiment/program.h"
+#include "trace/listener.h"
 #include "trace/shapes.h"
-
-#include <signal.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
 
 static bool save_all(struct saved *saved, struct plan *plan, json_t *run, struct error *error)
 {
-    signal(SIGXFSZ, SIG_IGN);
     bool kept = true;
     for (size_t i = 0; saved && kept && i < plan->count; i++) {
         json_t *sample = plan->cases[i].experiment == &experiment_trace
@@ -33,14 +29,18 @@ static bool save_all(struct saved *saved, struct plan *plan, json_t *run, struct
 static bool observe(const struct invocation *call, struct plan *plan, struct saved *saved,
                     struct ending *ending, struct error *error)
 {
-    const struct ledger *ledger = launch_ledger(record_count(plan->settings, "min_size"), error);
+    struct listener listener;
+    json_t *variables = json_object();
     json_t *run = json_object();
     bool observed =
-        ledger && launch_preload(error) && launch_and_wait(call->program, run, ending, error);
+        listener_open(&listener, record_count(plan->settings, "min_size"), variables, error) &&
+        relay_run(&(struct child){"the program", call->program, variables}, ending, error);
+    json_decref(variables);
     if (observed && !ending->exec_errno) {
-        shapes_from_ledger(plan, ledger);
-        record_set_count(run, "programs", ledger->programs);
-        record_give_text(run, "unobserved", launch_unobserved(ledger));
+        shapes_from_ledger(plan, listener.ledger);
+        program_describe(run, ending);
+        record_set_count(run, "programs", listener.ledger->programs);
+        record_give_text(run, "unobserved", listener_unobserved(&listener));
         const size_t index = plan_add(plan, &experiment_program,
                                       json_pack("{ss}", "candidate", "traced"), NULL, NO_CASE);
         case_record(&plan->cases[index], 0, run);
@@ -71,22 +71,20 @@ static int trace(const struct invocation *call)
     struct ending ending = {0};
     struct error later;
     bool worked = observe(call, plan, saved, &ending, &error);
+    if (!plan->count)
+        saved_withdraw(saved);
     worked = saved_close(saved, worked ? &error : &later) && worked;
     if (!worked)
         command_fail(&error);
-    signal(SIGPIPE, SIG_IGN);
-    if (plan->count)
-        worked = measure_deliver(&to, plan) == STATUS_OK && worked;
-    else
+    /* Standard error is the program's too, and what becomes of it is no failure of ours. */
+    const bool to_file = to.path != NULL;
+    if (!plan->count)
         destination_abandon(&to);
+    else if (measure_deliver(&to, plan) != STATUS_OK && to_file)
+        worked = false;
     plan_free(plan);
-    if (ending.exec_errno) {
-        command_note("cannot run %s: %s", call->program[0], strerror(ending.exec_errno));
-        return launch_failure_status(ending.exec_errno);
-    }
-    if (WIFSIGNALED(ending.wait_status))
-        command_die_of(WTERMSIG(ending.wait_status));
-    return worked || ending.wait_status ? WEXITSTATUS(ending.wait_status) : STATUS_WRAPPER_FAILED;
+    const int status = command_end_as(call->program[0], &ending);
+    return worked || status ? status : STATUS_WRAPPER_FAILED;
 }
 
 static const struct option_spec min_size = {.name = "min-size",

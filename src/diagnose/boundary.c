@@ -2,9 +2,9 @@
 #include "diagnose/inquiry.h"
 
 #include "base/record.h"
+#include "child/supervisor.h"
 #include "diagnose/remedy.h"
 #include "diagnose/variant.h"
-#include "engine/process.h"
 #include "engine/table.h"
 #include "experiment/experiments.h"
 #include "experiment/setting.h"

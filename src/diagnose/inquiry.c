@@ -2,10 +2,10 @@
 
 #include "base/heap.h"
 #include "base/record.h"
+#include "child/supervisor.h"
 #include "diagnose/finding.h"
 #include "diagnose/remedy.h"
 #include "diagnose/variant.h"
-#include "engine/process.h"
 #include "engine/table.h"
 #include "experiment/experiments.h"
 #include "experiment/setting.h"

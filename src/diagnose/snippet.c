@@ -4,6 +4,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "blas/blas.h"
+#include "child/environment.h"
 #include "experiment/axes.h"
 
 #include <stdlib.h>
@@ -130,15 +131,14 @@ static bool differs(const json_t *row, const json_t *given, const char *axis)
 
 static json_t *prefix_words(const json_t *row, const json_t *given)
 {
-    json_t *words = json_array();
+    json_t *variables = json_object();
     for (const char *const *name = blas_thread_variables; differs(row, given, "threads") && *name;
          name++)
-        json_array_append_new(words, json_sprintf("%s=%zu", *name, record_count(row, "threads")));
+        environment_set(variables, *name, text_number((double)record_count(row, "threads")).text);
     if (differs(row, given, "preload"))
-        json_array_append_new(
-            words, json_sprintf("LD_PRELOAD=%s", preload_file(record_text(row, "preload"))));
-    if (json_array_size(words))
-        json_array_insert_new(words, 0, json_string("env"));
+        environment_preload(variables, preload_file(record_text(row, "preload")));
+    json_t *words = environment_words(variables, "");
+    json_decref(variables);
     if (differs(row, given, "numa")) {
         json_array_append_new(words, json_string("numactl"));
         json_array_append_new(words, json_string("--localalloc"));

@@ -39,8 +39,9 @@ struct experiment {
     bool (*check)(const struct trial *trial, double *memory_bytes, struct error *error);
     /* Optional: a new text, if the user should be told something before the case runs. */
     char *(*caution)(const json_t *axes);
-    /* Optional, between fork and exec: sets the variables that the trial must start with. */
-    void (*prepare_environment)(const json_t *axes);
+    /* Optional: adds the variables that the trial must start with; see child/environment.h. */
+    bool (*prepare_environment)(const json_t *axes, json_t *variables, struct error *error);
+    bool supervises; /* `run` only starts other programs, and needs no process of its own. */
     /* In a process of its own: sets metrics in `sample`. */
     bool (*run)(const struct trial *trial, json_t *sample, struct error *error);
     /* Optional: derives metrics and warns, for one good row of `result`, then for the whole. */

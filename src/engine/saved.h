@@ -24,6 +24,8 @@ struct saved *saved_reopen(const char *path, struct error *error);
 /* Adds a trial's sample, or the reason why its case stopped. */
 bool saved_append(struct saved *saved, struct plan *plan, size_t index, size_t round,
                   json_t *sample, struct error *error);
+/* Removes a file that saved_create() made, for a run that came to nothing. Accepts NULL. */
+void saved_withdraw(const struct saved *saved);
 /* Accepts NULL. */
 bool saved_close(struct saved *saved, struct error *error);
 

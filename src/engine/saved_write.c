@@ -17,6 +17,7 @@ struct saved {
     int file;
     char *path;
     size_t trials;
+    bool created;
 };
 
 static const char *rank(void)
@@ -136,11 +137,13 @@ struct saved *saved_create(const char *path, struct plan *plan, bool overwrite, 
 {
     /* There is nothing to lose in a pipe or a device. */
     struct stat facts;
-    const bool stream = stat(path, &facts) == 0 && !S_ISREG(facts.st_mode);
+    const bool exists = stat(path, &facts) == 0;
+    const bool stream = exists && !S_ISREG(facts.st_mode);
     struct saved *saved =
         open_locked(path, O_WRONLY | O_CREAT | (overwrite || stream ? 0 : O_EXCL), error);
     if (!saved)
         return NULL;
+    saved->created = !exists;
     if (!stream && ftruncate(saved->file, 0) != 0 && !cannot_write(saved, error))
         return abandon(saved);
 
@@ -208,6 +211,12 @@ bool saved_append(struct saved *saved, struct plan *plan, size_t index, size_t r
         record_set_text(line, "reason", item->reason);
     }
     return write_line(saved, line, error);
+}
+
+void saved_withdraw(const struct saved *saved)
+{
+    if (saved && saved->created)
+        unlink(saved->path);
 }
 
 bool saved_close(struct saved *saved, struct error *error)

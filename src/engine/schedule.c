@@ -4,6 +4,7 @@
 #include "base/heap.h"
 #include "base/random.h"
 #include "base/record.h"
+#include "child/supervisor.h"
 #include "engine/process.h"
 
 #include <math.h>
@@ -70,6 +71,7 @@ static bool run_one(struct plan *plan, const struct schedule *schedule, size_t i
 {
     struct plan_case *item = &plan->cases[index];
     const int64_t start = clock_ns();
+    const double paused = supervisor_paused_seconds();
     double memory;
     json_t *sample = NULL;
     if (item->trials || plan_check(plan, index, &memory)) {
@@ -83,7 +85,7 @@ static bool run_one(struct plan *plan, const struct schedule *schedule, size_t i
         else
             case_refuse(item, &refusal);
     }
-    plan->elapsed_seconds += seconds_since(start);
+    plan->elapsed_seconds += seconds_since(start) - (supervisor_paused_seconds() - paused);
     const bool kept =
         !schedule->saved || saved_append(schedule->saved, plan, index, round, sample, error);
     json_decref(sample);

@@ -2,10 +2,9 @@
 #ifndef GEMMFAULT_EXPERIMENT_PROGRAM_H
 #define GEMMFAULT_EXPERIMENT_PROGRAM_H
 
-#include <jansson.h>
-#include <sys/resource.h>
+#include "child/child.h"
 
 /* Sets its metrics. */
-void program_describe(json_t *sample, double seconds, const struct rusage *usage);
+void program_describe(json_t *sample, const struct ending *ending);
 
 #endif

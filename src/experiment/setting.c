@@ -3,7 +3,7 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "engine/process.h"
+#include "child/environment.h"
 #include "engine/warning.h"
 #include "experiment/axes.h"
 #include "sys/cpus.h"
@@ -65,12 +65,14 @@ static bool is_set(const json_t *axes, const char *name, const char *neutral)
     return record_has(axes, name) && !record_is(axes, name, neutral);
 }
 
-void setting_prepare_environment(const json_t *axes)
+bool setting_prepare_environment(const json_t *axes, json_t *variables, struct error *error)
 {
+    (void)error;
     if (is_set(axes, "env", "none"))
-        environment_assign(record_text(axes, "env"));
+        environment_assign(variables, record_text(axes, "env"), environment_set);
     if (is_set(axes, "preload", "none"))
-        environment_preload(preload_file(record_text(axes, "preload")));
+        environment_preload(variables, preload_file(record_text(axes, "preload")));
+    return true;
 }
 
 bool setting_apply(const json_t *axes, json_t *sample, struct error *error)

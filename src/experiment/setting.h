@@ -17,7 +17,7 @@ bool footprint_fits(const struct footprint *need, const struct trial *trial, con
                     struct error *error);
 
 /* For the `env` and `preload` axes. */
-void setting_prepare_environment(const json_t *axes);
+bool setting_prepare_environment(const json_t *axes, json_t *variables, struct error *error);
 /*
  * Applies the `cpus`, `numa` and `mitigate` axes, and makes sure that `preload` took. Threads
  * inherit all of them, so this comes before any library is loaded.

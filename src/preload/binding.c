@@ -56,8 +56,8 @@ static routine find_service(void *object, const char *name)
 }
 
 /* `library` has what all of the object's bindings share. */
-static enum unhooked bind(const struct object *object, const struct binding *library,
-                          const struct symbol *symbol, Elf64_Sym *entry)
+static enum unhooked hook_definition(const struct object *object, const struct binding *library,
+                                     const struct symbol *symbol, Elf64_Sym *entry)
 {
     if (ELF64_ST_TYPE(entry->st_info) == STT_GNU_IFUNC)
         return UNHOOKED_INDIRECT;
@@ -94,7 +94,7 @@ bool bindings_add(const struct object *object)
                 library.ledger_library = watch_note_library(object->info->dlpi_name);
                 library.threads = thread_getters_find(find_service, &searched);
             }
-            const enum unhooked why = bind(object, &library, symbol, entry);
+            const enum unhooked why = hook_definition(object, &library, symbol, entry);
             if (why != HOOKED)
                 watch_note_unhooked(object->info->dlpi_name, symbol->name, why);
         }

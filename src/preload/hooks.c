@@ -55,16 +55,15 @@ static inline bool of_interest(const struct binding *binding, const register_wor
     (((routine)*SIGNATURES + (signature)) * HOOKS_OF_A_SIGNATURE)
 
 /* X(number, ...) for each of HOOKS_OF_A_SIGNATURE numbers, which are spelt in octal. */
+// clang-format off
 #define EIGHT(X, n, ...)                                                                           \
-    X(n##0, __VA_ARGS__)                                                                           \
-    X(n##1, __VA_ARGS__)                                                                           \
-    X(n##2, __VA_ARGS__) X(n##3, __VA_ARGS__) X(n##4, __VA_ARGS__) X(n##5, __VA_ARGS__)            \
-        X(n##6, __VA_ARGS__) X(n##7, __VA_ARGS__)
+    X(n##0, __VA_ARGS__) X(n##1, __VA_ARGS__) X(n##2, __VA_ARGS__) X(n##3, __VA_ARGS__)            \
+    X(n##4, __VA_ARGS__) X(n##5, __VA_ARGS__) X(n##6, __VA_ARGS__) X(n##7, __VA_ARGS__)
 #define EACH_HOOK(X, ...)                                                                          \
-    EIGHT(X, 00, __VA_ARGS__)                                                                      \
-    EIGHT(X, 01, __VA_ARGS__)                                                                      \
-    EIGHT(X, 02, __VA_ARGS__) EIGHT(X, 03, __VA_ARGS__) EIGHT(X, 04, __VA_ARGS__)                  \
-        EIGHT(X, 05, __VA_ARGS__) EIGHT(X, 06, __VA_ARGS__) EIGHT(X, 07, __VA_ARGS__)
+    EIGHT(X, 00, __VA_ARGS__) EIGHT(X, 01, __VA_ARGS__) EIGHT(X, 02, __VA_ARGS__)                  \
+    EIGHT(X, 03, __VA_ARGS__) EIGHT(X, 04, __VA_ARGS__) EIGHT(X, 05, __VA_ARGS__)                  \
+    EIGHT(X, 06, __VA_ARGS__) EIGHT(X, 07, __VA_ARGS__)
+// clang-format on
 
 /* A hook adds its own binding to the arguments; the hooks of a signature share all the rest. */
 #define DEFINE_HOOK(number, routine, signature, form)                                              \

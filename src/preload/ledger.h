@@ -8,6 +8,9 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #define LEDGER_VARIABLE "GEMMFAULT_TRACE"
 #define LEDGER_MAGIC UINT64_C(0x32726567646c6667)
@@ -79,5 +82,14 @@ struct ledger {
     /* Apart, so that a flood of tiny shapes cannot crowd out the costly ones. */
     struct ledger_table measured, counted;
 };
+
+/* Where a process that cannot open the ledger sends its errno: an abstract name, open to any user.
+ */
+static inline struct sockaddr_un ledger_complaint_address(const char *path)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = "\0gemmfault:"};
+    strncat(address.sun_path + 1, path, sizeof address.sun_path / 2);
+    return address;
+}
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "sys/mapping.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -24,20 +25,38 @@ static void forget_other_threads(void)
     calls_running = 0;
 }
 
+static bool complain(const char *path)
+{
+    const int refusal = errno;
+    const struct sockaddr_un address = ledger_complaint_address(path);
+    const int file = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (file >= 0) {
+        sendto(file, &refusal, sizeof refusal, MSG_NOSIGNAL, (const struct sockaddr *)&address,
+               sizeof address);
+        close(file);
+    }
+    return false;
+}
+
 bool trace_start(void)
 {
     const char *path = getenv(LEDGER_VARIABLE);
     struct stat facts;
+    if (!path)
+        return false;
+    if (stat(path, &facts) != 0)
+        return complain(path);
     /* A program that outlives the trace command may find anything under that name. */
-    if (!path || stat(path, &facts) != 0 || facts.st_size != sizeof *ledger)
+    if (facts.st_size != sizeof *ledger)
         return false;
     const int file = open(path, O_RDWR | O_CLOEXEC);
-    struct ledger *mapped =
-        file < 0 ? MAP_FAILED
-                 : mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (file >= 0)
-        close(file);
-    if (mapped == MAP_FAILED || mapped->magic != LEDGER_MAGIC)
+    if (file < 0)
+        return complain(path);
+    struct ledger *mapped = mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+    if (mapped == MAP_FAILED)
+        return complain(path);
+    if (mapped->magic != LEDGER_MAGIC)
         return false;
     ledger = mapped;
     ledger->programs++;

@@ -1,14 +1,11 @@
 #include "tune/candidate.h"
 
-#include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "blas/blas.h"
+#include "child/environment.h"
 #include "experiment/axes.h"
 #include "sys/self.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 /* Raising only one of glibc's thresholds switches off their adjustment, and makes things worse. */
 #define GLIBC_KEEP                                                                                 \
@@ -45,58 +42,40 @@ const char *candidate_name(size_t index)
     return candidates[index].name;
 }
 
-static void add_variable(json_t *words, const char *assignment)
+/* Takes over both. */
+static json_t *treatment(json_t *variables, json_t *wrapper, const char *program)
 {
-    /* These are lists: the first library wins, and the last tunable or option. */
-    static const struct {
-        const char *name;
-        char separator;
-        bool ours_first;
-    } lists[] = {
-        {"LD_PRELOAD", ':', true}, {"GLIBC_TUNABLES", ':', false}, {"MALLOC_CONF", ',', false}};
-    char *word = text_copy(assignment);
-    for (size_t i = 0; i < LENGTH(lists); i++) {
-        const char *theirs = getenv(lists[i].name);
-        if (!theirs || !*theirs || !text_starts(assignment, lists[i].name))
-            continue;
-        const char *ours = assignment + strlen(lists[i].name) + 1;
-        free(word);
-        word = text_format("%s=%s%c%s", lists[i].name, lists[i].ours_first ? ours : theirs,
-                           lists[i].separator, lists[i].ours_first ? theirs : ours);
-    }
-    if (!json_array_size(words))
-        json_array_append_new(words, json_string("env"));
-    json_array_append_new(words, value_of_text(word));
-    free(word);
+    json_t *prefix =
+        environment_words(variables, json_array_size(wrapper) ? array_text(wrapper, 0) : program);
+    json_array_extend(prefix, wrapper);
+    return json_pack("{so so so}", "prefix", prefix, "variables", variables, "wrapper", wrapper);
 }
 
-json_t *candidate_prefix(const struct candidate *candidate)
+json_t *candidate_treatment(const struct candidate *candidate, const char *program)
 {
-    json_t *words = json_array();
-    if (candidate->malloc_library) {
-        char *preload = text_format("LD_PRELOAD=%s", preload_file(candidate->malloc_library));
-        add_variable(words, preload);
-        free(preload);
-    }
-    json_t *variables = value_of_spaced(candidate->variables);
-    for (size_t i = 0; i < json_array_size(variables); i++)
-        add_variable(words, array_text(variables, i));
-    json_decref(variables);
+    json_t *variables = json_object();
+    if (candidate->malloc_library)
+        environment_preload(variables, preload_file(candidate->malloc_library));
+    json_t *assignments = value_of_spaced(candidate->variables);
+    for (size_t i = 0; i < json_array_size(assignments); i++)
+        environment_assign(variables, array_text(assignments, i), environment_add);
+    json_decref(assignments);
+    json_t *wrapper = json_array();
     if (candidate->fix) {
         json_t *options = value_of_spaced(candidate->fix);
-        json_array_append_new(words, value_of_text(self_path()));
-        json_array_append_new(words, json_string("fix"));
-        json_array_extend(words, options);
-        json_array_append_new(words, json_string("--"));
+        json_array_append_new(wrapper, value_of_word(self_path()));
+        json_array_append_new(wrapper, json_string("fix"));
+        json_array_extend(wrapper, options);
+        json_array_append_new(wrapper, json_string("--"));
         json_decref(options);
     }
-    return words;
+    return treatment(variables, wrapper, program);
 }
 
-json_t *threads_prefix(size_t threads)
+json_t *threads_treatment(size_t threads, const char *program)
 {
-    json_t *words = json_pack("[s]", "env");
+    json_t *variables = json_object();
     for (const char *const *name = blas_thread_variables; *name; name++)
-        json_array_append_new(words, json_sprintf("%s=%zu", *name, threads));
-    return words;
+        environment_set(variables, *name, text_number((double)threads).text);
+    return treatment(variables, json_array(), program);
 }

@@ -15,8 +15,11 @@ struct candidate {
 extern const struct candidate candidates[];
 const char *candidate_name(size_t index);
 
-/* New arrays of words. They keep the LD_PRELOAD and GLIBC_TUNABLES that the user has set. */
-json_t *candidate_prefix(const struct candidate *candidate);
-json_t *threads_prefix(size_t threads);
+/*
+ * New settings for a case of the program experiment: the `variables` and the `wrapper` that it runs
+ * with, and the `prefix` that does the same before `program` in a shell.
+ */
+json_t *candidate_treatment(const struct candidate *candidate, const char *program);
+json_t *threads_treatment(size_t threads, const char *program);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "child/supervisor.h"
 #include "engine/process.h"
 #include "experiment/experiments.h"
 #include "tune/candidate.h"
@@ -12,11 +13,13 @@
 enum { FIRST_RUN, PLAIN, FIRST_CANDIDATE };
 enum { CONFIRMING_ROUNDS = 8, CONFIRMING_ROUNDS_MOST = 20, FINALISTS = 4 };
 
-static size_t add_case(struct plan *plan, const char *name, const char *role, json_t *prefix,
+/* Takes over `extra`, a treatment; NULL is the plain run. */
+static size_t add_case(struct plan *plan, const char *name, const char *role, json_t *extra,
                        size_t baseline)
 {
-    json_t *extra =
-        json_pack("{ss so sb}", "role", role, "prefix", prefix, "optional", baseline != NO_CASE);
+    extra = extra ? extra : json_pack("{s[]}", "prefix");
+    json_object_update_new(extra,
+                           json_pack("{ss sb}", "role", role, "optional", baseline != NO_CASE));
     return plan_add(plan, &experiment_program, json_pack("{ss}", "candidate", name), extra,
                     baseline);
 }
@@ -40,20 +43,20 @@ static bool is_installed(const struct plan *plan, const char *malloc_library)
 
 void race_add_cases(struct plan *plan, const json_t *chosen, const json_t *thread_counts)
 {
-    add_case(plan, "plain", "first", json_array(), NO_CASE);
-    add_case(plan, "plain", "plain", json_array(), NO_CASE);
+    add_case(plan, "plain", "first", NULL, NO_CASE);
+    add_case(plan, "plain", "plain", NULL, NO_CASE);
     for (const struct candidate *candidate = candidates; candidate->name; candidate++) {
         if (chosen && !array_holds(chosen, candidate->name))
             continue;
-        const size_t index =
-            add_case(plan, candidate->name, "candidate", candidate_prefix(candidate), PLAIN);
+        const size_t index = add_case(plan, candidate->name, "candidate",
+                                      candidate_treatment(candidate, plan->program[0]), PLAIN);
         if (candidate->malloc_library && !is_installed(plan, candidate->malloc_library))
             record_set_text(plan->cases[index].extra, "missing", candidate->malloc_library);
     }
     for (size_t i = 0; i < json_array_size(thread_counts); i++) {
         const size_t threads = (size_t)json_integer_value(json_array_get(thread_counts, i));
         char *name = text_format("threads-%zu", threads);
-        add_case(plan, name, "candidate", threads_prefix(threads), PLAIN);
+        add_case(plan, name, "candidate", threads_treatment(threads, plan->program[0]), PLAIN);
         free(name);
     }
 }
@@ -121,9 +124,9 @@ static bool confirm(struct plan *plan, struct schedule schedule, struct error *e
     const size_t winner = leader(plan, rounds > 1 ? rounds - 1 : 1, NULL, &speedup);
     if (winner == NO_CASE || speedup <= 1 + plan_margin(plan) / 2 || interrupt_received())
         return true;
-    schedule.first = add_case(plan, "plain", "plain-again", json_array(), NO_CASE);
+    schedule.first = add_case(plan, "plain", "plain-again", NULL, NO_CASE);
     add_case(plan, record_text(plan->cases[winner].axes, "candidate"), "confirm",
-             json_incref(json_object_get(plan->cases[winner].extra, "prefix")), schedule.first);
+             json_copy(plan->cases[winner].extra), schedule.first);
     schedule.rounds = CONFIRMING_ROUNDS;
     schedule.most_rounds = CONFIRMING_ROUNDS_MOST;
     return schedule_run(plan, &schedule, error);

@@ -44,11 +44,12 @@ static void view_winner(const struct plan *plan, const json_t *row, const json_t
               text_starts(record_text(row, "candidate"), "threads-")
                   ? " Another thread count can change rounding."
                   : "");
-    char *line = value_command(json_object_get(row, "command"));
-    char *program = value_command(json_object_get(plan->header, "program"));
-    text_add(&line, " ", "%s", program);
+    json_t *words = json_array();
+    json_array_extend(words, json_object_get(row, "command"));
+    json_array_extend(words, json_object_get(plan->header, "program"));
+    char *line = value_command(words);
     page_code(page, line);
-    free(program);
+    json_decref(words);
     free(line);
     free(speedup);
 }

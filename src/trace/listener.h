@@ -1,0 +1,22 @@
+/* The trace command's end of the ledger. */
+#ifndef GEMMFAULT_TRACE_LISTENER_H
+#define GEMMFAULT_TRACE_LISTENER_H
+
+#include "base/error.h"
+#include "preload/ledger.h"
+
+#include <jansson.h>
+
+/* It lasts as long as the process. */
+struct listener {
+    struct ledger *ledger;
+    int complaints; /* A socket, for processes that cannot open the ledger; or -1. */
+};
+
+/* Makes a ledger, and adds the variables that have a child write to it. */
+bool listener_open(struct listener *listener, uint64_t measured_bytes, json_t *variables,
+                   struct error *error);
+/* Why some calls may be missing from the ledger, or NULL. The caller frees it. */
+char *listener_unobserved(const struct listener *listener);
+
+#endif
