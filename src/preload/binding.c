@@ -71,6 +71,7 @@ static enum unhooked hook_definition(const struct object *object, const struct b
     binding->threads = library->threads;
     /* Only the object's own: a wrapper's integers need not be those of the library behind it. */
     binding->ddot = routine_at(object_function(object, symbol->ddot, false));
+    binding->least_elements = watch_least_elements(symbol->type, binding->ddot != NULL);
     binding->entry = entry;
     binding->entry_value = (uintptr_t)binding->hook - object->info->dlpi_addr;
     binding->symbol = symbol;

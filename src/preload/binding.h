@@ -26,6 +26,8 @@ enum { WIDTH_NOT_YET_ASKED = -1 };
 /* One definition, and the hook that leads to it. */
 struct binding {
     routine target;
+    int64_t
+        least_elements; /* Of an output that needs attention; 0 for any call, INT64_MAX for none. */
     const struct symbol *symbol; /* NULL while the hook is free. */
     atomic_int integer_bits;     /* 32, 64, or 0 if it cannot be established. */
     uint8_t ledger_library;

@@ -47,35 +47,38 @@ static bool fits(int64_t leading, bool row_major, char trans, int64_t rows, int6
     return leading >= (row_major == (trans == 'N') ? columns : rows);
 }
 
-static int option_at(const struct binding *binding, const register_word *arguments, uint8_t place)
+/* A call's arguments, and how to read them. */
+struct reading {
+    const register_word *arguments;
+    bool by_reference, wide;
+};
+
+static inline int option_at(struct reading from, uint8_t place)
 {
-    return binding->symbol->fortran ? option_code(*(const char *)word_address(arguments[place]))
-                                    : (int)arguments[place];
+    return from.by_reference ? option_code(*(const char *)word_address(from.arguments[place]))
+                             : (int)from.arguments[place];
 }
 
-static int64_t integer_at(const struct binding *binding, const register_word *arguments,
-                          uint8_t place)
+static inline int64_t integer_at(struct reading from, uint8_t place)
 {
-    if (binding->integer_bits == 32)
-        return word_low_half(arguments[place], binding->symbol->fortran);
-    return binding->symbol->fortran ? *(const int64_t *)word_address(arguments[place])
-                                    : arguments[place];
+    const register_word argument = from.arguments[place];
+    if (!from.wide)
+        return word_low_half(argument, from.by_reference);
+    return from.by_reference ? *(const int64_t *)word_address(argument) : argument;
 }
 
 /* False if an option has a value that the routine does not take. */
-static bool read_options(const struct binding *binding, register_word order,
-                         const register_word *arguments, struct call *call)
+static bool read_options(struct reading from, register_word order, struct call *call)
 {
     const struct routine_layout *at = call->layout;
     struct call_shape *shape = &call->shape;
     shape->row_major = (int)order == CBLAS_ROW_MAJOR;
-    shape->trans_a = trans_letter(option_at(binding, arguments, at->trans_a));
+    shape->trans_a = trans_letter(option_at(from, at->trans_a));
     if (at->trans_b != NO_ARGUMENT)
-        shape->trans_b = trans_letter(option_at(binding, arguments, at->trans_b));
+        shape->trans_b = trans_letter(option_at(from, at->trans_b));
     else if (shape->trans_a != 'C' || shape->type == 's' || shape->type == 'd')
         shape->trans_b = shape->trans_a == 'N' ? 'T' : 'N';
-    const int uplo =
-        at->uplo == NO_ARGUMENT ? CBLAS_UPPER : option_at(binding, arguments, at->uplo);
+    const int uplo = at->uplo == NO_ARGUMENT ? CBLAS_UPPER : option_at(from, at->uplo);
     call->from_diagonal = shape->row_major == (uplo == CBLAS_UPPER);
     return (shape->row_major || (int)order == CBLAS_COLUMN_MAJOR) && shape->trans_a &&
            shape->trans_b && (uplo == CBLAS_UPPER || uplo == CBLAS_UPPER + 1);
@@ -86,24 +89,27 @@ bool call_understand(const struct binding *binding, register_word order,
 {
     const struct symbol *symbol = binding->symbol;
     const struct routine_layout *at = &routine_layouts[symbol->routine];
-    *call = (struct call){.layout = at,
-                          .shape = {.type = symbol->type,
-                                    .routine = (uint8_t)symbol->routine,
-                                    .library = binding->ledger_library}};
+    /* Piece by piece: clearing it all at once compiles to an instruction that is slow to start. */
+    call->layout = at;
+    call->shape = (struct call_shape){.type = symbol->type,
+                                      .routine = (uint8_t)symbol->routine,
+                                      .library = binding->ledger_library};
+    call->output = (struct region){0};
+    call->from_diagonal = call->writes = false;
     struct call_shape *shape = &call->shape;
-    if (!binding->integer_bits)
+    const int bits = binding->integer_bits;
+    if (!bits)
         return true;
+    const struct reading from = {arguments, symbol->fortran, bits == 64};
     shape->understood = true;
-    shape->n = integer_at(binding, arguments, at->rows);
-    shape->m = integer_at(binding, arguments, at->columns);
-    shape->k = integer_at(binding, arguments, at->k);
-    const int64_t ldc = integer_at(binding, arguments, at->ldc);
-    if (!read_options(binding, order, arguments, call) || (shape->n | shape->m | shape->k) < 0 ||
+    shape->n = integer_at(from, at->rows);
+    shape->m = integer_at(from, at->columns);
+    shape->k = integer_at(from, at->k);
+    const int64_t ldc = integer_at(from, at->ldc);
+    if (!read_options(from, order, call) || (shape->n | shape->m | shape->k) < 0 ||
         !arguments[at->alpha] || !arguments[at->beta] ||
-        !fits(integer_at(binding, arguments, at->lda), shape->row_major, shape->trans_a, shape->n,
-              shape->k) ||
-        !fits(integer_at(binding, arguments, at->ldb), shape->row_major, shape->trans_b, shape->k,
-              shape->m) ||
+        !fits(integer_at(from, at->lda), shape->row_major, shape->trans_a, shape->n, shape->k) ||
+        !fits(integer_at(from, at->ldb), shape->row_major, shape->trans_b, shape->k, shape->m) ||
         !fits(ldc, shape->row_major, 'N', shape->n, shape->m))
         return false;
 

@@ -5,17 +5,13 @@
 struct binding hook_bindings[HOOKS];
 
 /* Without asking the library for its width, which a program of only small calls is then spared. */
-static inline bool of_interest(const struct binding *binding, const register_word *arguments)
+static inline bool of_interest(const struct binding *binding, register_word rows,
+                               register_word columns, bool by_reference)
 {
-    if (watch_min_bytes == 0)
-        return true;
-    if (!binding->ddot)
-        return false;
-    const struct symbol *symbol = binding->symbol;
-    const struct routine_layout *at = &routine_layouts[symbol->routine];
-    const double elements = (double)word_low_half(arguments[at->rows], symbol->fortran) *
-                            (double)word_low_half(arguments[at->columns], symbol->fortran);
-    return elements * (double)call_element_bytes(symbol->type) >= watch_min_bytes;
+    const int64_t least = binding->least_elements;
+    return least == 0 || (least != INT64_MAX && (int64_t)word_low_half(rows, by_reference) *
+                                                        word_low_half(columns, by_reference) >=
+                                                    least);
 }
 
 /* Each routine's arguments: W for those that are forwarded as whole registers, S for scalars. */
@@ -24,6 +20,9 @@ static inline bool of_interest(const struct binding *binding, const register_wor
         W(ldc)
 #define ARGUMENTS_syrk(W, S)                                                                       \
     W(uplo), W(trans), W(n), W(k), S(alpha), W(a), W(lda), S(beta), W(c), W(ldc)
+
+#define OUTPUT_SIZE_gemm m, n
+#define OUTPUT_SIZE_syrk n, n
 
 #define AS_WORD(name) register_word name
 #define AS_FLOAT(name) float name
@@ -65,13 +64,16 @@ static inline bool of_interest(const struct binding *binding, const register_wor
     EIGHT(X, 06, __VA_ARGS__) EIGHT(X, 07, __VA_ARGS__)
 // clang-format on
 
-/* A hook adds its own binding to the arguments; the hooks of a signature share all the rest. */
+/* A hook only forwards a small call. For others it adds its binding, and the rest is shared. */
 #define DEFINE_HOOK(number, routine, signature, form)                                              \
     static void routine##_##signature##_##number(PARAMETERS_##signature(routine))                  \
     {                                                                                              \
-        routine##_##signature(                                                                     \
-            PASS_##form(routine),                                                                  \
-            &hook_bindings[FIRST_BINDING(ROUTINE_##routine, signature) + number]);                 \
+        struct binding *binding =                                                                  \
+            &hook_bindings[FIRST_BINDING(ROUTINE_##routine, signature) + number];                  \
+        if (of_interest(binding, OUTPUT_SIZE_##routine, signature == FORTRAN))                     \
+            routine##_##signature(PASS_##form(routine), binding);                                  \
+        else                                                                                       \
+            FORWARD_##form(routine, signature);                                                    \
     }
 #define DEFINE_HOOKS(routine, signature, form, SCALAR)                                             \
     __attribute__((noinline)) static void routine##_##signature(PARAMETERS_##signature(routine),   \
@@ -79,8 +81,7 @@ static inline bool of_interest(const struct binding *binding, const register_wor
     {                                                                                              \
         const register_word arguments[] = {ARGUMENTS_##routine(VALUE, SCALAR)};                    \
         struct watch watch;                                                                        \
-        const bool watched = of_interest(binding, arguments) &&                                    \
-                             watch_begin(&watch, binding, ORDER_##form, arguments);                \
+        const bool watched = watch_begin(&watch, binding, ORDER_##form, arguments);                \
         FORWARD_##form(routine, signature);                                                        \
         if (watched)                                                                               \
             watch_end(&watch, binding);                                                            \

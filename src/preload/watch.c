@@ -8,8 +8,6 @@
 #include <math.h>
 #include <pthread.h>
 
-double watch_min_bytes = INFINITY;
-
 static bool tracing;
 static double fix_min_bytes = INFINITY;
 
@@ -24,8 +22,13 @@ bool watch_start(void)
     notice_start();
     tracing = trace_start();
     fix_min_bytes = fix_start(tracing);
-    watch_min_bytes = tracing ? 0 : fix_min_bytes;
-    return isfinite(watch_min_bytes);
+    return tracing || isfinite(fix_min_bytes);
+}
+
+int64_t watch_least_elements(char type, bool has_ddot)
+{
+    const double elements = fix_min_bytes / (double)call_element_bytes(type);
+    return tracing ? 0 : has_ddot && elements < 0x1p62 ? (int64_t)elements : INT64_MAX;
 }
 
 uint8_t watch_note_library(const char *path)

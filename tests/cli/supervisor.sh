@@ -41,7 +41,7 @@ for signal in INT TERM KILL; do
     kill -$signal "$job"
     ended
     check "SIG$signal ends tune by that signal" exited $((128 + $(kill -l $signal)))
-    [ $signal != KILL ] || for process in $(cat escaped); do eventually gone "$process"; done
+    [ $signal != KILL ] || while read -r process; do eventually gone "$process"; done <escaped
     check "...and every descendant" escaped_are_gone
 done
 refuses 1 timeout "${quick[@]}" --timeout 0.5 -- sh -c 'trap "" TERM; echo $$ >stubborn; exec sleep 100'

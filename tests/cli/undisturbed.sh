@@ -11,7 +11,7 @@ wrappers=('gemmfault trace -o report --' 'gemmfault fix --' 'gemmfault fix --whe
 
 survivors() {
     local process
-    for process in $(grep -lsz "^SURVIVOR_MARK=$scratch$" /proc/[0-9]*/environ | cut -d/ -f3); do
+    grep -lsz "^SURVIVOR_MARK=$scratch$" /proc/[0-9]*/environ | cut -d/ -f3 | while read -r process; do
         cat "/proc/$process/comm" && kill -KILL "$process"
     done | sort
 }
