@@ -62,7 +62,8 @@ bool environment_preload_module(json_t *variables, const char *name, struct erro
          FAIL(error, "LD_PRELOAD cannot name %s, whose path holds a space or a colon", library));
     if (usable) {
         environment_preload(variables, library);
-        environment_add(variables, "ASAN_OPTIONS", SANITIZER_TOLERANCE);
+        if (!record_has(variables, "ASAN_OPTIONS"))
+            environment_add(variables, "ASAN_OPTIONS", SANITIZER_TOLERANCE);
     }
     free(library);
     return usable;

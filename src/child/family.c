@@ -145,6 +145,16 @@ bool family_exceeds(pid_t root, double bytes)
     return proportional > bytes;
 }
 
+bool family_has_stopped_member(pid_t root)
+{
+    const struct family family = family_of(root);
+    bool any = false;
+    for (size_t i = 0; i < family.count; i++)
+        any |= family.members[i].state == 'T';
+    free(family.members);
+    return any;
+}
+
 bool process_has_resumed(pid_t id)
 {
     struct process process;

@@ -13,6 +13,7 @@ void family_signal(pid_t root, int number);
 void family_stop(pid_t root);
 /* Whether their resident memory is more than that, with a shared page counted once. */
 bool family_exceeds(pid_t root, double bytes);
+bool family_has_stopped_member(pid_t root);
 /* False if the process is stopped, or nothing can be learnt. */
 bool process_has_resumed(pid_t process);
 /* Stops this process by that signal, even if it is blocked, until someone continues it. */

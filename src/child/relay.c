@@ -9,9 +9,9 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,7 +20,7 @@ struct relay {
     sigset_t first_mask;
     struct sigaction first_reaping;
     pid_t child, waker;
-    bool may_hand_over; /* The job is this process alone, so no pager needs the terminal. */
+    char *const *words;
     /*
      * A signal for the whole process group reaches the program by itself, and must not be passed on
      * again. Nothing in a signal says so, but a witness in the same group receives it too.
@@ -29,6 +29,7 @@ struct relay {
     int reports;
     unsigned witnessed[NSIG];
     int64_t last_report_ns;
+    sigset_t overdue; /* These were pending already when the witness was last waited for. */
 };
 
 /* A reader sees the end of a pipe only once every copy of its other end is closed. */
@@ -72,6 +73,14 @@ static void end_helper(pid_t helper)
     }
 }
 
+/* Whoever signals by command line then reaches the witness just when they reach the program. */
+static void keep_only_in_command_line(char *const *words)
+{
+    char *line = program_invocation_name;
+    memset(line, ' ', (size_t)(words[0] - line));
+    *line = '-';
+}
+
 static bool start_witness(struct relay *relay)
 {
     int ends[2];
@@ -79,6 +88,7 @@ static bool start_witness(struct relay *relay)
         return false;
     relay->witness = fork_helper("signal-witness");
     if (relay->witness == 0) {
+        keep_only_in_command_line(relay->words);
         release_inherited_files();
         for (int number = 0; number <= 0 || write(ends[1], &number, sizeof number) > 0;)
             number = sigwaitinfo(&relay->all, NULL);
@@ -97,13 +107,17 @@ static bool went_to_group(struct relay *relay, int number)
         for (int i = 0; i < NSIG; i++)
             relay->witnessed[i] = 0;
     struct pollfd ready = {.fd = relay->reports, .events = POLLIN};
+    const int patience = sigismember(&relay->overdue, number) ? 1 : PATIENCE_MS;
     int reported;
-    while (poll(&ready, 1, relay->witnessed[number] ? 0 : PATIENCE_MS) > 0 &&
+    while (poll(&ready, 1, relay->witnessed[number] ? 0 : patience) > 0 &&
            read(relay->reports, &reported, sizeof reported) == sizeof reported) {
         relay->witnessed[reported % NSIG]++;
         relay->last_report_ns = clock_ns();
     }
     const bool witnessed = relay->witnessed[number] > 0;
+    sigpending(&relay->overdue);
+    if (witnessed)
+        sigemptyset(&relay->overdue);
     relay->witnessed[number] = witnessed && number >= SIGRTMIN ? relay->witnessed[number] - 1 : 0;
     return witnessed;
 }
@@ -138,7 +152,8 @@ static bool hand_over_terminal(const struct relay *relay)
     const int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
     if (terminal < 0)
         return false;
-    const bool handed = tcgetpgrp(terminal) == getpgrp() && tcsetpgrp(terminal, relay->child) == 0;
+    const bool handed = tcgetpgrp(terminal) == getpgrp() && family_has_stopped_member(getpid()) &&
+                        tcsetpgrp(terminal, relay->child) == 0;
     close(terminal);
     return handed && kill(-relay->child, SIGCONT) == 0;
 }
@@ -160,14 +175,14 @@ static void follow_stop(struct relay *relay, int number)
     end_helper(relay->waker);
 }
 
-/* Nothing tells when the child makes a group, and one such as timeout(1) never stops to show it. */
+/* Under a child such as timeout(1), it is a grandchild that stops to wait for the terminal. */
 static void await_signal(struct relay *relay)
 {
-    const struct timespec patience = timespec_of(relay->may_hand_over ? 0.1 : 3600);
+    const struct timespec patience = timespec_of(getpgrp() == getpid() ? 0.25 : 3600);
     siginfo_t origin;
     if (sigtimedwait(&relay->all, &origin, &patience) > 0)
         pass_on(relay, origin.si_signo, &origin);
-    else if (relay->may_hand_over && errno == EAGAIN && child_took_the_job(relay))
+    else if (errno == EAGAIN && child_took_the_job(relay))
         hand_over_terminal(relay);
 }
 
@@ -194,10 +209,8 @@ static void restore_signals(const void *context)
 
 bool relay_run(const struct child *child, struct ending *ending, struct error *error)
 {
-    struct stat output;
-    const bool piped = fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode);
-    struct relay relay = {
-        .child = -1, .reports = -1, .may_hand_over = getpgrp() == getpid() && !piped};
+    struct relay relay = {.child = -1, .reports = -1, .words = child->words};
+    sigemptyset(&relay.overdue);
     sigfillset(&relay.all);
     sigprocmask(SIG_BLOCK, &relay.all, &relay.first_mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &relay.first_reaping);

@@ -8,6 +8,7 @@
 #include "child/child.h"
 
 /*
+ * The child's words must be the end of this process's own command line.
  * Returns when the child has ended, or false if no process could be made. This process gives up all
  * its inherited files but standard error, and keeps all signals blocked, so that neither a second
  * Ctrl-C nor a closed pipe can cost it the child's status.

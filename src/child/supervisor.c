@@ -125,6 +125,8 @@ static void pause_with_family(const struct supervision *run)
 
 static void take_signal(const struct supervision *run, int number)
 {
+    if (number == SIGCHLD) /* A program that stops its whole group stops the keeper too. */
+        kill(run->keeper, SIGCONT);
     if (number == SIGTSTP)
         pause_with_family(run);
     if (number == SIGTSTP || number == SIGCONT) {

@@ -21,9 +21,6 @@ enum { LETTER_s = 's', LETTER_d = 'd', LETTER_c = 'c', LETTER_z = 'z' };
 static const struct symbol symbols[] = {CBLAS_SPELLINGS(CBLAS_SYMBOLS)
                                             FORTRAN_SPELLINGS(FORTRAN_SYMBOLS){0}};
 
-/* Around the targets of all bindings, so that most references are passed over at a glance. */
-static uintptr_t lowest_target = UINTPTR_MAX, highest_target;
-
 static routine routine_at(uintptr_t address)
 {
     return (routine)address; // NOLINT(performance-no-int-to-ptr)
@@ -79,8 +76,6 @@ static enum unhooked hook_definition(const struct object *object, const struct b
         binding->symbol = NULL;
         return UNHOOKED_PROTECTED;
     }
-    lowest_target = target < lowest_target ? target : lowest_target;
-    highest_target = target > highest_target ? target : highest_target;
     return HOOKED;
 }
 
@@ -103,11 +98,20 @@ bool bindings_add(const struct object *object)
     return any;
 }
 
+static bool may_be_hooked(const char *name)
+{
+    for (size_t i = 0; *name != '_' && i < ROUTINE_COUNT; i++)
+        if (strstr(name, routine_layouts[i].name))
+            return true;
+    return false;
+}
+
+/* The name comes first: any other reference may be in a page that the program has protected. */
 static void redirect(const struct object *object, const char *name, uint64_t *place)
 {
-    const uint64_t bound = __atomic_load_n(place, __ATOMIC_RELAXED);
-    if (bound < lowest_target || bound > highest_target)
+    if (!may_be_hooked(name))
         return;
+    const uint64_t bound = __atomic_load_n(place, __ATOMIC_RELAXED);
     for (const struct binding *binding = hook_bindings; binding < hook_bindings + HOOKS; binding++)
         if (binding->symbol && (uintptr_t)binding->target == bound &&
             strcmp(binding->symbol->name, name) == 0 &&

@@ -39,12 +39,14 @@ static inline bool of_interest(const struct binding *binding, register_word rows
 
 /*
  * Fortran callers add the lengths of the two strings and C callers do not, so a hook never reads
- * them, and always gives the library lengths of 1.
+ * them, and always gives the library lengths of 1. The result register is passed back, since a
+ * library that f2c translated returns a status in it.
  */
 #define FORWARD_FORTRAN(routine, signature)                                                        \
-    ((void (*)(PARAMETERS_FORTRAN(routine), size_t, size_t))binding->target)(VALUES(routine), 1, 1)
+    ((register_word(*)(PARAMETERS_FORTRAN(routine), size_t, size_t))binding->target)(              \
+        VALUES(routine), 1, 1)
 #define FORWARD_CBLAS(routine, signature)                                                          \
-    ((void (*)(PARAMETERS_##signature(routine)))binding->target)(order, VALUES(routine))
+    ((register_word(*)(PARAMETERS_##signature(routine)))binding->target)(order, VALUES(routine))
 #define ORDER_FORTRAN CBLAS_COLUMN_MAJOR
 #define ORDER_CBLAS order
 #define PASS_FORTRAN(routine) VALUES(routine)
@@ -66,25 +68,25 @@ static inline bool of_interest(const struct binding *binding, register_word rows
 
 /* A hook only forwards a small call. For others it adds its binding, and the rest is shared. */
 #define DEFINE_HOOK(number, routine, signature, form)                                              \
-    static void routine##_##signature##_##number(PARAMETERS_##signature(routine))                  \
+    static register_word routine##_##signature##_##number(PARAMETERS_##signature(routine))         \
     {                                                                                              \
         struct binding *binding =                                                                  \
             &hook_bindings[FIRST_BINDING(ROUTINE_##routine, signature) + number];                  \
         if (of_interest(binding, OUTPUT_SIZE_##routine, signature == FORTRAN))                     \
-            routine##_##signature(PASS_##form(routine), binding);                                  \
-        else                                                                                       \
-            FORWARD_##form(routine, signature);                                                    \
+            return routine##_##signature(PASS_##form(routine), binding);                           \
+        return FORWARD_##form(routine, signature);                                                 \
     }
 #define DEFINE_HOOKS(routine, signature, form, SCALAR)                                             \
-    __attribute__((noinline)) static void routine##_##signature(PARAMETERS_##signature(routine),   \
-                                                                struct binding *binding)           \
+    __attribute__((noinline)) static register_word routine##_##signature(                          \
+        PARAMETERS_##signature(routine), struct binding *binding)                                  \
     {                                                                                              \
         const register_word arguments[] = {ARGUMENTS_##routine(VALUE, SCALAR)};                    \
         struct watch watch;                                                                        \
         const bool watched = watch_begin(&watch, binding, ORDER_##form, arguments);                \
-        FORWARD_##form(routine, signature);                                                        \
+        const register_word result = FORWARD_##form(routine, signature);                           \
         if (watched)                                                                               \
             watch_end(&watch, binding);                                                            \
+        return result;                                                                             \
     }                                                                                              \
     EACH_HOOK(DEFINE_HOOK, routine, signature, form)
 #define LIST_HOOK(number, name, signature) (routine) name##_##signature##_##number,

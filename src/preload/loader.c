@@ -1,4 +1,5 @@
 /* Learns from the loader when libraries come and go, and has each new one hooked. */
+#include "base/clock.h"
 #include "preload/binding.h"
 #include "preload/exported.h"
 #include "preload/watch.h"
@@ -6,6 +7,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -96,7 +98,7 @@ static void survey(void)
     found_definitions = false;
     visit_new_objects(&now, hook_definitions);
     if (found_definitions)
-        dl_iterate_phdr(visit_object, &(struct visit){0, bindings_redirect});
+        visit_new_objects(&now, bindings_redirect);
     startup_objects = startup_objects ? startup_objects : now.objects;
     surveyed = now;
 }
@@ -121,11 +123,36 @@ static int find_origin(struct dl_phdr_info *info, size_t size, void *argument)
     return origin->is_news || object_holds(info, origin->caller, 1);
 }
 
+/*
+ * A survey holds the lock on the loader's list, which a child that was forked meanwhile would never
+ * get. So surveys and forks take turns, though neither waits for ever.
+ */
+static atomic_flag busy = ATOMIC_FLAG_INIT;
+static _Thread_local bool forking_in_turn __attribute__((tls_model("initial-exec")));
+
+static bool await_turn(void)
+{
+    for (const int64_t start = clock_ns(); atomic_flag_test_and_set(&busy); sched_yield())
+        if (seconds_since(start) > 1)
+            return false;
+    return true;
+}
+
+static void before_fork(void)
+{
+    forking_in_turn = await_turn();
+}
+
+static void after_fork(void)
+{
+    if (forking_in_turn)
+        atomic_flag_clear(&busy);
+}
+
 static void announce(void *caller)
 {
-    static atomic_flag busy = ATOMIC_FLAG_INIT;
     /* A library that does not need libc can be started before it. */
-    if ((!first_process && !environ) || atomic_flag_test_and_set(&busy))
+    if ((!first_process && !environ) || !await_turn())
         return;
     const int saved_errno = errno;
     int cancelling;
@@ -133,7 +160,7 @@ static void announce(void *caller)
     if (!first_process) {
         first_process = getpid();
         next_dladdr = library_routine(RTLD_NEXT, "dladdr");
-        hooking = watch_start();
+        hooking = watch_start() && pthread_atfork(before_fork, after_fork, after_fork) == 0;
     }
     struct origin origin = {.caller = (uintptr_t)caller};
     if (hooking && dl_iterate_phdr(find_origin, &origin) && origin.is_news)

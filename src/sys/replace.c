@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,6 +55,9 @@ static int replace_by_renaming(const char *path, const struct stat *old, const c
 static int replace_in_place(const char *path, const struct stat *old, const char *text,
                             size_t length)
 {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && length > limit.rlim_cur)
+        return EFBIG;
     const int file = open(path, O_WRONLY | O_CLOEXEC);
     if (file < 0)
         return errno;

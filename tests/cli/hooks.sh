@@ -3,7 +3,7 @@
 # shellcheck source=tests/tap.sh
 . "${top_srcdir:-.}/tests/tap.sh"
 
-build host loading.c -ldl
+build host loading.c -ldl -pthread
 for name in 1 2; do build blas$name.so named_blas.c -shared -fPIC -DNAME=$name; done
 build sysv.so named_blas.c -shared -fPIC -DNAME=3 -Wl,--hash-style=sysv,-z,noseparate-code
 build indirect.so named_blas.c -shared -fPIC -DNAME=4 -DINDIRECT
@@ -71,6 +71,16 @@ for i in $(seq 0 64); do
 done
 reaches "more libraries than hooks" '2 ./copy64.so dgemm_ private' '' "${steps[@]}" direct 64
 check "...are reported as unobserved" unobserved 'too many'
+reaches "forks while another thread loads libraries" 'few hangs private' '' forks ./sysv.so "${steps[@]:0:180}"
+
+cat >status.c <<'END'
+double ddot_(const int *n, const double *x) { return *n > 0 ? *x * *x : 0; }
+int dgemm_() { return 42; }
+END
+echo 'int dgemm_(); int main(void) { int n = 1; double x = 1; return dgemm_("N", "N", &n, &n, &n, &x, &x, &n, &x, &n, &x, &x, &n); }' >caller.c
+$CC -std=c11 -shared -fPIC -o status.so status.c && $CC -std=c11 -o caller caller.c "$PWD/status.so"
+gf trace -- ./caller
+check "a routine that returns a status, as f2c's do, still does" exited 42 '^ *1  dgemm'
 
 mkdir susan
 cp blas2.so susan/

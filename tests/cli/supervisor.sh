@@ -48,6 +48,7 @@ refuses 1 timeout "${quick[@]}" --timeout 0.5 -- sh -c 'trap "" TERM; echo $$ >s
 check "a program that will not end is killed" gone "$(cat stubborn)"
 refuses 1 timeout "${quick[@]}" --timeout 0.5 -- sh -c 'trap "sleep 0.3; touch asked; exit" TERM; while :; do sleep 0.05; done'
 check "...but is asked first" test -e asked
+refuses 1 timeout "${quick[@]}" --timeout 0.5 -- sh -c 'kill -STOP 0'
 attempt bash -c 'sleep 100 & echo $! >stranger; exec gemmfault "$@"' - "${quick[@]}" -- true
 check "a child that gemmfault did not start is left alone" kill "$(cat stranger)"
 
@@ -147,6 +148,9 @@ check "--output that cannot be written whole leaves the old file" test "$status 
 gf "${tiny[@]}" -o link
 check "...and else replaces it, through a link and with its permissions" test -L link -a "$(stat -c %a kept) $(jq -r .command kept)" = '640 run'
 ln kept second
+cksum kept >before
+attempt bash -c 'ulimit -f 1; exec gemmfault "$@"' - "${tiny[@]}" --format markdown -o kept
+check "the same holds for a file with two names" test "$status $(cksum kept)" = "1 $(cat before)"
 gf "${tiny[@]}" --format csv --columns n -o kept
 check "...under all of its names" test "$(tr -d '\r' <second | xargs)" = 'n 32'
 given "namespaces are not allowed here" unshare -rm true
