@@ -31,6 +31,7 @@ uninstall-hook:
 
 include src/sources.am
 include src/preload/preload.am
+include src/recycle/recycle.am
 include src/cuda/cuda.am
 include tests/tests.am
 include bench/bench.am

@@ -148,12 +148,15 @@ bool arguments_parse(const struct command *command, char **words, size_t first,
          valid && (code = getopt_long(count, rest, tables.letters, tables.names, NULL)) != -1;
          at = optind)
         valid = take_word(call, options, code, rest[at], error);
+    bool spared = false;
+    for (size_t i = 0; options[i]; i++)
+        spared |= options[i]->spares_operands && record_has(call->options, options[i]->name);
     free(options);
     if (!valid || record_flag(call->options, "help"))
         return valid;
     if (command->operands == PROGRAM_OPERAND) {
         call->program = rest + optind;
-        return *call->program ||
+        return *call->program || spared ||
                MISUSE(error, "%s needs a program: gemmfault %s -- PROGRAM [ARGUMENT...]",
                       command->name, command->name);
     }

@@ -10,6 +10,7 @@
 #include <strings.h>
 
 #define RANGES "1..8, 0..64+16 or 32..1024x2"
+enum { PERCENT_MOST = 10000 };
 
 const struct option_spec *option_find(const struct option_spec *const *options, const char *name)
 {
@@ -42,6 +43,8 @@ char *option_accepts(const struct option_spec *option)
                  text_size(option->least).text, text_size(option->most).text);
     else if (option->kind == OPTION_TEXT)
         text_add(&text, " or ", "%s", option->form);
+    if (option->takes_percent)
+        text_add(&text, ", or ", "a whole percentage up to %d, as in 25%%", PERCENT_MOST);
     return text;
 }
 
@@ -91,6 +94,12 @@ static json_t *read_value(const struct option_spec *option, char *text)
     json_decref(words);
     if (value)
         return value;
+    if (option->takes_percent && *text && text[strlen(text) - 1] == '%') {
+        text[strlen(text) - 1] = '\0';
+        const double percent = read_number(text, OPTION_INTEGER);
+        return percent >= 0 && percent <= PERCENT_MOST ? json_sprintf("%.0f%%", fabs(percent))
+                                                       : NULL;
+    }
     if (is_numeric(option)) {
         const double number = read_number(text, option->kind);
         return in_range(option, number) ? value_of_real(number) : NULL;

@@ -32,6 +32,8 @@ struct option_spec {
     const char *form;               /* What such text looks like. */
     bool repeated;                  /* Values may hold commas: a list is made by repeating. */
     bool is_list;                   /* No axis, yet it takes a list. */
+    bool takes_percent;   /* Beside a size, a whole percentage, which stays a text such as "25%". */
+    bool spares_operands; /* A flag with which the command needs none. */
     const char *stands_for;         /* Space-separated axes that this one sets together. */
     const struct option_spec *sets; /* A flag that gives another option... */
     const char *sets_to;            /* ...this value. */

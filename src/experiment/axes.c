@@ -2,6 +2,8 @@
 
 #include "alloc/lock.h"
 #include "base/text.h"
+#include "child/environment.h"
+#include "preload/variables.h"
 #include "sys/cpus.h"
 
 #include <ctype.h>
@@ -104,6 +106,7 @@ const struct malloc_library malloc_libraries[] = {
     {"jemalloc", "libjemalloc.so.2"},
     {"mimalloc", "libmimalloc.so.2"},
     {"tcmalloc", "libtcmalloc_minimal.so.4"},
+    {"recycle", RECYCLE_LIBRARY},
     {NULL, NULL},
 };
 
@@ -113,6 +116,14 @@ const char *preload_file(const char *value)
         if (strcmp(value, library->name) == 0)
             return library->soname;
     return value;
+}
+
+bool preload_into(json_t *variables, const char *value, struct error *error)
+{
+    if (strcmp(preload_file(value), RECYCLE_LIBRARY) == 0)
+        return environment_preload_module(variables, RECYCLE_LIBRARY, error);
+    environment_preload(variables, preload_file(value));
+    return true;
 }
 
 static const char *malloc_library_name(size_t index)

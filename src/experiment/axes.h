@@ -32,5 +32,7 @@ struct malloc_library {
 extern const struct malloc_library malloc_libraries[];
 /* What the loader is to be given for a value of --preload. */
 const char *preload_file(const char *value);
+/* Adds a value of --preload to the variables of a child. */
+bool preload_into(json_t *variables, const char *value, struct error *error);
 
 #endif

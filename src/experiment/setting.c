@@ -67,12 +67,10 @@ static bool is_set(const json_t *axes, const char *name, const char *neutral)
 
 bool setting_prepare_environment(const json_t *axes, json_t *variables, struct error *error)
 {
-    (void)error;
     if (is_set(axes, "env", "none"))
         environment_assign(variables, record_text(axes, "env"), environment_set);
-    if (is_set(axes, "preload", "none"))
-        environment_preload(variables, preload_file(record_text(axes, "preload")));
-    return true;
+    return !is_set(axes, "preload", "none") ||
+           preload_into(variables, record_text(axes, "preload"), error);
 }
 
 bool setting_apply(const json_t *axes, json_t *sample, struct error *error)

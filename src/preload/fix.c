@@ -3,19 +3,16 @@
 #include "base/clock.h"
 #include "prefault/prefault.h"
 #include "preload/notice.h"
+#include "preload/tally.h"
 #include "preload/variables.h"
 #include "sys/mapping.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-/* Advice splits a mapping in up to three, and a process may have only so many. */
-enum { NEW_MAPPINGS_MOST = 1024, ADVICES_BETWEEN_COUNTS = 64 };
 
 static struct {
     bool always;
@@ -27,18 +24,6 @@ static struct {
 static _Atomic uint64_t seen, passed_over, prepared, advised, refused;
 static atomic_int last_refusal;
 
-/* Trimmed and in lower case. False if the variable is unset or empty. */
-static bool read_word(const char *name, char word[static 32])
-{
-    const char *value = getenv(name);
-    size_t length = 0;
-    for (; value && *value && length < 31; value++)
-        if (!isspace((unsigned char)*value))
-            word[length++] = (char)tolower((unsigned char)*value);
-    word[length] = '\0';
-    return length > 0;
-}
-
 static double reject(const char *name, const char *accepted)
 {
     notice("%s takes %s; no output will be prepared", name, accepted);
@@ -47,27 +32,31 @@ static double reject(const char *name, const char *accepted)
 
 double fix_start(bool tracing)
 {
-    char word[32];
-    settings.verbose = read_word(FIX_VERBOSE, word) && strcmp(word, "0") != 0;
-    bool chosen = read_word(FIX_HUGE, word);
+    tally_attach();
+    if (tally)
+        tally->hooking_programs++;
+    char word[VARIABLE_MOST];
+    settings.verbose = variable_read(FIX_VERBOSE, word) && strcmp(word, "0") != 0;
+    bool chosen = variable_read(FIX_HUGE, word);
     settings.advice = !chosen || strcmp(word, "yes") == 0 ? MADV_HUGEPAGE
                       : strcmp(word, "no") == 0           ? MADV_NOHUGEPAGE
                                                           : 0;
     if (!settings.advice && strcmp(word, "system") != 0)
         return reject(FIX_HUGE, "yes, no or system");
 
-    settings.prefault = read_word(FIX_PREFAULT, word) ? prefault_find(word) : &prefault_parallel;
+    settings.prefault =
+        variable_read(FIX_PREFAULT, word) ? prefault_find(word) : &prefault_parallel;
     chosen |= *word != '\0';
     if (!settings.prefault || !settings.prefault->keeps_contents)
         return reject(FIX_PREFAULT, "none, touch, populate or parallel");
 
     char *end = word;
-    const double least =
-        read_word(FIX_MIN_BYTES, word) ? (double)strtoull(word, &end, 10) : FIX_MIN_BYTES_DEFAULT;
+    const double least = variable_read(FIX_MIN_BYTES, word) ? (double)strtoull(word, &end, 10)
+                                                            : FIX_MIN_BYTES_DEFAULT;
     if (*end || *word == '-')
         return reject(FIX_MIN_BYTES, "a number of bytes");
 
-    const bool told = read_word(FIX_WHEN, word);
+    const bool told = variable_read(FIX_WHEN, word);
     if (told ? strcmp(word, "off") == 0 : tracing && !chosen)
         return INFINITY;
     settings.always = told ? strcmp(word, "always") == 0 : chosen;
@@ -76,22 +65,6 @@ double fix_start(bool tracing)
     /* On several nodes the first touch decides where a page lives, which is the program's affair.
      */
     return !settings.always && memory_spans_nodes() ? (double)INFINITY : least;
-}
-
-static bool room_for_mappings(void)
-{
-    static _Atomic size_t attempts;
-    static _Atomic size_t ceiling;
-    static atomic_bool room;
-    if (attempts++ % ADVICES_BETWEEN_COUNTS == 0) {
-        const size_t count = mapping_count();
-        const size_t half_limit = mapping_limit() / 2;
-        if (!ceiling)
-            ceiling =
-                count + NEW_MAPPINGS_MOST < half_limit ? count + NEW_MAPPINGS_MOST : half_limit;
-        room = count + 2 * (size_t)ADVICES_BETWEEN_COUNTS <= ceiling;
-    }
-    return room;
 }
 
 /* Only for a dense output that holds a whole huge page, so that memory does not grow. */
@@ -193,12 +166,14 @@ static bool is_resident(const struct call *call)
 void fix_prepare(const struct call *call, const struct binding *binding)
 {
     seen++;
+    if (tally)
+        tally->large_outputs++;
     const bool uncertain = !settings.always && call->shape.beta == 0;
     passed_over += uncertain;
     if (uncertain || is_resident(call))
         return;
     const struct region *output = &call->output;
-    bool advising = advisable(call) && room_for_mappings();
+    bool advising = advisable(call) && mapping_room_for_advice();
     struct mapping_facts facts;
     if (!read_mapping(output, &advising, &facts) || !facts.private_anonymous)
         return;
@@ -211,6 +186,8 @@ void fix_prepare(const struct call *call, const struct binding *binding)
         note_refusal(call->layout->coverage == COVERS_TRIANGLE ? prefault_triangle(call, threads)
                                                                : prefault(output, threads));
     prepared++;
+    if (tally)
+        tally->prepared_outputs++;
 }
 
 void fix_note_unhooked(const char *library, const char *symbol, enum unhooked why)

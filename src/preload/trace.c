@@ -1,6 +1,7 @@
 #include "preload/trace.h"
 
 #include "base/clock.h"
+#include "preload/shared.h"
 #include "sys/mapping.h"
 
 #include <errno.h>
@@ -9,9 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { PROBES_MOST = 24 };
@@ -41,24 +40,11 @@ static bool complain(const char *path)
 bool trace_start(void)
 {
     const char *path = getenv(LEDGER_VARIABLE);
-    struct stat facts;
     if (!path)
         return false;
-    if (stat(path, &facts) != 0)
-        return complain(path);
-    /* A program that outlives the trace command may find anything under that name. */
-    if (facts.st_size != sizeof *ledger)
-        return false;
-    const int file = open(path, O_RDWR | O_CLOEXEC);
-    if (file < 0)
-        return complain(path);
-    struct ledger *mapped = mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
-    if (mapped == MAP_FAILED)
-        return complain(path);
-    if (mapped->magic != LEDGER_MAGIC)
-        return false;
-    ledger = mapped;
+    ledger = shared_attach(path, sizeof *ledger, LEDGER_MAGIC);
+    if (!ledger)
+        return errno && complain(path);
     ledger->programs++;
     pthread_atfork(NULL, NULL, forget_other_threads);
     return true;

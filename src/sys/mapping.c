@@ -1,40 +1,15 @@
 #include "sys/mapping.h"
 
+#include "sys/lines.h"
+
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-struct reader {
-    int file;
-    size_t at, filled;
-    char buffer[1024];
-    char line[160]; /* Longer lines end in a path, which is not needed. */
-};
-
-static bool next_line(struct reader *reader)
-{
-    size_t length = 0;
-    for (;;) {
-        if (reader->at == reader->filled) {
-            const ssize_t got = read(reader->file, reader->buffer, sizeof reader->buffer);
-            if (got <= 0)
-                return false;
-            reader->at = 0;
-            reader->filled = (size_t)got;
-        }
-        const char letter = reader->buffer[reader->at++];
-        if (letter == '\n')
-            break;
-        if (length + 1 < sizeof reader->line)
-            reader->line[length++] = letter;
-    }
-    reader->line[length] = '\0';
-    return true;
-}
 
 struct area {
     uintptr_t start, end;
@@ -106,7 +81,7 @@ bool mapping_read(const char *start, const char *end, bool detailed, struct mapp
     return true;
 }
 
-size_t mapping_count(void)
+static size_t mapping_count(void)
 {
     struct reader reader = {.file = open("/proc/self/maps", O_RDONLY | O_CLOEXEC)};
     size_t count = 0;
@@ -118,10 +93,27 @@ size_t mapping_count(void)
     return count;
 }
 
-size_t mapping_limit(void)
+static size_t mapping_limit(void)
 {
     char text[SETTING_MOST];
     return setting_read("/proc/sys/vm/max_map_count", text) ? strtoul(text, NULL, 10) : 65530;
+}
+
+bool mapping_room_for_advice(void)
+{
+    enum { NEW_MAPPINGS_MOST = 1024, ADVICES_BETWEEN_COUNTS = 64 };
+    static _Atomic size_t attempts;
+    static _Atomic size_t ceiling;
+    static atomic_bool room;
+    if (attempts++ % ADVICES_BETWEEN_COUNTS == 0) {
+        const size_t count = mapping_count();
+        const size_t half_limit = mapping_limit() / 2;
+        if (!ceiling)
+            ceiling =
+                count + NEW_MAPPINGS_MOST < half_limit ? count + NEW_MAPPINGS_MOST : half_limit;
+        room = count + 2 * (size_t)ADVICES_BETWEEN_COUNTS <= ceiling;
+    }
+    return room;
 }
 
 bool memory_spans_nodes(void)

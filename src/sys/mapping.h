@@ -18,9 +18,9 @@ struct mapping_facts {
 
 /* Details come from smaps, which walks the page tables of every mapping at a lower address. */
 bool mapping_read(const char *start, const char *end, bool detailed, struct mapping_facts *facts);
-/* How many mappings the process has, and may have. */
-size_t mapping_count(void);
-size_t mapping_limit(void);
+/* To be asked before each advice, which splits a mapping in up to three; there may be only so many.
+ */
+bool mapping_room_for_advice(void);
 /* Whether the machine has memory on more than one NUMA node. */
 bool memory_spans_nodes(void);
 /* Of the region's resident memory, the share in huge pages; negative if it cannot be read. */

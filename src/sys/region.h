@@ -23,7 +23,7 @@ struct run {
     size_t next_line;
 };
 
-enum { SETTING_MOST = 32 };
+enum { SETTING_MOST = 96 };
 /* The start of a small file of the running kernel. */
 bool setting_read(const char *path, char text[static SETTING_MOST]);
 

@@ -1,15 +1,14 @@
 #include "trace/listener.h"
 
 #include "base/clock.h"
+#include "base/record.h"
 #include "base/text.h"
 #include "child/environment.h"
+#include "child/sharing.h"
 #include "preload/variables.h"
 
 #include <errno.h>
-#include <signal.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static int listen_for_complaints(const char *path)
@@ -25,32 +24,15 @@ static int listen_for_complaints(const char *path)
 bool listener_open(struct listener *listener, uint64_t measured_bytes, json_t *variables,
                    struct error *error)
 {
-    /* Reached through /proc, so the program inherits no descriptor, and no name is left behind. */
-    const int file = memfd_create("gemmfault-ledger", MFD_CLOEXEC);
-    char *path = text_format("/proc/%ld/fd/%d", (long)getpid(), file);
-    struct ledger *ledger = MAP_FAILED;
-    void (*const on_size_limit)(int) = signal(SIGXFSZ, SIG_IGN);
-    const bool sized = file >= 0 && ftruncate(file, sizeof *ledger) == 0;
-    signal(SIGXFSZ, on_size_limit);
-    if (sized && access(path, R_OK | W_OK) == 0)
-        ledger = mmap(NULL, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (ledger != MAP_FAILED) {
-        ledger->magic = LEDGER_MAGIC;
-        ledger->measured_bytes = measured_bytes;
-        ledger->start_ns = clock_ns();
-        environment_set(variables, LEDGER_VARIABLE, path);
-        *listener = (struct listener){ledger, listen_for_complaints(path)};
-    } else if (errno == EFBIG) {
-        error_set(error, STATUS_FAILED,
-                  "the limit on file size (ulimit -f) is below the %s that are shared with the "
-                  "program",
-                  text_size(sizeof *ledger).text);
-    } else {
-        error_set(error, STATUS_FAILED, "cannot share memory with the program through %s: %s",
-                  file < 0 ? "a descriptor" : path, strerror(errno));
-    }
-    free(path);
-    return ledger != MAP_FAILED && environment_preload_module(variables, PRELOAD_LIBRARY, error);
+    struct ledger *ledger =
+        sharing_create(LEDGER_VARIABLE, sizeof *ledger, LEDGER_MAGIC, variables, error);
+    if (!ledger)
+        return false;
+    ledger->measured_bytes = measured_bytes;
+    ledger->start_ns = clock_ns();
+    *listener =
+        (struct listener){ledger, listen_for_complaints(record_text(variables, LEDGER_VARIABLE))};
+    return environment_preload_module(variables, PRELOAD_LIBRARY, error);
 }
 
 char *listener_unobserved(const struct listener *listener)

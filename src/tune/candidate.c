@@ -16,6 +16,7 @@
 
 const struct candidate candidates[] = {
     {"fix", NULL, NULL, ""},
+    {"recycle", "recycle", NULL, NULL},
     {"fix-huge", NULL, NULL, "--huge yes --prefault none"},
     {"fix-populate", NULL, NULL, "--huge system --prefault populate"},
     {"fix-huge-populate", NULL, NULL, "--huge yes --prefault populate"},
@@ -54,8 +55,10 @@ static json_t *treatment(json_t *variables, json_t *wrapper, const char *program
 json_t *candidate_treatment(const struct candidate *candidate, const char *program)
 {
     json_t *variables = json_object();
+    struct error
+        unused; /* The probe for the library finds the same, and the candidate is not run. */
     if (candidate->malloc_library)
-        environment_preload(variables, preload_file(candidate->malloc_library));
+        preload_into(variables, candidate->malloc_library, &unused);
     json_t *assignments = value_of_spaced(candidate->variables);
     for (size_t i = 0; i < json_array_size(assignments); i++)
         environment_assign(variables, array_text(assignments, i), environment_add);

@@ -7,7 +7,8 @@ helpers=$top_srcdir/tests/helpers
 unset ASAN_OPTIONS
 
 wrappers=('gemmfault trace -o report --' 'gemmfault fix --' 'gemmfault fix --when always --min-size 0 --'
-    'gemmfault fix --verbose --' "env LD_PRELOAD=$builddir/libgemmfault.so")
+    'gemmfault fix --verbose --' "env LD_PRELOAD=$builddir/libgemmfault.so"
+    "env LD_PRELOAD=$builddir/libgemmfault-recycle.so")
 
 survivors() {
     local process
@@ -82,8 +83,10 @@ done
 settle=0.2 same "SIGKILL" '137 survivors: +$' "rm -f ready; wrapped sh -c 'echo >ready; exec sleep 100' & $ready; kill -KILL \$!; wait \$!"
 same "a program that stops itself, and fg" '0 148 resumed ' "set -m; wrapped sh -c 'kill -TSTP \$\$; echo resumed' & wait \$!; echo \$?; kill -CONT %1; sleep 0.2; wait \$!"
 same "a program that is stopped and continued alone" '5 ' "wrapped sh -c '(sleep 0.3; kill -CONT \$\$) & kill -STOP \$\$; wait; exit 5' & wait \$!"
+same "a signal for the processes that are named on its command line" '143 ' "rm -f ready; wrapped sh -c 'echo >ready; exec sleep 20' & $ready
+    for process in \$(pgrep -P \$!); do grep -q gemmfault /proc/\$process/cmdline && kill \$process; done; kill \$!; wait \$!"
 given "script is not installed" command -v script
-echo 'set -m; $wrapper timeout 20 sh -c "read line; echo got \$line"; echo status $?' >interactive
+echo 'set -m; $wrapper timeout 20 sh -c "read line; echo got \$line" | cat; echo status $?' >interactive
 same "a program that makes its own group reads the terminal" '0 .*got typed.*status 0' \
     "(sleep 0.3; echo typed) | script -qec 'bash interactive' /dev/null | grep -v gemmfault:"
 always

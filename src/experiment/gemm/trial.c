@@ -340,6 +340,10 @@ static bool measure(struct bench *bench, const struct trial *trial, struct error
         !pages_prime(&item->paging, (is_windowed(bench) ? window : 1) * (size_t)item->slot_bytes,
                      error))
         return false;
+    /* A malloc that gives way to other memory has given way to the priming. */
+    if (record_is(trial->axes, "prime", "yes") && !record_is(trial->axes, "preload", "none") &&
+        !settle_allocator(bench, error))
+        return false;
     while (bench->calls < reps) {
         const size_t count = reps - bench->calls < window ? reps - bench->calls : window;
         if (!(is_windowed(bench) ? run_window : run_calls)(bench, count, error))

@@ -1,0 +1,15 @@
+/* The command's end of preload/shared.h. */
+#ifndef GEMMFAULT_CHILD_SHARING_H
+#define GEMMFAULT_CHILD_SHARING_H
+
+#include "base/error.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+/* Zeroed memory that starts with `magic`, for good, and named in `variables`. NULL with the reason.
+ */
+void *sharing_create(const char *variable, size_t bytes, uint64_t magic, json_t *variables,
+                     struct error *error);
+
+#endif

@@ -1,0 +1,60 @@
+#include "fix/account.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static const char *why_nothing_was_recycled(const struct tally *counts)
+{
+    switch (counts->abstention) {
+    case ABSTAINED_AS_TOLD:
+        return "recycling is off";
+    case ABSTAINED_SANITIZER:
+        return "a sanitizer has to see every free";
+    case ABSTAINED_MIXED_ALLOCATOR:
+        return "the program's malloc and free are not all from one library";
+    case ABSTAINED_STRICT_OVERCOMMIT:
+        return "under strict overcommit, kept memory could make another process fail";
+    case DID_NOT_ABSTAIN:
+        break;
+    }
+    if (!counts->fresh_blocks)
+        return counts->resident_blocks ? "the program's allocator already reuses its large blocks"
+                                       : "no block of 64 KiB or more went through malloc";
+    if (counts->sparse_blocks > counts->kept_blocks)
+        return "most large blocks were left nearly empty";
+    return counts->unkept_blocks > counts->kept_blocks ? "the headroom or a limit left no room"
+                                                       : "no freed block was wanted again";
+}
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+char *account_of(const struct tally *counts, bool recycling)
+{
+    if (!counts->hooking_programs && !counts->recycling_programs)
+        return text_copy("did nothing: the program did not load the libraries, so it is probably "
+                         "static, set-user-ID, or built for another libc");
+    char *text = NULL;
+    if (counts->recycled_blocks)
+        text_add(&text, "", "recycled %s in %" PRIu64 " block%s",
+                 text_size((double)counts->recycled_bytes).text, counts->recycled_blocks,
+                 plural(counts->recycled_blocks));
+    else
+        text_add(&text, "", "recycled nothing, as %s",
+                 recycling ? why_nothing_was_recycled(counts) : "recycling is off");
+    if (counts->advised_blocks)
+        text_add(&text, "; ", "advised huge pages for %" PRIu64 " new block%s",
+                 counts->advised_blocks, plural(counts->advised_blocks));
+    if (counts->prepared_outputs)
+        text_add(&text, "; ", "prefaulted %" PRIu64 " BLAS output%s", counts->prepared_outputs,
+                 plural(counts->prepared_outputs));
+    else
+        text_add(&text, "; ", "prefaulted nothing, as %s",
+                 counts->large_outputs ? "no BLAS output called for it"
+                                       : "no large BLAS call was seen");
+    return text;
+}

@@ -1,0 +1,12 @@
+/* The line with which fix ends: what it recycled and prefaulted, or why it did nothing. */
+#ifndef GEMMFAULT_FIX_ACCOUNT_H
+#define GEMMFAULT_FIX_ACCOUNT_H
+
+#include "preload/tally.h"
+
+#include <stdbool.h>
+
+/* `recycling` tells whether the recycler was asked for. The caller frees the text. */
+char *account_of(const struct tally *counts, bool recycling);
+
+#endif

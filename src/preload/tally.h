@@ -1,0 +1,36 @@
+/* What all the processes of a program count for the last line of the fix command. */
+#ifndef GEMMFAULT_PRELOAD_TALLY_H
+#define GEMMFAULT_PRELOAD_TALLY_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define TALLY_VARIABLE "GEMMFAULT_TALLY"
+#define TALLY_MAGIC UINT64_C(0x31796c6c61746667)
+
+/* Why a process did not recycle. */
+enum abstention {
+    DID_NOT_ABSTAIN,
+    ABSTAINED_AS_TOLD,
+    ABSTAINED_SANITIZER,
+    ABSTAINED_MIXED_ALLOCATOR,
+    ABSTAINED_STRICT_OVERCOMMIT,
+};
+
+struct tally {
+    uint64_t magic;
+    _Atomic uint64_t hooking_programs, recycling_programs; /* That loaded each library. */
+    _Atomic enum abstention abstention;
+    _Atomic uint64_t recycled_blocks, recycled_bytes, advised_blocks;
+    /* Of the new blocks that were looked at: as they came, and then as they were freed. */
+    _Atomic uint64_t fresh_blocks, resident_blocks;
+    _Atomic uint64_t sparse_blocks, kept_blocks, unkept_blocks;
+    _Atomic uint64_t large_outputs, prepared_outputs;
+};
+
+/* NULL unless a fix command is listening. */
+extern struct tally *tally __attribute__((visibility("hidden")));
+
+void tally_attach(void);
+
+#endif

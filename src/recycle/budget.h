@@ -1,0 +1,28 @@
+/* Keeps the process within the headroom of the peak that it would have had. */
+#ifndef GEMMFAULT_RECYCLE_BUDGET_H
+#define GEMMFAULT_RECYCLE_BUDGET_H
+
+#include "recycle/block.h"
+
+enum growth {
+    GROWTH_BLOCK,    /* A large block from the allocator. */
+    GROWTH_REMAPPED, /* More of one that has a mapping to itself. */
+    GROWTH_SMALL,    /* Small blocks, in unknown number. */
+    GROWTH_MAPPING,  /* The caller may be an allocator, and hold its locks. */
+};
+
+/* Gives up as much as that growth needs. */
+void budget_make_room(size_t bytes, enum growth growth);
+/* Whether a new block of that size would cost the shelf anything. */
+bool budget_is_tight(size_t bytes);
+/* Shelves a block, leaving it for the kernel to take unless little is kept. False if it cannot. */
+bool budget_keep(struct block *block);
+
+/* How much more firm slack there may be, in blocks that are larger than what they serve. */
+size_t budget_slack_room(void);
+/* Leaves most of a block beyond `size` for the kernel to take, so that it needs little of that. */
+bool budget_loosen_slack(struct block *block, size_t size);
+/* How much may be staked on a guess that memory is about to be filled. */
+size_t budget_credit(void);
+
+#endif

@@ -1,0 +1,152 @@
+#include "recycle/live.h"
+
+enum { WAYS = 4 };
+/* A key is one of these, or a block's address. Only the thread that made it BUSY uses the entry. */
+enum { VACANT, BUSY };
+
+_Atomic uint8_t live_counts[LIVE_BUCKETS];
+static _Atomic uintptr_t keys[LIVE_BUCKETS][WAYS];
+/* Way by way, so that a few blocks touch few pages. */
+static struct entry {
+    struct block block;
+    /* Copies, for a glance that claims nothing. */
+    _Atomic size_t size, capacity;
+    atomic_bool loose;
+} entries[WAYS][LIVE_BUCKETS];
+static _Atomic size_t bytes_in_use, peak_bytes, slack_bytes, firm_bytes;
+
+static bool claim(size_t bucket, size_t way, uintptr_t key)
+{
+    return key != BUSY && atomic_load_explicit(&keys[bucket][way], memory_order_relaxed) == key &&
+           atomic_compare_exchange_strong(&keys[bucket][way], &key, BUSY);
+}
+
+static void vacate(size_t bucket, size_t way)
+{
+    const struct block *block = &entries[way][bucket].block;
+    bytes_in_use -= block->request.size;
+    if (block->slack) {
+        slack_bytes -= block->slack;
+        firm_bytes -= block->firm;
+    }
+    live_counts[bucket]--;
+    atomic_store_explicit(&keys[bucket][way], VACANT, memory_order_release);
+}
+
+bool live_remove(const void *start, struct block *block)
+{
+    const size_t bucket = live_bucket(start);
+    for (size_t way = 0; start && way < WAYS; way++) {
+        if (claim(bucket, way, (uintptr_t)start)) {
+            *block = entries[way][bucket].block;
+            vacate(bucket, way);
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t live_size(const void *start)
+{
+    const size_t bucket = live_bucket(start);
+    for (size_t way = 0; way < WAYS; way++)
+        if (keys[bucket][way] == (uintptr_t)start)
+            return entries[way][bucket].size;
+    return 0;
+}
+
+/* Blocks that are never freed must not fill the table for good. Slack has to stay accounted for. */
+static void displace_one(size_t bucket)
+{
+    static _Atomic size_t turn;
+    const size_t way = turn++ % WAYS;
+    const uintptr_t key = keys[bucket][way];
+    if (key == VACANT || !claim(bucket, way, key))
+        return;
+    if (entries[way][bucket].block.slack)
+        keys[bucket][way] = key;
+    else
+        vacate(bucket, way);
+}
+
+void live_add(const struct block *block)
+{
+    struct block stale;
+    live_remove(block->start, &stale);
+    const size_t bucket = live_bucket(block->start);
+    if (live_counts[bucket] >= WAYS)
+        displace_one(bucket);
+    size_t way = 0;
+    while (way < WAYS && !claim(bucket, way, VACANT))
+        way++;
+    if (way == WAYS)
+        return;
+    entries[way][bucket].block = *block;
+    atomic_store_explicit(&entries[way][bucket].size, block->request.size, memory_order_relaxed);
+    atomic_store_explicit(&entries[way][bucket].capacity, block->capacity, memory_order_relaxed);
+    atomic_store_explicit(&entries[way][bucket].loose, block->slack > block->firm,
+                          memory_order_relaxed);
+    live_counts[bucket]++;
+    if (block->slack) {
+        slack_bytes += block->slack;
+        firm_bytes += block->firm;
+    }
+    const size_t in_use = bytes_in_use += block->request.size;
+    if (in_use > peak_bytes)
+        peak_bytes = in_use;
+    atomic_store_explicit(&keys[bucket][way], (uintptr_t)block->start, memory_order_release);
+}
+
+void live_forget(const void *start, size_t bytes)
+{
+    for (size_t bucket = 0; bytes_in_use && bucket < LIVE_BUCKETS; bucket++) {
+        for (size_t way = 0; live_counts[bucket] && way < WAYS; way++) {
+            const uintptr_t key = keys[bucket][way];
+            if (key > BUSY && key < (uintptr_t)start + bytes &&
+                key + entries[way][bucket].capacity > (uintptr_t)start && claim(bucket, way, key))
+                vacate(bucket, way);
+        }
+    }
+}
+
+bool live_take_loose_slack(char **start, size_t *bytes)
+{
+    for (size_t bucket = 0; slack_bytes > firm_bytes && bucket < LIVE_BUCKETS; bucket++) {
+        for (size_t way = 0; live_counts[bucket] && way < WAYS; way++) {
+            const uintptr_t key = keys[bucket][way];
+            if (!atomic_load_explicit(&entries[way][bucket].loose, memory_order_relaxed) ||
+                key == VACANT || !claim(bucket, way, key))
+                continue;
+            struct block *block = &entries[way][bucket].block;
+            *start = block->start + block->request.size;
+            *bytes = block->slack;
+            slack_bytes -= block->slack - block->firm;
+            block->slack = block->firm;
+            block->resident = block->request.size;
+            entries[way][bucket].loose = false;
+            keys[bucket][way] = key;
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t live_bytes(void)
+{
+    return bytes_in_use;
+}
+
+size_t live_peak_bytes(void)
+{
+    return peak_bytes;
+}
+
+size_t live_slack_bytes(void)
+{
+    return slack_bytes;
+}
+
+size_t live_firm_bytes(void)
+{
+    return firm_bytes;
+}

@@ -1,0 +1,122 @@
+/* The malloc family as the program sees it. Small blocks pass straight through. */
+#include "preload/exported.h"
+#include "preload/notice.h"
+#include "preload/tally.h"
+#include "recycle/live.h"
+#include "recycle/recycler.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+
+enum { SMALL_BYTES_BETWEEN_LOOKS = 1 << 20, SMALL_OVERHEAD = 16 };
+
+static _Thread_local ptrdiff_t until_look __attribute__((tls_model("initial-exec")));
+
+__attribute__((constructor)) static void start(void)
+{
+    const int saved_errno = errno;
+    notice_start();
+    tally_attach();
+    if (tally)
+        tally->recycling_programs++;
+    recycler_start(next_identify());
+    errno = saved_errno;
+}
+
+__attribute__((noinline)) static void note_small_growth(void)
+{
+    until_look = SMALL_BYTES_BETWEEN_LOOKS;
+    recycler_note_growth(0, GROWTH_SMALL);
+}
+
+static inline void count_small(size_t size)
+{
+    if (RARELY((until_look -= (ptrdiff_t)size + SMALL_OVERHEAD) < 0))
+        note_small_growth();
+}
+
+EXPORTED void *malloc(size_t size)
+{
+    if (RARELY(size >= LARGE_BYTES))
+        return recycler_allocate(size, 0, false);
+    count_small(size);
+    void *block = next.malloc(size);
+    return RARELY(!block) && recycler_release_all() ? next.malloc(size) : block;
+}
+
+EXPORTED void free(void *block)
+{
+    if (RARELY(live_may_hold(block)))
+        recycler_free(block);
+    else
+        next.free(block);
+}
+
+EXPORTED void *calloc(size_t count, size_t each)
+{
+    size_t size;
+    if (RARELY(__builtin_mul_overflow(count, each, &size)))
+        return next.calloc(count, each);
+    if (RARELY(size >= LARGE_BYTES))
+        return recycler_allocate(size, 0, true);
+    count_small(size);
+    void *block = next.calloc(count, each);
+    return RARELY(!block) && recycler_release_all() ? next.calloc(count, each) : block;
+}
+
+EXPORTED void *realloc(void *block, size_t size)
+{
+    if (RARELY(size >= LARGE_BYTES || live_may_hold(block)))
+        return recycler_resize(block, size);
+    count_small(size);
+    void *moved = next.realloc(block, size);
+    return RARELY(!moved) && size && recycler_release_all() ? next.realloc(block, size) : moved;
+}
+
+/* What is not valid for all of these functions gets the allocator's own answer. */
+static bool is_large_and_valid(size_t alignment, size_t size)
+{
+    if (size < LARGE_BYTES)
+        count_small(size);
+    return size >= LARGE_BYTES && alignment >= sizeof(void *) && !(alignment & (alignment - 1));
+}
+
+EXPORTED int posix_memalign(void **block, size_t alignment, size_t size)
+{
+    if (is_large_and_valid(alignment, size)) {
+        void *large = recycler_allocate(size, alignment, false);
+        if (large)
+            *block = large;
+        return large ? 0 : ENOMEM;
+    }
+    const int refusal = next.posix_memalign(block, alignment, size);
+    return refusal == ENOMEM && recycler_release_all() ? next.posix_memalign(block, alignment, size)
+                                                       : refusal;
+}
+
+static void *aligned(void *(*allocate)(size_t, size_t), size_t alignment, size_t size)
+{
+    void *block =
+        is_large_and_valid(alignment, size) ? recycler_allocate(size, alignment, false) : NULL;
+    block = block ? block : allocate(alignment, size);
+    return !block && recycler_release_all() ? allocate(alignment, size) : block;
+}
+
+EXPORTED void *aligned_alloc(size_t alignment, size_t size)
+{
+    return aligned(next.aligned_alloc, alignment, size);
+}
+
+EXPORTED void *memalign(size_t alignment, size_t size)
+{
+    return aligned(next.memalign, alignment, size);
+}
+
+EXPORTED void *valloc(size_t size)
+{
+    return aligned(next.memalign, (size_t)getpagesize(), size);
+}

@@ -1,0 +1,302 @@
+#include "recycle/recycler.h"
+
+#include "preload/tally.h"
+#include "recycle/evidence.h"
+#include "recycle/fit.h"
+#include "recycle/huge.h"
+#include "recycle/live.h"
+#include "recycle/policy.h"
+#include "recycle/release.h"
+#include "recycle/usage.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum state { PASSING_THROUGH, AWAITING_A_BLOCK, ACTING };
+
+static _Atomic enum state state;
+/* A block that was in use across a fork shares its pages, and would fault on each of them. */
+static _Atomic uint32_t forks;
+
+bool recycler_release_all(void)
+{
+    const int saved_errno = errno;
+    const bool any = state == ACTING && release_all(RETURN_TO_KERNEL);
+    errno = saved_errno;
+    return any;
+}
+
+void recycler_drain_all(void)
+{
+    const int saved_errno = errno;
+    if (state == ACTING)
+        release_all(DRAIN);
+    errno = saved_errno;
+}
+
+static void before_fork(void)
+{
+    forks++;
+    recycler_release_all();
+}
+
+void recycler_start(enum allocator_origin origin)
+{
+    if (policy_start(origin) && pthread_atfork(before_fork, NULL, usage_after_fork) == 0)
+        state = AWAITING_A_BLOCK;
+}
+
+/* Other threads pass through while the first reads the machine. */
+static bool is_acting(void)
+{
+    enum state found = state;
+    if (found == AWAITING_A_BLOCK &&
+        atomic_compare_exchange_strong(&state, &found, PASSING_THROUGH)) {
+        int cancelling;
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
+        state = found = policy_complete() ? ACTING : PASSING_THROUGH;
+        pthread_setcancelstate(cancelling, NULL);
+    }
+    return found == ACTING;
+}
+
+void recycler_note_growth(size_t bytes, enum growth growth)
+{
+    const int saved_errno = errno;
+    if (state == ACTING)
+        budget_make_room(bytes, growth);
+    errno = saved_errno;
+}
+
+static uint8_t current_node(void)
+{
+    unsigned node = 0;
+    if (policy.several_nodes)
+        syscall(SYS_getcpu, NULL, &node, NULL);
+    return (uint8_t)node;
+}
+
+static void *obtain(const struct request *request, size_t size)
+{
+    void *start = NULL;
+    if (request->alignment_log)
+        return next.posix_memalign(&start, (size_t)1 << request->alignment_log, size) == 0 ? start
+                                                                                           : NULL;
+    return request->zeroed ? next.calloc(1, size) : next.malloc(size);
+}
+
+static void follow(struct block *block, const struct request *request)
+{
+    block->request = *request;
+    block->slack =
+        block->resident > request->size + ROUNDING_BYTES ? block->resident - request->size : 0;
+    block->firm = smaller(block->firm, block->slack);
+    block->forks = forks;
+    live_add(block);
+}
+
+static void *reuse(const struct request *request, bool growing)
+{
+    const enum fill fill = habit_fill(request);
+    struct block block;
+    if ((request->zeroed ? fill != FILL_WHOLE : fill == FILL_SPARSE) ||
+        !fit_take(request, growing, &block))
+        return NULL;
+    if (block.resident + LARGE_BYTES < request->size)
+        budget_make_room(request->size - block.resident, GROWTH_BLOCK);
+    /* Among sizes that never repeat, an allocator that can join and split blocks does better. */
+    if (block.request.size != request->size && block.capacity < ALWAYS_MAPPED_BYTES &&
+        allocator_is_coping())
+        block.worth_keeping = false;
+    if (block.reuses < UINT8_MAX)
+        block.reuses++;
+    else if (block.capacity < ALWAYS_MAPPED_BYTES && policy.libc_allocator)
+        block.worth_keeping = false; /* The heap gets another try, being quicker where it copes. */
+    if (request->zeroed)
+        memset(block.start, 0, request->size);
+    follow(&block, request);
+    if (tally) {
+        tally->recycled_blocks++;
+        tally->recycled_bytes += request->size;
+    }
+    return block.start;
+}
+
+static void follow_new(char *start, const struct request *request, size_t extra)
+{
+    struct block block = {.start = start, .request = *request, .capacity = next.usable_size(start)};
+    const double share = resident_share(start, request->size);
+    /* calloc may have taken the faults itself. */
+    block.worth_keeping = share < 0.75 || request->zeroed;
+    block.resident = block.firm = share < 0.75 ? 0 : block.capacity;
+    allocator_note_block(share >= 0.75);
+    if (!block.worth_keeping)
+        habit_note_gain(request, false);
+    if (share < 0.75)
+        huge_consider(&block);
+    if (block.worth_keeping || extra)
+        follow(&block, request);
+    if (tally)
+        ++*(block.worth_keeping ? &tally->fresh_blocks : &tally->resident_blocks);
+}
+
+void *recycler_allocate(size_t size, size_t alignment, bool zeroed)
+{
+    const int saved_errno = errno;
+    const bool acting = is_acting() && size < PTRDIFF_MAX / 2;
+    const struct request request = {.size = size,
+                                    .alignment_log =
+                                        alignment ? (uint8_t)__builtin_ctzl(alignment) : 0,
+                                    .node = acting ? current_node() : 0,
+                                    .zeroed = zeroed};
+    char *start = acting ? reuse(&request, false) : NULL;
+    if (!start && acting) {
+        const bool looks = habit_wants_a_look(&request);
+        const size_t extra = looks ? fit_room_to_grow(&request) : 0;
+        budget_make_room(size, GROWTH_BLOCK);
+        start = obtain(&request, size + extra);
+        if (start && looks)
+            follow_new(start, &request, extra);
+        if (!start)
+            recycler_release_all();
+    }
+    errno = saved_errno;
+    return start ? start : obtain(&request, size);
+}
+
+/*
+ * Freeing a mapped block teaches glibc to serve that size from its heap, and to trim the heap less
+ * often. Small blocks gain from that too, so it must not be lost when the block is kept.
+ */
+static void let_allocator_learn(size_t size)
+{
+    static _Atomic size_t largest;
+    if (!policy.libc_allocator || size <= largest || size >= ALWAYS_MAPPED_BYTES)
+        return;
+    largest = size;
+    next.free(next.malloc(size));
+}
+
+/* False if the entry is not for the block that is now at that address, or there is none. */
+static bool stop_following(void *start, struct block *block)
+{
+    if (!live_remove(start, block))
+        return false;
+    huge_forget(block);
+    return next.usable_size(start) == block->capacity;
+}
+
+static void retire(struct block *block)
+{
+    block->worth_keeping &= block->forks == forks;
+    if (block->worth_keeping)
+        evidence_examine(block);
+    if (!block->worth_keeping) {
+        next.free(block->start);
+        return;
+    }
+    let_allocator_learn(block->request.size);
+    if (block->reuses == 2)
+        huge_promote(block);
+    const bool kept = budget_keep(block);
+    if (!kept)
+        next.free(block->start);
+    if (tally && !block->reuses)
+        ++*(kept ? &tally->kept_blocks : &tally->unkept_blocks);
+}
+
+void recycler_free(void *start)
+{
+    struct block block;
+    const int saved_errno = errno;
+    if (stop_following(start, &block))
+        retire(&block);
+    else
+        next.free(start);
+    errno = saved_errno;
+}
+
+/* Within a block that has room to spare, or into a kept one, since copying beats faulting. */
+static void *resize_without_allocator(void *start, struct block *block,
+                                      const struct request *request)
+{
+    const size_t size = request->size;
+    const size_t capacity = next.usable_size(start);
+    if (block && !policy.exact_sizes && size >= block->request.size && size <= capacity) {
+        if (block->forks == forks)
+            follow(block,
+                   &(struct request){size, block->request.alignment_log, request->node, false});
+        return start;
+    }
+    char *moved = size > capacity ? reuse(request, true) : NULL;
+    if (!moved)
+        return NULL;
+    memcpy(moved, start, capacity);
+    if (block)
+        retire(block);
+    else
+        next.free(start);
+    return moved;
+}
+
+/* For a program that adds a few bytes at a time, the books are kept once in many steps. */
+static bool resize_by_a_step(void *start, size_t size, void **moved)
+{
+    if (state != ACTING || !start || size < LARGE_BYTES)
+        return false;
+    const size_t capacity = next.usable_size(start);
+    const size_t known = policy.exact_sizes ? 0 : live_size(start);
+    if (known && size >= known && size - known < LARGE_BYTES && size <= capacity) {
+        *moved = start;
+        return true;
+    }
+    if (size + ROUNDING_BYTES < capacity || size / LARGE_BYTES > capacity / LARGE_BYTES ||
+        !(*moved = next.realloc(start, size)))
+        return false;
+    struct block stale;
+    if (*moved != start || policy.exact_sizes)
+        live_remove(start, &stale);
+    return true;
+}
+
+void *recycler_resize(void *start, size_t size)
+{
+    void *stepped;
+    if (resize_by_a_step(start, size, &stepped))
+        return stepped;
+    if (!start && size >= LARGE_BYTES)
+        return recycler_allocate(size, 0, false);
+    const int saved_errno = errno;
+    struct block block;
+    const bool followed = stop_following(start, &block);
+    const bool acting = size >= LARGE_BYTES && size < PTRDIFF_MAX / 2 && is_acting();
+    const struct request request = {.size = size, .node = acting ? current_node() : 0};
+    char *moved =
+        acting ? resize_without_allocator(start, followed ? &block : NULL, &request) : NULL;
+    const size_t before = acting && !moved ? next.usable_size(start) : SIZE_MAX;
+    if (size > before && followed)
+        huge_make_whole(&block);
+    if (size > before)
+        budget_make_room(size - before,
+                         size < ALWAYS_MAPPED_BYTES ? GROWTH_BLOCK : GROWTH_REMAPPED);
+    errno = saved_errno;
+    if (moved)
+        return moved;
+    moved = next.realloc(start, size);
+    if (!moved && size && recycler_release_all()) {
+        errno = saved_errno;
+        moved = next.realloc(start, size);
+    }
+    /* What grew from a small block has faulted as it went, which a look can no longer tell. */
+    if (moved && acting &&
+        (followed ? block.worth_keeping && block.forks == forks
+                  : size > before && habit_wants_a_look(&request)))
+        follow(&(struct block){.start = moved,
+                               .capacity = next.usable_size(moved),
+                               .worth_keeping = true},
+               &request);
+    return moved;
+}

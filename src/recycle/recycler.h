@@ -1,0 +1,28 @@
+/*
+ * Keeps large blocks that the program frees, and hands them out again with their pages in place.
+ * Every pointer is one from the program's own allocator, so a call that bypasses the recycler is
+ * harmless. These leave errno as that allocator would.
+ */
+#ifndef GEMMFAULT_RECYCLE_RECYCLER_H
+#define GEMMFAULT_RECYCLE_RECYCLER_H
+
+#include "recycle/budget.h"
+#include "recycle/next.h"
+
+/* Until this is called, and if it finds that it should not act, everything is passed through. */
+void recycler_start(enum allocator_origin origin);
+
+/* For at least LARGE_BYTES. `alignment` is 0, or valid for posix_memalign(). */
+void *recycler_allocate(size_t size, size_t alignment, bool zeroed);
+/* These two take any pointer and size. */
+void *recycler_resize(void *start, size_t size);
+void recycler_free(void *start);
+
+/* Tells it that the program is taking memory in some other way. */
+void recycler_note_growth(size_t bytes, enum growth growth);
+/* After an allocation has failed. Returns whether it is worth trying again. */
+bool recycler_release_all(void);
+/* Before another program starts. It is safe after vfork(), and in a signal handler. */
+void recycler_drain_all(void);
+
+#endif

@@ -1,0 +1,151 @@
+#!/usr/bin/env bash
+# fix's recycler, by counts: what it saves, what it may cost, and what it leaves as it was.
+# shellcheck source=tests/tap.sh
+. "${top_srcdir:-.}/tests/tap.sh"
+build blocks blocks.c -pthread -ldl
+options=()
+
+# both CONDITION ARGUMENT...: the arithmetic of what the helper prints `plain` and `fixed`.
+both() {
+    local plain fixed
+    plain=$(./blocks "${@:2}") && fixed=$(gemmfault fix "${options[@]}" -- ./blocks "${@:2}") || return
+    echo "plain $plain, fixed $fixed"
+    (($1))
+}
+says() {
+    gf fix --verbose "${@:2}"
+    check "it says: $1" test "$(tail -n 1 err | grep -cE -- "^gemmfault: $1")" = 1
+}
+within_headroom='fixed <= plain + (plain / 4 > 32 ? plain / 4 : 32)'
+
+given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/overcommit_memory
+for kind in malloc calloc aligned valloc realloc heap threads; do
+    check "a loop of $kind takes under a twentieth of its faults" both 'fixed * 20 < plain' faults $kind 50
+done
+given "on several NUMA nodes only equal sizes are recycled" fails grep -q '[,-]' /sys/devices/system/node/has_memory
+for kind in growing shrinking mixed; do
+    check "so does one of $kind sizes" both 'fixed * 20 < plain' faults $kind 80
+    check "...within the headroom" both "$within_headroom" peak $kind 13
+done
+check "memory is flat over ten times the run" test "$(gemmfault fix -- ./blocks peak mixed 400)" -le $(($(gemmfault fix -- ./blocks peak mixed 40) + 2))
+always
+cat >new.cpp <<'END'
+#include <cstdio>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <vector>
+struct alignas(128) Line { char bytes[128] = {1}; };
+int main() {
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    for (int i = 0; i < 30; i++) { std::vector<double> plain(5000000, i); std::vector<Line> aligned(300000); }
+    rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    std::printf("%ld\n", usage.ru_minflt);
+}
+END
+given "there is no C++ compiler" g++ -std=c++17 -O1 -fno-allocation-dce -o new new.cpp
+gf fix -- ./new
+check "and one of C++'s new, aligned or not" test "$(($(cat out) * 20))" -lt "$(./new)"
+always
+
+HUGE=1 check "sparse tables stay small" both 'fixed <= plain + 2' tables sparse 0
+HUGE=1 check "...also when they are read throughout" both 'fixed <= plain + 2' tables read 0
+HUGE=1 check "...and take over at most one block from dense ones" both 'fixed <= plain + 8' tables after-dense 0
+for blocks in 4 400; do
+    for kind in small mapping larger later; do
+        check "$blocks blocks, then memory that is '$kind': within the headroom" both "$within_headroom" 'then' $kind $blocks
+    done
+    check "$blocks idle blocks are mostly left for the kernel to take" both 'fixed <= plain + 68' idle - $blocks
+done
+check "a block that serves a much smaller one gives up the rest" both "$within_headroom" 'then' beside 1
+for kind in fork vfork spawn system; do
+    check "a child by $kind finds the memory given back" both 'fixed <= plain + 8' child $kind 4
+done
+check "a block that is filled only after its forerunner is freed" both "$within_headroom" replace - 0
+options=(--headroom 8M)
+check "--headroom SIZE is a tighter bound" both 'fixed <= plain + 8' 'then' small 400
+options=(--headroom ' 100 % ')
+check "--headroom N% a looser one" both 'fixed > plain + 80 && fixed <= 2 * plain' 'then' small 4
+options=(--headroom 0)
+check "--headroom 0 keeps nothing" both 'fixed > plain * 9 / 10' faults malloc 5
+options=()
+
+limited() { (ulimit "$1" $(($2 * 1024)) && both "${@:3}"); }
+for kind in small mapping larger; do
+    check "under ulimit -v, '$kind' still fits" limited -v 345 "$within_headroom" 'then' $kind 4
+done
+check "so does a thread's stack" limited -v 260 'fixed == plain' odd thread 0
+check "and under ulimit -d" limited -d 335 "$within_headroom" 'then' mapping 4
+check "a limit with room to spare does not stop recycling" limited -v 1000 'fixed * 20 < plain' faults malloc 30
+
+check "refusals are the allocator's own" both 'plain == 1 && fixed == 1' odd refusals 0
+for kind in bypass guard; do
+    check "after a $kind, blocks are sound, and at the same place in their page" both 'fixed == plain' odd $kind 0
+done
+for seed in 1 2; do
+    HUGE=1 gf fix --verbose -- ./blocks model $seed 1200
+    check "seed $seed: six threads, with forks, keep every block's contents" test "$(cat out) $(grep -c 'recycled [0-9.]* GiB' err)" = '1 1'
+done
+for allocator in libjemalloc.so.2 libtcmalloc_minimal.so.4 libmimalloc.so.2; do
+    given "$allocator is not installed" test -e "$LIB/$allocator"
+    gf fix --verbose -- sh -c "LD_PRELOAD=\$LD_PRELOAD:$allocator exec ./blocks model 3 400"
+    check "the same in front of $allocator" test "$(cat out) $(grep -c 'recycled [0-9]' err)" = '1 1'
+    always
+done
+
+with_huge_pages
+given "THP is always on" thp_mode madvise
+given "on several NUMA nodes no advice is given" fails grep -q '[,-]' /sys/devices/system/node/has_memory
+HUGE=1 check "once a block is seen filled, the next get huge pages" both 'plain == 0 && fixed >= 60' huge whole 0
+HUGE=1 check "...and not otherwise" both 'fixed == 0' huge start 0
+always
+
+recycles() { [ "$("$@" ./blocks faults malloc 6)" -lt $((2 * 33 * 1048576 / PAGE)) ]; }
+for line in '--recycle no' '--when certain' '--huge system' '--prefault none'; do
+    # shellcheck disable=SC2086 # Two words.
+    check "fix $line does not recycle" fails recycles gemmfault fix $line --
+done
+check "nor does a released variable" fails recycles env GEMMFAULT_PREFAULT=touch gemmfault fix --
+check "nor a bare LD_PRELOAD of the released library" fails recycles env LD_PRELOAD="$builddir/libgemmfault.so"
+check "--recycle no holds inside another fix" fails recycles gemmfault fix -- gemmfault fix --recycle no --
+check "--recycle yes adds it to any of them" recycles gemmfault fix --when always --recycle YES --
+check "the recycler works when loaded alone" recycles env LD_PRELOAD="$builddir/libgemmfault-recycle.so"
+gf fix --print-env --headroom 1G -- touch ran
+check "--print-env runs nothing" test ! -e ran -a "$(grep -c '^export GEMMFAULT_HEADROOM=1073741824$' out)" = 1
+# shellcheck disable=SC2016 # For the inner shell.
+check "...and its lines do the same" recycles sh -c 'eval "$(gemmfault fix --print-env)"; exec "$@"' -
+refuses 125 'as in 25%' fix --headroom 12.5% -- true
+refuses 125 'needs recycling' fix --headroom 1G --when always -- true
+attempt env GEMMFAULT_HEADROOM=lots gemmfault fix -- true
+check "a bad variable is named, and the program runs" exited 0 'GEMMFAULT_HEADROOM takes'
+
+says 'recycled 297 MiB in 9 blocks; prefaulted nothing' -- ./blocks faults malloc 10
+says 'recycled 594 MiB in 18 blocks' -- sh -c './blocks faults malloc 10; ./blocks faults malloc 10'
+says 'recycled nothing, as no block' -- true
+says 'recycled nothing, as most large blocks were left nearly empty' -- ./blocks tables sparse 0
+says 'recycled nothing, as no freed block was wanted again' -- ./blocks faults malloc 1
+says 'recycled nothing, as the headroom' --headroom 0 -- ./blocks faults malloc 3
+says 'recycled nothing, as recycling is off' --recycle no -- true
+build client client.c -pthread -l:libopenblas.so.0
+says '.*; prefaulted 1 BLAS output$' --when always --recycle yes -- ./client into fresh
+given "there is no static libc" build static awkward.c -pthread -static
+says 'did nothing: .*static' -- ./static
+always
+gf fix -- ./blocks faults malloc 3
+check "into a file it says nothing" test "$status" = 0 -a ! -s err
+given "script is not installed" command -v script
+attempt script -qec 'gemmfault fix -- ./blocks faults malloc 3' /dev/null </dev/null
+check "on a terminal it says one line" test "$(grep -c gemmfault: out) $(grep -c 'recycled 66.* 2 blocks' out)" = '1 1'
+always
+
+unsanitized
+json sweep --alloc malloc -T d -s 2100 -k 1 -t 1 --huge no --preload none,recycle --trials 1 -r 4
+check "sweep takes it as a --preload" holds '.rows[0].faults > 100 * (.rows[1].faults + 1) and (.rows[1].malloc_path | test("recycle"))'
+json contend --alloc malloc --bytes 1M --callers 2 --preload recycle --trials 1 --seconds 0.01
+check "so does contend" row '.malloc_path | test("recycle")'
+json tune --yes --candidates fix,recycle --trials 1 --margin 1000 -- ./blocks faults malloc 21
+check "tune has it as a candidate, and within fix" holds '.rows[1].faults > 10 * ([.rows[2, 3].faults] | max) and [.rows[2, 3].status] == ["ok", "ok"]'
+always
+readelf -d "$builddir/libgemmfault-recycle.so" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' >needed
+check "the recycler needs libc alone" test "$(grep -vE '^(libdl|libpthread|librt|ld-linux)' needed)" = libc.so.6
+finish
