@@ -7,7 +7,7 @@
 
 static const char *why_nothing_was_recycled(const struct tally *counts)
 {
-    switch (counts->abstention) {
+    switch (atomic_load(&counts->abstention)) {
     case ABSTAINED_AS_TOLD:
         return "recycling is off";
     case ABSTAINED_SANITIZER:

@@ -32,29 +32,28 @@ __attribute__((constructor)) static void look_up(void)
 }
 
 /* An allocator maps memory as it starts, which may be from inside dlsym(). */
-static void *map(void *address, size_t bytes, int protection, int flags, int file, off_t offset)
+static void *map(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
     if (next_mmap)
-        return next_mmap(address, bytes, protection, flags, file, offset);
+        return next_mmap(addr, len, prot, flags, fd, offset);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return (void *)syscall(SYS_mmap, address, bytes, protection, flags, file, offset);
+    return (void *)syscall(SYS_mmap, addr, len, prot, flags, fd, offset);
 }
 
-EXPORTED void *mmap(void *address, size_t bytes, int protection, int flags, int file, off_t offset)
+EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
     const int saved_errno = errno;
-    if (flags & MAP_FIXED &&
-        !(flags & MAP_ANONYMOUS && flags & MAP_PRIVATE && protection & PROT_WRITE))
-        live_forget(address, bytes);
-    if (protection != PROT_NONE)
-        recycler_note_growth(bytes, GROWTH_MAPPING);
-    void *mapped = map(address, bytes, protection, flags, file, offset);
+    if (flags & MAP_FIXED && !(flags & MAP_ANONYMOUS && flags & MAP_PRIVATE && prot & PROT_WRITE))
+        live_forget(addr, len);
+    if (prot != PROT_NONE)
+        recycler_note_growth(len, GROWTH_MAPPING);
+    void *mapped = map(addr, len, prot, flags, fd, offset);
     /* Another allocator may be the caller, and hold its locks. */
     if (mapped != MAP_FAILED || errno != ENOMEM || !policy.libc_allocator ||
         !recycler_release_all())
         return mapped;
     errno = saved_errno;
-    return map(address, bytes, protection, flags, file, offset);
+    return map(addr, len, prot, flags, fd, offset);
 }
 
 #ifdef __GLIBC__
@@ -62,14 +61,14 @@ EXPORTED __typeof__(mmap) mmap64 __attribute__((alias("mmap")));
 #endif
 
 /* A block with a guard page in it is fit to be unmapped, but not to be handed out again. */
-EXPORTED int mprotect(void *address, size_t bytes, int protection)
+EXPORTED int mprotect(void *addr, size_t len, int prot)
 {
-    if ((protection & (PROT_READ | PROT_WRITE)) != (PROT_READ | PROT_WRITE))
-        live_forget(address, bytes);
-    else if (bytes >= LARGE_BYTES)
-        recycler_note_growth(bytes, GROWTH_MAPPING);
-    return next_mprotect ? next_mprotect(address, bytes, protection)
-                         : (int)syscall(SYS_mprotect, address, bytes, protection);
+    if ((prot & (PROT_READ | PROT_WRITE)) != (PROT_READ | PROT_WRITE))
+        live_forget(addr, len);
+    else if (len >= LARGE_BYTES)
+        recycler_note_growth(len, GROWTH_MAPPING);
+    return next_mprotect ? next_mprotect(addr, len, prot)
+                         : (int)syscall(SYS_mprotect, addr, len, prot);
 }
 
 /* After vfork() the memory is still the parent's. */
@@ -80,40 +79,38 @@ static void before_child(void)
     recycler_drain_all();
 }
 
-EXPORTED int execve(const char *path, char *const words[], char *const variables[])
+EXPORTED int execve(const char *path, char *const argv[], char *const envp[])
 {
     before_child();
-    return next_execve(path, words, variables);
+    return next_execve(path, argv, envp);
 }
 
-EXPORTED int execv(const char *path, char *const words[])
+EXPORTED int execv(const char *path, char *const argv[])
 {
     before_child();
-    return next_execv(path, words);
+    return next_execv(path, argv);
 }
 
-EXPORTED int execvp(const char *file, char *const words[])
+EXPORTED int execvp(const char *file, char *const argv[])
 {
     before_child();
-    return next_execvp(file, words);
+    return next_execvp(file, argv);
 }
 
-EXPORTED int posix_spawn(pid_t *process, const char *path,
-                         const posix_spawn_file_actions_t *actions,
-                         const posix_spawnattr_t *attributes, char *const words[],
-                         char *const variables[])
+EXPORTED int posix_spawn(pid_t *pid, const char *path,
+                         const posix_spawn_file_actions_t *file_actions,
+                         const posix_spawnattr_t *attrp, char *const argv[], char *const envp[])
 {
     before_child();
-    return next_posix_spawn(process, path, actions, attributes, words, variables);
+    return next_posix_spawn(pid, path, file_actions, attrp, argv, envp);
 }
 
-EXPORTED int posix_spawnp(pid_t *process, const char *file,
-                          const posix_spawn_file_actions_t *actions,
-                          const posix_spawnattr_t *attributes, char *const words[],
-                          char *const variables[])
+EXPORTED int posix_spawnp(pid_t *pid, const char *file,
+                          const posix_spawn_file_actions_t *file_actions,
+                          const posix_spawnattr_t *attrp, char *const argv[], char *const envp[])
 {
     before_child();
-    return next_posix_spawnp(process, file, actions, attributes, words, variables);
+    return next_posix_spawnp(pid, file, file_actions, attrp, argv, envp);
 }
 
 EXPORTED int system(const char *command)
@@ -122,8 +119,8 @@ EXPORTED int system(const char *command)
     return next_system(command);
 }
 
-EXPORTED FILE *popen(const char *command, const char *mode)
+EXPORTED FILE *popen(const char *command, const char *modes)
 {
     before_child();
-    return next_popen(command, mode);
+    return next_popen(command, modes);
 }

@@ -91,7 +91,8 @@ void live_add(const struct block *block)
         slack_bytes += block->slack;
         firm_bytes += block->firm;
     }
-    const size_t in_use = bytes_in_use += block->request.size;
+    const size_t in_use =
+        atomic_fetch_add(&bytes_in_use, block->request.size) + block->request.size;
     if (in_use > peak_bytes)
         peak_bytes = in_use;
     atomic_store_explicit(&keys[bucket][way], (uintptr_t)block->start, memory_order_release);

@@ -44,37 +44,37 @@ EXPORTED void *malloc(size_t size)
     if (RARELY(size >= LARGE_BYTES))
         return recycler_allocate(size, 0, false);
     count_small(size);
-    void *block = next.malloc(size);
-    return RARELY(!block) && recycler_release_all() ? next.malloc(size) : block;
+    void *ptr = next.malloc(size);
+    return RARELY(!ptr) && recycler_release_all() ? next.malloc(size) : ptr;
 }
 
-EXPORTED void free(void *block)
+EXPORTED void free(void *ptr)
 {
-    if (RARELY(live_may_hold(block)))
-        recycler_free(block);
+    if (RARELY(live_may_hold(ptr)))
+        recycler_free(ptr);
     else
-        next.free(block);
+        next.free(ptr);
 }
 
-EXPORTED void *calloc(size_t count, size_t each)
+EXPORTED void *calloc(size_t nmemb, size_t size)
 {
-    size_t size;
-    if (RARELY(__builtin_mul_overflow(count, each, &size)))
-        return next.calloc(count, each);
-    if (RARELY(size >= LARGE_BYTES))
-        return recycler_allocate(size, 0, true);
-    count_small(size);
-    void *block = next.calloc(count, each);
-    return RARELY(!block) && recycler_release_all() ? next.calloc(count, each) : block;
+    size_t total;
+    if (RARELY(__builtin_mul_overflow(nmemb, size, &total)))
+        return next.calloc(nmemb, size);
+    if (RARELY(total >= LARGE_BYTES))
+        return recycler_allocate(total, 0, true);
+    count_small(total);
+    void *ptr = next.calloc(nmemb, size);
+    return RARELY(!ptr) && recycler_release_all() ? next.calloc(nmemb, size) : ptr;
 }
 
-EXPORTED void *realloc(void *block, size_t size)
+EXPORTED void *realloc(void *ptr, size_t size)
 {
-    if (RARELY(size >= LARGE_BYTES || live_may_hold(block)))
-        return recycler_resize(block, size);
+    if (RARELY(size >= LARGE_BYTES || live_may_hold(ptr)))
+        return recycler_resize(ptr, size);
     count_small(size);
-    void *moved = next.realloc(block, size);
-    return RARELY(!moved) && size && recycler_release_all() ? next.realloc(block, size) : moved;
+    void *moved = next.realloc(ptr, size);
+    return RARELY(!moved) && size && recycler_release_all() ? next.realloc(ptr, size) : moved;
 }
 
 /* What is not valid for all of these functions gets the allocator's own answer. */
@@ -85,25 +85,26 @@ static bool is_large_and_valid(size_t alignment, size_t size)
     return size >= LARGE_BYTES && alignment >= sizeof(void *) && !(alignment & (alignment - 1));
 }
 
-EXPORTED int posix_memalign(void **block, size_t alignment, size_t size)
+EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
     if (is_large_and_valid(alignment, size)) {
         void *large = recycler_allocate(size, alignment, false);
         if (large)
-            *block = large;
+            *memptr = large;
         return large ? 0 : ENOMEM;
     }
-    const int refusal = next.posix_memalign(block, alignment, size);
-    return refusal == ENOMEM && recycler_release_all() ? next.posix_memalign(block, alignment, size)
-                                                       : refusal;
+    const int refusal = next.posix_memalign(memptr, alignment, size);
+    return refusal == ENOMEM && recycler_release_all()
+               ? next.posix_memalign(memptr, alignment, size)
+               : refusal;
 }
 
 static void *aligned(void *(*allocate)(size_t, size_t), size_t alignment, size_t size)
 {
-    void *block =
+    void *ptr =
         is_large_and_valid(alignment, size) ? recycler_allocate(size, alignment, false) : NULL;
-    block = block ? block : allocate(alignment, size);
-    return !block && recycler_release_all() ? allocate(alignment, size) : block;
+    ptr = ptr ? ptr : allocate(alignment, size);
+    return !ptr && recycler_release_all() ? allocate(alignment, size) : ptr;
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)

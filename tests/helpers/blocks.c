@@ -137,18 +137,19 @@ static void tables(void)
 /* The resident MiB of this process while a child runs. */
 static long with_child(void)
 {
-    char *words[] = {strdup("sh"), strdup("-c"), strdup("exit 0"), NULL};
-    pid_t child = -1;
-    if (is("system"))
-        child = system(words[2]); // NOLINT(cert-env33-c)
-    else if (is("spawn"))
-        posix_spawnp(&child, words[0], NULL, NULL, words, environ);
-    else if ((child = is("fork") ? fork() : vfork()) ==
-             0)                         // NOLINT(clang-analyzer-security.insecureAPI.vfork)
-        _exit(execvp(words[0], words)); // NOLINT(clang-analyzer-unix.Vfork)
+    static char name[] = "true";
+    static char *const words[] = {name, NULL};
+    pid_t child;
+    // NOLINTBEGIN(cert-env33-c, clang-analyzer-security.insecureAPI.vfork,
+    // clang-analyzer-unix.Vfork)
+    if (is("system") && system(name) != 0)
+        return -1;
+    if (is("spawn"))
+        posix_spawnp(&child, name, NULL, NULL, words, environ);
+    if ((is("fork") && fork() == 0) || (is("vfork") && vfork() == 0))
+        _exit(execvp(name, words));
+    // NOLINTEND(cert-env33-c, clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
     wait(NULL);
-    for (size_t i = 0; words[i]; i++)
-        free(words[i]);
     return kib_of("/proc/self/status", "VmRSS:") / 1024;
 }
 
