@@ -140,15 +140,14 @@ static long with_child(void)
     static char name[] = "true";
     static char *const words[] = {name, NULL};
     pid_t child;
-    // NOLINTBEGIN(cert-env33-c, clang-analyzer-security.insecureAPI.vfork,
-    // clang-analyzer-unix.Vfork)
+    // NOLINTBEGIN(cert-env33-c, clang-analyzer-*)
     if (is("system") && system(name) != 0)
         return -1;
     if (is("spawn"))
         posix_spawnp(&child, name, NULL, NULL, words, environ);
     if ((is("fork") && fork() == 0) || (is("vfork") && vfork() == 0))
         _exit(execvp(name, words));
-    // NOLINTEND(cert-env33-c, clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
+    // NOLINTEND(cert-env33-c, clang-analyzer-*)
     wait(NULL);
     return kib_of("/proc/self/status", "VmRSS:") / 1024;
 }
