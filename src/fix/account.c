@@ -23,7 +23,7 @@ static const char *why_nothing_was_recycled(const struct tally *counts)
         return counts->resident_blocks ? "the program's allocator already reuses its large blocks"
                                        : "no block of 64 KiB or more went through malloc";
     if (counts->sparse_blocks > counts->kept_blocks)
-        return "most large blocks were left nearly empty";
+        return "most large blocks were not written throughout";
     return counts->unkept_blocks > counts->kept_blocks ? "the headroom or a limit left no room"
                                                        : "no freed block was wanted again";
 }

@@ -25,6 +25,15 @@ struct request {
 /* For huge pages, by us. */
 enum advice { NO_ADVICE, ADVICE_ON_PART, ADVICE_ON_WHOLE };
 
+/* Of a recycled block in use that has not been seen written; see loan.h. */
+enum loan {
+    NO_LOAN,
+    LOAN_OPEN,
+    LOAN_RECALLABLE, /* What is not written can be taken back. */
+    LOAN_RECALLED,
+    LOAN_CHARGED, /* What is not written counts as firm slack. */
+};
+
 struct block {
     char *start;
     struct request request; /* The last that it served. */
@@ -35,7 +44,10 @@ struct block {
     uint32_t forks; /* Before it was allocated. */
     uint8_t reuses; /* Stops at its maximum. */
     bool worth_keeping; /* Not if it came resident, so that the allocator is recycling it. */
+    bool size_recurs;   /* One of just its size has been asked for in an earlier round. */
     enum advice advice;
+    enum loan loan;
+    uint32_t frees; /* Of large blocks, before it was lent. */
 };
 
 /* A difference that stops at 0. */

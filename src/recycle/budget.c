@@ -1,7 +1,9 @@
 #include "recycle/budget.h"
 
 #include "base/clock.h"
+#include "recycle/evidence.h"
 #include "recycle/live.h"
+#include "recycle/loan.h"
 #include "recycle/policy.h"
 #include "recycle/release.h"
 #include "recycle/shelf.h"
@@ -19,6 +21,7 @@
  * allocated. */
 static atomic_bool grown, freed = true;
 static atomic_bool ever_kept;
+static _Atomic size_t returned_to_heap; /* Kept in vain, and given back to make room. */
 
 static void set(atomic_bool *flag)
 {
@@ -32,10 +35,15 @@ static size_t headroom(void)
     return larger(policy.headroom_bytes, share < 0x1p60 ? (size_t)share : (size_t)1 << 60);
 }
 
+bool budget_strains_heap(void)
+{
+    return returned_to_heap > headroom() / 4;
+}
+
 /* The rest of the headroom is for growth between looks, holes in the heap, and our own tables. */
 static size_t margin(void)
 {
-    return less(headroom() / 4 * 3, 2 * MIB);
+    return less(headroom() / 8 * (budget_strains_heap() ? 3 : 6), 2 * MIB);
 }
 
 static size_t idle_allowed(size_t growth)
@@ -50,16 +58,27 @@ bool budget_is_tight(size_t bytes)
     return usage_idle_bytes() > less(live_peak_bytes(), live_bytes() + bytes) + margin();
 }
 
-/* A kept block can hold up the top of the heap, over free memory that would have gone back. */
-static void trim_at_new_peak(size_t bytes)
+/*
+ * Before the process passes its peak, what only seems to be the program's own has to go: blocks
+ * that it was lent and left empty, and holes in the heap that keeping blocks has made or held in
+ * place.
+ */
+static void approach_peak(size_t bytes, bool from_heap)
 {
-    static _Atomic size_t last_level;
-    if (!policy.libc_allocator ||
-        usage.own_bytes + bytes <= larger(last_level, usage.own_peak_bytes) + margin())
+    static _Atomic size_t trimmed_level;
+    const size_t before = usage.own_bytes;
+    if (before + bytes <= usage.own_peak_bytes)
         return;
-    next_trim();
+    loan_audit();
+    const bool trims = policy.libc_allocator && !from_heap && bytes >= LOOK_BYTES &&
+                       before + bytes > trimmed_level + margin();
+    if (trims)
+        next_trim();
     usage_look(false);
-    last_level = usage.own_bytes + bytes;
+    usage.own_peak_bytes =
+        larger(usage.own_bytes, less(usage.own_peak_bytes, less(before, usage.own_bytes)));
+    if (trims)
+        trimmed_level = usage.own_bytes + bytes;
 }
 
 static bool needs_a_look(size_t bytes)
@@ -79,7 +98,7 @@ void budget_make_room(size_t bytes, enum growth growth)
     const bool is_block = growth == GROWTH_BLOCK || growth == GROWTH_REMAPPED;
     if (is_block)
         set(&grown);
-    if (bytes < LOOK_BYTES ? shelf_is_empty() && !live_slack_bytes() : !is_block && !ever_kept)
+    if (!ever_kept && (!is_block || (bytes < LOOK_BYTES && !freed)))
         return;
     bytes = smaller(bytes, SIZE_MAX / 4);
     const bool from_heap = growth == GROWTH_BLOCK && bytes < ALWAYS_MAPPED_BYTES;
@@ -92,6 +111,7 @@ void budget_make_room(size_t bytes, enum growth growth)
         usage_look(is_block && atomic_exchange(&freed, false));
         release_older(usage.looked_ns - IDLE_NS, disposal == DRAIN ? DRAIN : RETURN_TO_KERNEL);
     }
+    const size_t idle = usage_idle_bytes();
     /* The heap may well have room for it; nothing else has. */
     if (looks || !from_heap) {
         const size_t allowed = idle_allowed(bytes);
@@ -104,8 +124,17 @@ void budget_make_room(size_t bytes, enum growth growth)
         (budget_is_tight(bytes) || shelf_capacity_bytes() > less(usage.address_room, bytes / 2)) &&
         release_one(disposal))
         continue;
-    if (looks && ever_kept && !from_heap && bytes >= LOOK_BYTES)
-        trim_at_new_peak(bytes);
+    if (from_heap && idle > usage_idle_bytes() &&
+        !sizes_are_growing(&(struct request){.size = larger(bytes, LARGE_BYTES)}))
+        returned_to_heap += less(idle, usage_idle_bytes());
+    if (looks && ever_kept)
+        approach_peak(bytes, from_heap);
+}
+
+void budget_make_way(void)
+{
+    while (usage_idle_bytes() > smaller(margin(), policy.firm_bytes_most) && release_one(DRAIN))
+        continue;
 }
 
 /* The program is at a peak if it has grown since it last freed a block. */
@@ -127,7 +156,6 @@ static bool fits_beside_upcoming(size_t resident)
 {
     if (usage.upcoming_bytes < LOOK_BYTES)
         return true;
-    usage.own_bytes = less(usage.own_bytes, resident);
     while (usage_idle_bytes() + resident > idle_allowed(0))
         if (!release_one(RETURN_TO_KERNEL))
             return false;
@@ -141,9 +169,11 @@ static size_t firm_room(void)
     return less(smaller(most, policy.firm_bytes_most), shelf_firm_bytes() + live_firm_bytes());
 }
 
-bool budget_keep(struct block *block)
+bool budget_keep(struct block *block, bool copied)
 {
-    look_at_peak(block->resident);
+    if (!copied)
+        look_at_peak(block->resident);
+    usage.own_bytes = less(usage.own_bytes, block->resident);
     if (!headroom() || !fits_beside_upcoming(block->resident) ||
         shelf_capacity_bytes() + block->capacity > usage.address_room)
         return false;
@@ -165,9 +195,14 @@ bool budget_keep(struct block *block)
     return kept;
 }
 
+size_t budget_slack_most(void)
+{
+    return smaller(margin(), policy.firm_bytes_most) / 2;
+}
+
 size_t budget_slack_room(void)
 {
-    return less(smaller(margin(), policy.firm_bytes_most) / 2, live_firm_bytes());
+    return less(budget_slack_most(), live_firm_bytes());
 }
 
 bool budget_loosen_slack(struct block *block, size_t size)

@@ -6,14 +6,16 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 /* Four for each doubling from LARGE_BYTES on, and the last for all that is larger. */
 enum { SIZES = 96, HABITS = 2 * SIZES };
-enum { PATIENCE = 8, SKIPS_LOG_MOST = 8 };
+enum { PATIENCE = 8, SKIPS_LOG_MOST = 8, BETRAYALS_MOST = 10 };
 
-static _Atomic uint8_t fills[HABITS], disappointments[HABITS];
+static _Atomic uint8_t fills[HABITS], disappointments[HABITS], betrayals[HABITS];
+static atomic_int refusals_left[HABITS];
 /* For each thread, so that blocks that are not followed write to no shared line. */
 static _Thread_local uint8_t skips[HABITS] __attribute__((tls_model("initial-exec")));
 
@@ -56,6 +58,67 @@ bool habit_wants_a_look(const struct request *request)
     return *left == 0 || (*left)-- == 0;
 }
 
+void habit_distrust(const struct request *request)
+{
+    const size_t habit = habit_of(request);
+    const unsigned count = betrayals[habit] + (betrayals[habit] < BETRAYALS_MOST ? 1U : 0U);
+    update(&betrayals[habit], count);
+    refusals_left[habit] = 1 << 2 * count;
+}
+
+bool habit_is_distrusted(const struct request *request)
+{
+    atomic_int *left = &refusals_left[habit_of(request)];
+    return *left > 0 && (*left)-- > 0;
+}
+
+static _Atomic size_t *freed_size_for(size_t size)
+{
+    static _Atomic size_t sizes[512];
+    return &sizes[size * UINT64_C(0x9e3779b97f4a7c15) >> 55];
+}
+
+bool size_was_freed(size_t size)
+{
+    return *freed_size_for(size) == size;
+}
+
+/* For each doubling, since a growing size passes through the habits too quickly. */
+static struct trend {
+    _Atomic size_t last_size;
+    _Atomic uint8_t rises;
+} trends[HABITS / 8];
+enum { RISES_OF_A_TREND = 3 };
+
+/* A size that has just grown into a new doubling goes on from the last. */
+static const struct trend *trend_before(const struct request *request)
+{
+    const struct trend *trend = &trends[habit_of(request) / 8];
+    const size_t near = request->size - request->size / 8;
+    return trend > trends && trend[-1].last_size > near && trend[-1].rises > trend->rises
+               ? trend - 1
+               : trend;
+}
+
+bool sizes_are_growing(const struct request *request)
+{
+    return trend_before(request)->rises == RISES_OF_A_TREND;
+}
+
+static void note_freed_size(const struct request *request)
+{
+    const size_t size = request->size;
+    if (size_was_freed(size))
+        return;
+    *freed_size_for(size) = size;
+    struct trend *trend = &trends[habit_of(request) / 8];
+    const unsigned before = trend_before(request)->rises;
+    const size_t last = trend_before(request)->last_size;
+    const bool rose = size > last && size - last < size / 8;
+    update(&trend->rises, rose ? before + (before < RISES_OF_A_TREND) : 0);
+    trend->last_size = size;
+}
+
 /* Rises for a resident block and falls for one that is not. */
 static _Atomic uint8_t standing;
 enum { STANDING_MOST = 16 };
@@ -96,29 +159,52 @@ static bool is_zero(const char *start, size_t bytes)
     return !*start && memcmp(start, start + 1, bytes - 1) == 0;
 }
 
-bool is_written_throughout(char *start, size_t bytes, bool owns)
+enum { SAMPLES = 16, SAMPLE_BYTES = 4096, COPIED_BYTES = 64 };
+static const uint64_t mark =
+    UINT64_C(0x2e5d2f0b2e9c2d71); /* A tiny number, as a double or as floats. */
+
+/* At uneven places, so that a matrix's rows cannot fall in step with them. */
+static char *sample_at(char *start, size_t bytes, size_t index)
 {
-    enum { SAMPLES = 16, BLANKS_MOST = 2, OWNED_BYTES = 4096, COPIED_BYTES = 64 };
-    struct iovec samples[SAMPLES];
     const size_t stride = bytes / SAMPLES;
-    /* At uneven places, so that a matrix's rows cannot fall in step with them. */
-    for (size_t i = 0; i < SAMPLES; i++)
-        samples[i] = (struct iovec){
-            start + i * stride + (stride - OWNED_BYTES) / 256 * (i * 159 % 256), COPIED_BYTES};
-    char copies[SAMPLES][COPIED_BYTES];
-    if (!owns && process_vm_readv(getpid(), &(struct iovec){copies, sizeof copies}, 1, samples,
-                                  SAMPLES, 0) != sizeof copies)
-        return false;
+    return start + index * stride + (stride - SAMPLE_BYTES) / 256 * (index * 159 % 256);
+}
+
+bool is_written_throughout(char *start, size_t bytes)
+{
+    enum { BLANKS_MOST = 2 };
     size_t blanks = 0;
     for (size_t i = 0; i < SAMPLES && blanks <= BLANKS_MOST; i++)
-        blanks +=
-            owns ? is_zero(samples[i].iov_base, OWNED_BYTES) : is_zero(copies[i], COPIED_BYTES);
+        blanks += is_zero(sample_at(start, bytes, i), SAMPLE_BYTES);
     return blanks <= BLANKS_MOST;
+}
+
+void plant_marks(char *start, size_t bytes)
+{
+    for (size_t i = 0; i < SAMPLES; i++)
+        memcpy(sample_at(start, bytes, i), &mark, sizeof mark);
+}
+
+double unwritten_share(char *start, size_t bytes, bool zeroes)
+{
+    struct iovec samples[SAMPLES];
+    for (size_t i = 0; i < SAMPLES; i++)
+        samples[i] = (struct iovec){sample_at(start, bytes, i), COPIED_BYTES};
+    char copies[SAMPLES][COPIED_BYTES];
+    if (syscall(SYS_process_vm_readv, getpid(), &(struct iovec){copies, sizeof copies}, 1L, samples,
+                (long)SAMPLES, 0L) != sizeof copies)
+        return -1;
+    size_t unwritten = 0;
+    for (size_t i = 0; i < SAMPLES; i++)
+        unwritten +=
+            zeroes ? is_zero(copies[i], COPIED_BYTES) : memcmp(copies[i], &mark, sizeof mark) == 0;
+    return (double)unwritten / SAMPLES;
 }
 
 void evidence_examine(struct block *block)
 {
     const struct request *request = &block->request;
+    note_freed_size(request);
     if (block->resident < request->size) {
         const double share = resident_share(block->start, request->size);
         const size_t resident = (size_t)(share * (double)request->size);
@@ -129,7 +215,7 @@ void evidence_examine(struct block *block)
     const size_t tenths = block->resident / (request->size / 10);
     const bool misleading = request->zeroed || block->advice == ADVICE_ON_WHOLE;
     const bool whole =
-        tenths >= 9 && (!misleading || is_written_throughout(block->start, request->size, true));
+        tenths >= 9 && (!misleading || is_written_throughout(block->start, request->size));
     const enum fill fill = whole                           ? FILL_WHOLE
                            : tenths < 2 || request->zeroed ? FILL_SPARSE
                                                            : FILL_PARTLY;

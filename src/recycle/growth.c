@@ -9,7 +9,9 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <spawn.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +21,10 @@
 
 #define WRAPPED(X)                                                                                 \
     X(mmap)                                                                                        \
-    X(mprotect) X(execve) X(execv) X(execvp) X(posix_spawn) X(posix_spawnp) X(system) X(popen)
+    X(mremap)                                                                                      \
+    X(mprotect)                                                                                    \
+    X(madvise) X(pthread_create) X(execve) X(execv) X(execvp) X(posix_spawn) X(posix_spawnp)       \
+        X(system) X(popen)
 #define DECLARE(name) static __typeof__(name) *next_##name;
 #define FIND(name) memcpy(&next_##name, &(void *){dlsym(RTLD_NEXT, #name)}, sizeof(void *));
 
@@ -40,6 +45,12 @@ static void *map(void *addr, size_t len, int prot, int flags, int fd, off_t offs
     return (void *)syscall(SYS_mmap, addr, len, prot, flags, fd, offset);
 }
 
+/* Another allocator may be the caller, and hold its locks. */
+static bool made_room_to_retry(void)
+{
+    return errno == ENOMEM && policy.libc_allocator && recycler_release_all();
+}
+
 EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
     const int saved_errno = errno;
@@ -48,9 +59,7 @@ EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t o
     if (prot != PROT_NONE)
         recycler_note_growth(len, GROWTH_MAPPING);
     void *mapped = map(addr, len, prot, flags, fd, offset);
-    /* Another allocator may be the caller, and hold its locks. */
-    if (mapped != MAP_FAILED || errno != ENOMEM || !policy.libc_allocator ||
-        !recycler_release_all())
+    if (mapped != MAP_FAILED || !made_room_to_retry())
         return mapped;
     errno = saved_errno;
     return map(addr, len, prot, flags, fd, offset);
@@ -59,6 +68,53 @@ EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t o
 #ifdef __GLIBC__
 EXPORTED __typeof__(mmap) mmap64 __attribute__((alias("mmap")));
 #endif
+
+static void *remap(void *addr, size_t old_len, size_t new_len, int flags, void *target)
+{
+    if (next_mremap)
+        return next_mremap(addr, old_len, new_len, flags, target);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return (void *)syscall(SYS_mremap, addr, old_len, new_len, flags, target);
+}
+
+EXPORTED void *mremap(void *addr, size_t old_len, size_t new_len, int flags, ...)
+{
+    const int saved_errno = errno;
+    va_list rest;
+    va_start(rest, flags);
+    void *target = flags & ~MREMAP_MAYMOVE ? va_arg(rest, void *) : NULL;
+    va_end(rest);
+    if (new_len > old_len)
+        recycler_note_growth(new_len - old_len, GROWTH_MAPPING);
+    void *mapped = remap(addr, old_len, new_len, flags, target);
+    if (mapped != MAP_FAILED || !made_room_to_retry())
+        return mapped;
+    errno = saved_errno;
+    return remap(addr, old_len, new_len, flags, target);
+}
+
+/* Its stack is mapped inside libc. */
+EXPORTED int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
+                            void *(*start_routine)(void *), void *arg)
+{
+    if (!next_pthread_create)
+        look_up();
+    const int refusal = next_pthread_create(newthread, attr, start_routine, arg);
+    return refusal == EAGAIN && recycler_release_all()
+               ? next_pthread_create(newthread, attr, start_routine, arg)
+               : refusal;
+}
+
+/* Such advice would end with the block's mapping, and must not pass to its next user. */
+EXPORTED int madvise(void *addr, size_t len, int advice)
+{
+    enum { GUARD_INSTALL = 102 };
+    if (advice == MADV_DONTFORK || advice == MADV_WIPEONFORK || advice == MADV_DONTDUMP ||
+        advice == GUARD_INSTALL)
+        live_forget(addr, len);
+    return next_madvise ? next_madvise(addr, len, advice)
+                        : (int)syscall(SYS_madvise, addr, len, advice);
+}
 
 /* A block with a guard page in it is fit to be unmapped, but not to be handed out again. */
 EXPORTED int mprotect(void *addr, size_t len, int prot)
@@ -76,7 +132,7 @@ static void before_child(void)
 {
     if (!next_popen)
         look_up();
-    recycler_drain_all();
+    recycler_make_way();
 }
 
 EXPORTED int execve(const char *path, char *const argv[], char *const envp[])

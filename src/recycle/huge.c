@@ -51,8 +51,10 @@ static bool is_filled(char *start, const struct request *request, size_t advised
 {
     if (resident_share(start, request->size) < 0.9)
         return false;
-    if (request->zeroed || advised_bytes + policy.huge_page > request->size)
-        return is_written_throughout(start, request->size, false);
+    if (request->zeroed || advised_bytes + policy.huge_page > request->size) {
+        const double blank = unwritten_share(start, request->size, true);
+        return blank >= 0 && blank < 0.15;
+    }
     return !advised_bytes ||
            resident_share(start + advised_bytes, request->size - advised_bytes) > 0.9;
 }
@@ -132,9 +134,7 @@ void huge_forget(const struct block *block)
 
 void huge_make_whole(struct block *block)
 {
-    if (block->advice == ADVICE_ON_PART &&
-        resident_share(block->start, block->request.size) > 0.9 &&
-        advise(block, block->capacity, MADV_HUGEPAGE))
+    if (block->advice == ADVICE_ON_PART && advise(block, block->capacity, MADV_HUGEPAGE))
         block->advice = ADVICE_ON_WHOLE;
 }
 
@@ -144,4 +144,9 @@ void huge_promote(const struct block *block)
     if (is_eligible(block) && block->advice != ADVICE_ON_WHOLE &&
         block->resident >= block->capacity / 16 * 15)
         advise(block, block->capacity, MADV_COLLAPSE);
+}
+
+void huge_after_fork(void)
+{
+    busy = false;
 }

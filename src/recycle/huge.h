@@ -15,5 +15,6 @@ void huge_forget(const struct block *block);
 void huge_promote(const struct block *block);
 /* Before realloc(), which has to copy a block whose mapping is split by advice on a part of it. */
 void huge_make_whole(struct block *block);
+void huge_after_fork(void);
 
 #endif

@@ -11,9 +11,15 @@ static struct entry {
     struct block block;
     /* Copies, for a glance that claims nothing. */
     _Atomic size_t size, capacity;
-    atomic_bool loose;
+    _Atomic uint8_t kinds;
 } entries[WAYS][LIVE_BUCKETS];
 static _Atomic size_t bytes_in_use, peak_bytes, slack_bytes, firm_bytes;
+
+static uint8_t kinds_of(const struct block *block)
+{
+    return (uint8_t)((block->slack > block->firm ? LIVE_WITH_LOOSE_SLACK : 0) |
+                     (block->loan ? LIVE_ON_LOAN : 0));
+}
 
 static bool claim(size_t bucket, size_t way, uintptr_t key)
 {
@@ -25,7 +31,7 @@ static void vacate(size_t bucket, size_t way)
 {
     const struct block *block = &entries[way][bucket].block;
     bytes_in_use -= block->request.size;
-    if (block->slack) {
+    if (block->slack || block->firm) {
         slack_bytes -= block->slack;
         firm_bytes -= block->firm;
     }
@@ -82,10 +88,11 @@ void live_add(const struct block *block)
     if (way == WAYS)
         return;
     entries[way][bucket].block = *block;
-    atomic_store_explicit(&entries[way][bucket].size, block->request.size, memory_order_relaxed);
-    atomic_store_explicit(&entries[way][bucket].capacity, block->capacity, memory_order_relaxed);
-    atomic_store_explicit(&entries[way][bucket].loose, block->slack > block->firm,
+    atomic_store_explicit(&entries[way][bucket].size,
+                          block->advice == ADVICE_ON_PART ? SIZE_MAX : block->request.size,
                           memory_order_relaxed);
+    atomic_store_explicit(&entries[way][bucket].capacity, block->capacity, memory_order_relaxed);
+    atomic_store_explicit(&entries[way][bucket].kinds, kinds_of(block), memory_order_relaxed);
     live_counts[bucket]++;
     if (block->slack) {
         slack_bytes += block->slack;
@@ -110,23 +117,23 @@ void live_forget(const void *start, size_t bytes)
     }
 }
 
-bool live_take_loose_slack(char **start, size_t *bytes)
+bool live_revise(enum live_kind kind, bool (*revise)(struct block *block, void *context),
+                 void *context)
 {
-    for (size_t bucket = 0; slack_bytes > firm_bytes && bucket < LIVE_BUCKETS; bucket++) {
+    for (size_t bucket = 0; bucket < LIVE_BUCKETS; bucket++) {
         for (size_t way = 0; live_counts[bucket] && way < WAYS; way++) {
             const uintptr_t key = keys[bucket][way];
-            if (!atomic_load_explicit(&entries[way][bucket].loose, memory_order_relaxed) ||
-                key == VACANT || !claim(bucket, way, key))
+            struct entry *entry = &entries[way][bucket];
+            if (key == VACANT || !(entry->kinds & kind) || !claim(bucket, way, key))
                 continue;
-            struct block *block = &entries[way][bucket].block;
-            *start = block->start + block->request.size;
-            *bytes = block->slack;
-            slack_bytes -= block->slack - block->firm;
-            block->slack = block->firm;
-            block->resident = block->request.size;
-            entries[way][bucket].loose = false;
+            const struct block before = entry->block;
+            const bool done = revise(&entry->block, context);
+            slack_bytes += entry->block.slack - before.slack;
+            firm_bytes += entry->block.firm - before.firm;
+            entry->kinds = kinds_of(&entry->block);
             keys[bucket][way] = key;
-            return true;
+            if (done)
+                return true;
         }
     }
     return false;

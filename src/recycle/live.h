@@ -28,12 +28,15 @@ static inline bool live_may_hold(const void *start)
 void live_add(const struct block *block);
 /* False if there is no entry for that address. */
 bool live_remove(const void *start, struct block *block);
-/* The size that the block at an address was asked for, or 0. */
+/* The size that the block at an address was asked for: 0 if unknown, SIZE_MAX if its mapping is
+ * split. */
 size_t live_size(const void *start);
 /* Drops the entries of all blocks that overlap a range. */
 void live_forget(const void *start, size_t bytes);
-/* The slack of some block that has more than is firm, which from then on counts as gone. */
-bool live_take_loose_slack(char **start, size_t *bytes);
+/* Has `revise` change the blocks of one kind, until it returns true; and then returns true. */
+enum live_kind { LIVE_WITH_LOOSE_SLACK = 1, LIVE_ON_LOAN = 2 };
+bool live_revise(enum live_kind kind, bool (*revise)(struct block *block, void *context),
+                 void *context);
 
 /* Sums over the entries: the bytes asked for, the most that those have been, the slack, and its
  * firm part. */

@@ -5,9 +5,12 @@
 #include "recycle/fit.h"
 #include "recycle/huge.h"
 #include "recycle/live.h"
+#include "recycle/loan.h"
 #include "recycle/policy.h"
 #include "recycle/release.h"
+#include "recycle/shelf.h"
 #include "recycle/usage.h"
+#include "sys/region.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -24,16 +27,16 @@ static _Atomic uint32_t forks;
 bool recycler_release_all(void)
 {
     const int saved_errno = errno;
-    const bool any = state == ACTING && release_all(RETURN_TO_KERNEL);
+    const bool any = state == ACTING && release_all();
     errno = saved_errno;
     return any;
 }
 
-void recycler_drain_all(void)
+void recycler_make_way(void)
 {
     const int saved_errno = errno;
     if (state == ACTING)
-        release_all(DRAIN);
+        budget_make_way();
     errno = saved_errno;
 }
 
@@ -43,9 +46,15 @@ static void before_fork(void)
     recycler_release_all();
 }
 
+static void in_forked_child(void)
+{
+    usage_after_fork();
+    huge_after_fork();
+}
+
 void recycler_start(enum allocator_origin origin)
 {
-    if (policy_start(origin) && pthread_atfork(before_fork, NULL, usage_after_fork) == 0)
+    if (policy_start(origin) && pthread_atfork(before_fork, NULL, in_forked_child) == 0)
         state = AWAITING_A_BLOCK;
 }
 
@@ -94,29 +103,24 @@ static void follow(struct block *block, const struct request *request)
     block->slack =
         block->resident > request->size + ROUNDING_BYTES ? block->resident - request->size : 0;
     block->firm = smaller(block->firm, block->slack);
+    block->size_recurs = size_was_freed(request->size);
     block->forks = forks;
     live_add(block);
 }
 
 static void *reuse(const struct request *request, bool growing)
 {
-    const enum fill fill = habit_fill(request);
     struct block block;
-    if ((request->zeroed ? fill != FILL_WHOLE : fill == FILL_SPARSE) ||
-        !fit_take(request, growing, &block))
+    if (shelf_is_empty() || !loan_is_allowed(request) || !fit_take(request, growing, &block))
         return NULL;
     if (block.resident + LARGE_BYTES < request->size)
         budget_make_room(request->size - block.resident, GROWTH_BLOCK);
-    /* Among sizes that never repeat, an allocator that can join and split blocks does better. */
-    if (block.request.size != request->size && block.capacity < ALWAYS_MAPPED_BYTES &&
-        allocator_is_coping())
-        block.worth_keeping = false;
     if (block.reuses < UINT8_MAX)
         block.reuses++;
     else if (block.capacity < ALWAYS_MAPPED_BYTES && policy.libc_allocator)
         block.worth_keeping = false; /* The heap gets another try, being quicker where it copes. */
-    if (request->zeroed)
-        memset(block.start, 0, request->size);
+    block.request = *request;
+    loan_make(&block);
     follow(&block, request);
     if (tally) {
         tally->recycled_blocks++;
@@ -156,6 +160,7 @@ void *recycler_allocate(size_t size, size_t alignment, bool zeroed)
     if (!start && acting) {
         const bool looks = habit_wants_a_look(&request);
         const size_t extra = looks ? fit_room_to_grow(&request) : 0;
+        fit_clear_heap_for(&request);
         budget_make_room(size, GROWTH_BLOCK);
         start = obtain(&request, size + extra);
         if (start && looks)
@@ -186,22 +191,31 @@ static bool stop_following(void *start, struct block *block)
     if (!live_remove(start, block))
         return false;
     huge_forget(block);
-    return next.usable_size(start) == block->capacity;
+    /* Small steps of realloc() go unrecorded. */
+    const size_t capacity = next.usable_size(start);
+    const size_t drift = policy.exact_sizes ? 0 : 2 * LARGE_BYTES;
+    const bool same = capacity >= LARGE_BYTES && capacity + drift >= block->capacity &&
+                      capacity <= block->capacity + drift;
+    block->capacity = capacity;
+    block->request.size = smaller(block->request.size, capacity);
+    block->resident = smaller(block->resident, capacity);
+    return same;
 }
 
-static void retire(struct block *block)
+static void retire(struct block *block, bool copied)
 {
+    loan_note_free();
     block->worth_keeping &= block->forks == forks;
     if (block->worth_keeping)
         evidence_examine(block);
-    if (!block->worth_keeping) {
+    if (!block->worth_keeping || fit_is_left_to_heap(block)) {
         next.free(block->start);
         return;
     }
     let_allocator_learn(block->request.size);
     if (block->reuses == 2)
         huge_promote(block);
-    const bool kept = budget_keep(block);
+    const bool kept = budget_keep(block, copied);
     if (!kept)
         next.free(block->start);
     if (tally && !block->reuses)
@@ -213,7 +227,7 @@ void recycler_free(void *start)
     struct block block;
     const int saved_errno = errno;
     if (stop_following(start, &block))
-        retire(&block);
+        retire(&block, false);
     else
         next.free(start);
     errno = saved_errno;
@@ -225,7 +239,8 @@ static void *resize_without_allocator(void *start, struct block *block,
 {
     const size_t size = request->size;
     const size_t capacity = next.usable_size(start);
-    if (block && !policy.exact_sizes && size >= block->request.size && size <= capacity) {
+    if (block && !policy.exact_sizes && size <= capacity &&
+        (size >= block->request.size || (block->forks == forks && fit_shrink(block, size)))) {
         if (block->forks == forks)
             follow(block,
                    &(struct request){size, block->request.alignment_log, request->node, false});
@@ -236,10 +251,18 @@ static void *resize_without_allocator(void *start, struct block *block,
         return NULL;
     memcpy(moved, start, capacity);
     if (block)
-        retire(block);
+        retire(block, true);
     else
         next.free(start);
     return moved;
+}
+
+/* It has faulted as it grew, which a look can no longer tell. */
+static void follow_resized(char *start, const struct request *request)
+{
+    follow(
+        &(struct block){.start = start, .capacity = next.usable_size(start), .worth_keeping = true},
+        request);
 }
 
 /* For a program that adds a few bytes at a time, the books are kept once in many steps. */
@@ -253,23 +276,20 @@ static bool resize_by_a_step(void *start, size_t size, void **moved)
         *moved = start;
         return true;
     }
-    if (size + ROUNDING_BYTES < capacity || size / LARGE_BYTES > capacity / LARGE_BYTES ||
+    if (known == SIZE_MAX || size + ROUNDING_BYTES < capacity ||
+        size / LARGE_BYTES > less(capacity, page_size()) / LARGE_BYTES ||
         !(*moved = next.realloc(start, size)))
         return false;
     struct block stale;
     if (*moved != start || policy.exact_sizes)
         live_remove(start, &stale);
+    if (*moved != start && known)
+        follow_resized(*moved, &(struct request){.size = size});
     return true;
 }
 
-void *recycler_resize(void *start, size_t size)
+static void *resize(void *start, size_t size)
 {
-    void *stepped;
-    if (resize_by_a_step(start, size, &stepped))
-        return stepped;
-    if (!start && size >= LARGE_BYTES)
-        return recycler_allocate(size, 0, false);
-    const int saved_errno = errno;
     struct block block;
     const bool followed = stop_following(start, &block);
     const bool acting = size >= LARGE_BYTES && size < PTRDIFF_MAX / 2 && is_acting();
@@ -282,21 +302,28 @@ void *recycler_resize(void *start, size_t size)
     if (size > before)
         budget_make_room(size - before,
                          size < ALWAYS_MAPPED_BYTES ? GROWTH_BLOCK : GROWTH_REMAPPED);
-    errno = saved_errno;
     if (moved)
         return moved;
     moved = next.realloc(start, size);
-    if (!moved && size && recycler_release_all()) {
-        errno = saved_errno;
+    if (!moved && size && recycler_release_all())
         moved = next.realloc(start, size);
-    }
-    /* What grew from a small block has faulted as it went, which a look can no longer tell. */
-    if (moved && acting &&
-        (followed ? block.worth_keeping && block.forks == forks
-                  : size > before && habit_wants_a_look(&request)))
-        follow(&(struct block){.start = moved,
-                               .capacity = next.usable_size(moved),
-                               .worth_keeping = true},
-               &request);
+    const bool promising = followed ? block.worth_keeping && block.forks == forks
+                                    : size > before && habit_wants_a_look(&request);
+    if (moved && acting && promising)
+        follow_resized(moved, &request);
+    if (tally && promising && !followed)
+        tally->fresh_blocks++;
+    return moved;
+}
+
+void *recycler_resize(void *start, size_t size)
+{
+    if (!start && size >= LARGE_BYTES)
+        return recycler_allocate(size, 0, false);
+    const int saved_errno = errno;
+    void *moved = NULL;
+    if (!resize_by_a_step(start, size, &moved))
+        moved = resize(start, size);
+    errno = moved || !size ? saved_errno : ENOMEM;
     return moved;
 }

@@ -23,6 +23,6 @@ void recycler_note_growth(size_t bytes, enum growth growth);
 /* After an allocation has failed. Returns whether it is worth trying again. */
 bool recycler_release_all(void);
 /* Before another program starts. It is safe after vfork(), and in a signal handler. */
-void recycler_drain_all(void);
+void recycler_make_way(void);
 
 #endif

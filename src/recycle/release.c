@@ -43,21 +43,34 @@ static bool release_oldest(int64_t before_ns, enum disposal disposal)
 /* An empty range is refused only by a kernel that does not know the advice, before Linux 5.4. */
 bool release_can_take_slack(void)
 {
-    return huge_page_size() && madvise(NULL, 0, MADV_PAGEOUT) == 0;
+    static atomic_int answer = -1;
+    if (answer < 0)
+        answer = huge_page_size() && madvise(NULL, 0, MADV_PAGEOUT) == 0;
+    return answer;
 }
 
 /*
  * The block is the program's, and may even have been freed behind our back. Paging out drops what
  * is marked as free and unwritten since, and cannot change the contents of anything else.
  */
+void release_marked(char *start, size_t bytes)
+{
+    advise_within(start, bytes, huge_page_size(), MADV_PAGEOUT);
+}
+
+static bool drop_loose_slack(struct block *block, void *context)
+{
+    (void)context;
+    release_marked(block->start + block->request.size, less(block->resident, block->request.size));
+    block->slack = block->firm;
+    block->resident = smaller(block->resident, block->request.size);
+    return true;
+}
+
 static bool release_slack(void)
 {
-    char *start;
-    size_t bytes;
-    if (!live_take_loose_slack(&start, &bytes))
-        return false;
-    advise_within(start, bytes, huge_page_size(), MADV_PAGEOUT);
-    return true;
+    return live_slack_bytes() > live_firm_bytes() &&
+           live_revise(LIVE_WITH_LOOSE_SLACK, drop_loose_slack, NULL);
 }
 
 bool release_one(enum disposal disposal)
@@ -73,9 +86,9 @@ bool release_older(int64_t before_ns, enum disposal disposal)
     return any;
 }
 
-bool release_all(enum disposal disposal)
+bool release_all(void)
 {
     while (release_slack())
         continue;
-    return release_older(clock_ns() + 1, disposal);
+    return release_older(clock_ns() + 1, RETURN_TO_KERNEL);
 }

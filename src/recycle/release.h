@@ -15,12 +15,13 @@ bool release_one(enum disposal disposal);
 /* Every block that was shelved before a time. Returns whether there was any. */
 bool release_older(int64_t before_ns, enum disposal disposal);
 /* Those, whenever they came, and all the slack that can go. */
-bool release_all(enum disposal disposal);
+bool release_all(void);
 
 /* Lets the kernel take the whole units of a range. Returns their bytes, or SIZE_MAX if it refuses.
  */
 size_t release_lazily(char *start, size_t bytes, size_t unit);
 /* Whether such pages can be made to go later, while the block around them is in use. */
 bool release_can_take_slack(void);
+void release_marked(char *start, size_t bytes);
 
 #endif

@@ -26,13 +26,22 @@ void usage_note_idle(void)
         idle_most = idle;
 }
 
-/* Half of what is left, since thread stacks and libraries are mapped where no retry can be made. */
-static size_t room_under(int resource, size_t used)
+/* Half of what is left, since libraries and the main stack are mapped where no retry can be made.
+ */
+static size_t room_under(const struct rlimit *limit, size_t used)
 {
-    struct rlimit limit;
-    if (getrlimit((unsigned)resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+    if (limit->rlim_cur == RLIM_INFINITY)
         return SIZE_MAX;
-    return less(limit.rlim_cur, less(used, shelf_capacity_bytes()) + 64 * MIB) / 2;
+    return less(limit->rlim_cur, less(used, shelf_capacity_bytes()) + 64 * MIB) / 2;
+}
+
+static size_t address_room(size_t mapped, size_t data)
+{
+    struct rlimit of_all;
+    struct rlimit of_data;
+    if (getrlimit(RLIMIT_AS, &of_all) != 0 || getrlimit(RLIMIT_DATA, &of_data) != 0)
+        return 0;
+    return smaller(room_under(&of_all, mapped), room_under(&of_data, data));
 }
 
 /* A peak that came and went between two looks, such as a mapping of the program's own. */
@@ -70,8 +79,7 @@ void usage_look(bool forgive)
     const size_t untouched = less(bytes[DATA] + bytes[OF_FILES], bytes[RESIDENT]);
     forgiven = forgive ? untouched : smaller(untouched, forgiven);
     usage.upcoming_bytes = untouched - forgiven;
-    usage.address_room =
-        smaller(room_under(RLIMIT_AS, bytes[MAPPED]), room_under(RLIMIT_DATA, bytes[DATA]));
+    usage.address_room = address_room(bytes[MAPPED], bytes[DATA]);
     usage.looked_ns = clock_ns();
     pthread_setcancelstate(cancelling, NULL);
     looking = false;

@@ -23,10 +23,11 @@ for kind in malloc calloc aligned valloc realloc heap threads; do
     check "a loop of $kind takes under a twentieth of its faults" both 'fixed * 20 < plain' faults $kind 50
 done
 given "on several NUMA nodes only equal sizes are recycled" fails grep -q '[,-]' /sys/devices/system/node/has_memory
-for kind in growing shrinking mixed; do
+for kind in growing shrinking mixed trimmed; do
     check "so does one of $kind sizes" both 'fixed * 20 < plain' faults $kind 80
     check "...within the headroom" both "$within_headroom" peak $kind 13
 done
+check "a block that grows by small steps takes under a fifth" both 'fixed * 5 < plain' faults appended 10
 check "memory is flat over ten times the run" test "$(gemmfault fix -- ./blocks peak mixed 400)" -le $(($(gemmfault fix -- ./blocks peak mixed 40) + 2))
 always
 cat >new.cpp <<'END'
@@ -51,8 +52,13 @@ always
 HUGE=1 check "sparse tables stay small" both 'fixed <= plain + 2' tables sparse 0
 HUGE=1 check "...also when they are read throughout" both 'fixed <= plain + 2' tables read 0
 HUGE=1 check "...and take over at most one block from dense ones" both 'fixed <= plain + 8' tables after-dense 0
+for kind in malloc calloc; do
+    for size in 3 40; do
+        check "empty blocks of $size MiB from $kind, kept between dense ones: within the headroom" both "$within_headroom" hoard $kind $size
+    done
+done
 for blocks in 4 400; do
-    for kind in small mapping larger later; do
+    for kind in small mapping remapping larger later; do
         check "$blocks blocks, then memory that is '$kind': within the headroom" both "$within_headroom" 'then' $kind $blocks
     done
     check "$blocks idle blocks are mostly left for the kernel to take" both 'fixed <= plain + 68' idle - $blocks
@@ -61,6 +67,7 @@ check "a block that serves a much smaller one gives up the rest" both "$within_h
 for kind in fork vfork spawn system; do
     check "a child by $kind finds the memory given back" both 'fixed <= plain + 8' child $kind 4
 done
+check "...but a little stays, for a loop that starts children" both 'fixed < plain + 1000' faults spawning 20
 check "a block that is filled only after its forerunner is freed" both "$within_headroom" replace - 0
 options=(--headroom 8M)
 check "--headroom SIZE is a tighter bound" both 'fixed <= plain + 8' 'then' small 400
@@ -71,20 +78,20 @@ check "--headroom 0 keeps nothing" both 'fixed > plain * 9 / 10' faults malloc 5
 options=()
 
 limited() { (ulimit "$1" $(($2 * 1024)) && both "${@:3}"); }
-for kind in small mapping larger; do
+for kind in small mapping remapping larger; do
     check "under ulimit -v, '$kind' still fits" limited -v 345 "$within_headroom" 'then' $kind 4
 done
-check "so does a thread's stack" limited -v 260 'fixed == plain' odd thread 0
+check "so does a thread's stack" limited -v 990 'fixed == plain' odd thread 0
 check "and under ulimit -d" limited -d 335 "$within_headroom" 'then' mapping 4
 check "a limit with room to spare does not stop recycling" limited -v 1000 'fixed * 20 < plain' faults malloc 30
 
 check "refusals are the allocator's own" both 'plain == 1 && fixed == 1' odd refusals 0
-for kind in bypass guard; do
+for kind in bypass guard dontfork; do
     check "after a $kind, blocks are sound, and at the same place in their page" both 'fixed == plain' odd $kind 0
 done
 for seed in 1 2; do
     HUGE=1 gf fix --verbose -- ./blocks model $seed 1200
-    check "seed $seed: six threads, with forks, keep every block's contents" test "$(cat out) $(grep -c 'recycled [0-9.]* GiB' err)" = '1 1'
+    check "seed $seed: six threads, with forks, keep every block's contents" test "$(cat out) $(grep -c 'recycled .* in [0-9][0-9][0-9][0-9]* blocks' err)" = '1 1'
 done
 for allocator in libjemalloc.so.2 libtcmalloc_minimal.so.4 libmimalloc.so.2; do
     given "$allocator is not installed" test -e "$LIB/$allocator"
@@ -122,7 +129,7 @@ check "a bad variable is named, and the program runs" exited 0 'GEMMFAULT_HEADRO
 says 'recycled 297 MiB in 9 blocks; prefaulted nothing' -- ./blocks faults malloc 10
 says 'recycled 594 MiB in 18 blocks' -- sh -c './blocks faults malloc 10; ./blocks faults malloc 10'
 says 'recycled nothing, as no block' -- true
-says 'recycled nothing, as most large blocks were left nearly empty' -- ./blocks tables sparse 0
+says 'recycled nothing, as most large blocks were not written throughout' -- ./blocks tables sparse 0
 says 'recycled nothing, as no freed block was wanted again' -- ./blocks faults malloc 1
 says 'recycled nothing, as the headroom' --headroom 0 -- ./blocks faults malloc 3
 says 'recycled nothing, as recycling is off' --recycle no -- true

@@ -72,6 +72,16 @@ static void one_round(size_t round)
     } else if (is("realloc")) {
         blocks[0] = filled(malloc(1000), 1000);
         blocks[0] = filled(realloc(blocks[0], 34 * MIB), 34 * MIB);
+    } else if (is("trimmed")) {
+        blocks[0] = realloc(filled(malloc(64 * MIB), 64 * MIB), (36 + round % 5) * MIB);
+    } else if (is("appended")) {
+        for (size_t size = 4096; size < 40 * MIB; size += 4096)
+            filled((blocks[0] = realloc(blocks[0], size)) + size - 4096,
+                   4096); // NOLINT(bugprone-suspicious-realloc-usage)
+    } else if (is("spawning")) {
+        free(filled(malloc(3 * MIB), 3 * MIB));
+        if (system("true") != 0) // NOLINT(cert-env33-c)
+            exit(9);
     } else {
         const size_t size = is("growing")     ? 33 * MIB + round * 65536
                             : is("shrinking") ? 60 * MIB - round * 262144
@@ -134,6 +144,16 @@ static void tables(void)
     }
 }
 
+/* A dense scratch block, and then one of the same size that is hardly used and never freed. */
+static void hoard(size_t size)
+{
+    static char *kept[40];
+    for (size_t round = 0; round < 40; round++) {
+        free(filled(allocate(size, 0, is("calloc"), 0), size));
+        kept[round] = filled(allocate(size, 0, is("calloc"), 0), 4096);
+    }
+}
+
 /* The resident MiB of this process while a child runs. */
 static long with_child(void)
 {
@@ -162,6 +182,11 @@ static void move_on(void)
     if (is("mapping")) {
         char *mapped =
             mmap(NULL, 160 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        filled(mapped == MAP_FAILED ? NULL : mapped, 160 * MIB);
+    }
+    if (is("remapping")) {
+        char *mapped = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mapped = mremap(mapped, 4096, 160 * MIB, MREMAP_MAYMOVE);
         filled(mapped == MAP_FAILED ? NULL : mapped, 160 * MIB);
     }
     if (is("larger"))
@@ -212,6 +237,8 @@ static long oddity(void)
     const long offset = (long)((uintptr_t)block % 4096);
     if (is("guard"))
         mprotect(block + MIB - offset, 4096, PROT_NONE);
+    if (is("dontfork"))
+        madvise(block + MIB - offset, 4096, MADV_DONTFORK);
     if (is("bypass")) {
         void (*direct)(void *);
         memcpy(&direct, &(void *){dlsym(RTLD_DEFAULT, "__libc_free")}, sizeof direct);
@@ -222,12 +249,18 @@ static long oddity(void)
     pthread_t thread;
     pthread_attr_t deep;
     pthread_attr_init(&deep);
-    pthread_attr_setstacksize(&deep, 70 * MIB);
+    pthread_attr_setstacksize(&deep, 800 * MIB);
     if (is("thread") &&
         (pthread_create(&thread, &deep, nothing, NULL) != 0 || pthread_join(thread, NULL) != 0))
         return -1;
+    block = filled(malloc(40 * MIB), 40 * MIB);
+    int status = 0;
+    if (is("dontfork") && fork() == 0)
+        _exit(!filled(block, 40 * MIB));
+    wait(&status);
+    free(block);
     cycle(2, 40 * MIB);
-    return offset;
+    return status ? -1 : offset;
 }
 
 static void move_to(size_t cpu)
@@ -273,6 +306,8 @@ static long perform(const char *mode)
         loop_faults();
     else if (strcmp(mode, "tables") == 0)
         tables();
+    else if (strcmp(mode, "hoard") == 0)
+        hoard(rounds * MIB);
     else if (strcmp(mode, "replace") == 0)
         replace();
     else

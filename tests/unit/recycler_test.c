@@ -13,7 +13,7 @@ static void *allocate(size_t size, size_t alignment, bool zeroed, uint64_t choic
     if (choice % 16 == 0)
         recycler_note_growth(choice % (64 << 20), choice & 16 ? GROWTH_SMALL : GROWTH_MAPPING);
     if (choice % 256 == 1)
-        recycler_drain_all();
+        recycler_make_way();
     return recycler_allocate(size < LARGE_BYTES ? LARGE_BYTES : size, alignment, zeroed);
 }
 
