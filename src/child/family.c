@@ -6,7 +6,6 @@
 #include "sys/region.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
@@ -31,14 +30,9 @@ enum { TEXT_MOST = 2048 };
 /* Not through sys_read(): these are the running system's processes, whatever --sysroot says. */
 static bool read_file(pid_t id, const char *name, char text[static TEXT_MOST])
 {
-    snprintf(text, TEXT_MOST, "/proc/%ld/%s", (long)id, name);
-    const int file = open(text, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    const ssize_t length = read(file, text, TEXT_MOST - 1);
-    close(file);
-    text[length > 0 ? length : 0] = '\0';
-    return length > 0;
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%ld/%s", (long)id, name);
+    return setting_read_into(path, text, TEXT_MOST);
 }
 
 /* "id (name) state parent ...", where the name may hold anything. */

@@ -104,8 +104,7 @@ static bool went_to_group(struct relay *relay, int number)
     enum { PATIENCE_MS = 100 };
     /* Two signals can merge here and not there, and the spare report must not hide a later one. */
     if (seconds_since(relay->last_report_ns) > 1)
-        for (int i = 0; i < NSIG; i++)
-            relay->witnessed[i] = 0;
+        memset(relay->witnessed, 0, sizeof relay->witnessed);
     struct pollfd ready = {.fd = relay->reports, .events = POLLIN};
     const int patience = sigismember(&relay->overdue, number) ? 1 : PATIENCE_MS;
     int reported;
@@ -122,7 +121,8 @@ static bool went_to_group(struct relay *relay, int number)
     return witnessed;
 }
 
-/* In this process's place it would have led the job, and making a group would have changed nothing.
+/*
+ * In this process's place it would have led the job, and making a group would have changed nothing.
  */
 static bool child_took_the_job(const struct relay *relay)
 {

@@ -7,7 +7,8 @@
 #include <jansson.h>
 #include <stdint.h>
 
-/* Zeroed memory that starts with `magic`, for good, and named in `variables`. NULL with the reason.
+/*
+ * Zeroed memory that starts with `magic`, for good, and named in `variables`. NULL with the reason.
  */
 void *sharing_create(const char *variable, size_t bytes, uint64_t magic, json_t *variables,
                      struct error *error);

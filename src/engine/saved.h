@@ -12,8 +12,10 @@ struct saved;
 /* A file name with %h, %p, %r and %% expanded. The caller frees it. */
 char *saved_name(const char *pattern);
 
-/* Under mpirun or srun, adds ".%r" to a pattern that would give every rank one name. The caller
- * frees it. */
+/*
+ * Under mpirun or srun, adds ".%r" to a pattern that would give every rank one name. The caller
+ * frees it.
+ */
 char *saved_pattern_for_rank(const char *pattern);
 
 /* Writes the header, with the cases that the plan has so far. NULL with the reason. */

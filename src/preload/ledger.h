@@ -83,7 +83,8 @@ struct ledger {
     struct ledger_table measured, counted;
 };
 
-/* Where a process that cannot open the ledger sends its errno: an abstract name, open to any user.
+/*
+ * Where a process that cannot open the ledger sends its errno: an abstract name, open to any user.
  */
 static inline struct sockaddr_un ledger_complaint_address(const char *path)
 {

@@ -1,4 +1,5 @@
-/* What the recycler knows of a large block. It is kept apart from the block, and passed by value.
+/*
+ * What the recycler knows of a large block. It is kept apart from the block, and passed by value.
  */
 #ifndef GEMMFAULT_RECYCLE_BLOCK_H
 #define GEMMFAULT_RECYCLE_BLOCK_H

@@ -17,8 +17,10 @@
 #define EASY_INTERVAL_NS 50000000
 #define IDLE_NS INT64_C(10000000000)
 
-/* Whether a large block has been allocated since the last look at a peak, and freed since one was
- * allocated. */
+/*
+ * Whether a large block has been allocated since the last look at a peak, and freed since one was
+ * allocated.
+ */
 static atomic_bool grown, freed = true;
 static atomic_bool ever_kept;
 static _Atomic size_t returned_to_heap; /* Kept in vain, and given back to make room. */
@@ -51,7 +53,8 @@ static size_t idle_allowed(size_t growth)
     return less(usage.own_peak_bytes, usage.own_bytes + usage.upcoming_bytes + growth) + margin();
 }
 
-/* By the blocks alone, which cannot creep upward with holes in the heap as the resident size can.
+/*
+ * By the blocks alone, which cannot creep upward with holes in the heap as the resident size can.
  */
 bool budget_is_tight(size_t bytes)
 {

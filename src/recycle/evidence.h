@@ -18,7 +18,8 @@ bool habit_is_distrusted(const struct request *request);
 
 /* Whether a block of just that size was among the last hundred or so to be freed. */
 bool size_was_freed(size_t size);
-/* Whether the last few that were freed of about that size were each a little larger than the last.
+/*
+ * Whether the last few that were freed of about that size were each a little larger than the last.
  */
 bool sizes_are_growing(const struct request *request);
 
@@ -41,8 +42,10 @@ void plant_marks(char *start, size_t bytes);
  */
 double unwritten_share(char *start, size_t bytes, bool zeroes);
 
-/* As a block is freed: updates its `resident`, and the habit of its size, and clears
- * `worth_keeping` if it was left nearly empty. */
+/*
+ * As a block is freed: updates its `resident`, and the habit of its size, and clears
+ * `worth_keeping` if it was left nearly empty.
+ */
 void evidence_examine(struct block *block);
 
 #endif

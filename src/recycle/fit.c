@@ -6,7 +6,7 @@
 #include "recycle/shelf.h"
 #include "recycle/usage.h"
 
-/* Among sizes that never repeat, an allocator that can join and split blocks may. */
+/* It can join and split blocks, which counts among sizes that never repeat. */
 static bool heap_does_better(const struct request *request)
 {
     return (allocator_is_coping() || budget_strains_heap()) && !sizes_are_growing(request);

@@ -31,7 +31,7 @@ static void vacate(size_t bucket, size_t way)
 {
     const struct block *block = &entries[way][bucket].block;
     bytes_in_use -= block->request.size;
-    if (block->slack || block->firm) {
+    if (block->slack) {
         slack_bytes -= block->slack;
         firm_bytes -= block->firm;
     }

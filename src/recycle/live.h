@@ -28,8 +28,10 @@ static inline bool live_may_hold(const void *start)
 void live_add(const struct block *block);
 /* False if there is no entry for that address. */
 bool live_remove(const void *start, struct block *block);
-/* The size that the block at an address was asked for: 0 if unknown, SIZE_MAX if its mapping is
- * split. */
+/*
+ * The size that the block at an address was asked for: 0 if unknown, SIZE_MAX if its mapping is
+ * split.
+ */
 size_t live_size(const void *start);
 /* Drops the entries of all blocks that overlap a range. */
 void live_forget(const void *start, size_t bytes);
@@ -38,8 +40,10 @@ enum live_kind { LIVE_WITH_LOOSE_SLACK = 1, LIVE_ON_LOAN = 2 };
 bool live_revise(enum live_kind kind, bool (*revise)(struct block *block, void *context),
                  void *context);
 
-/* Sums over the entries: the bytes asked for, the most that those have been, the slack, and its
- * firm part. */
+/*
+ * Sums over the entries: the bytes asked for, the most that those have been, the slack, and its
+ * firm part.
+ */
 size_t live_bytes(void);
 size_t live_peak_bytes(void);
 size_t live_slack_bytes(void);

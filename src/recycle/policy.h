@@ -1,4 +1,5 @@
-/* What the user and the machine allow the recycler. It is settled once, at the first large block.
+/*
+ * What the user and the machine allow the recycler. It is settled once, at the first large block.
  */
 #ifndef GEMMFAULT_RECYCLE_POLICY_H
 #define GEMMFAULT_RECYCLE_POLICY_H
@@ -9,7 +10,8 @@ struct policy {
     /* The headroom is the larger of these. */
     size_t headroom_bytes;
     double headroom_share;
-    /* Under a cgroup's limit, the most that the kernel may be unable to take back; else SIZE_MAX.
+    /*
+     * Under a cgroup's limit, the most that the kernel may be unable to take back; else SIZE_MAX.
      */
     size_t firm_bytes_most;
     bool libc_allocator;

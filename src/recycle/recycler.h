@@ -22,7 +22,8 @@ void recycler_free(void *start);
 void recycler_note_growth(size_t bytes, enum growth growth);
 /* After an allocation has failed. Returns whether it is worth trying again. */
 bool recycler_release_all(void);
-/* Before another program starts. It is safe after vfork(), and in a signal handler. */
+/* Gives up what does not fit the headroom, before another program starts. It is safe after vfork(),
+ * and in a signal handler. */
 void recycler_make_way(void);
 
 #endif

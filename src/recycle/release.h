@@ -17,7 +17,8 @@ bool release_older(int64_t before_ns, enum disposal disposal);
 /* Those, whenever they came, and all the slack that can go. */
 bool release_all(void);
 
-/* Lets the kernel take the whole units of a range. Returns their bytes, or SIZE_MAX if it refuses.
+/*
+ * Lets the kernel take the whole units of a range. Returns their bytes, or SIZE_MAX if it refuses.
  */
 size_t release_lazily(char *start, size_t bytes, size_t unit);
 /* Whether such pages can be made to go later, while the block around them is in use. */

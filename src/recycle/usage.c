@@ -26,7 +26,8 @@ void usage_note_idle(void)
         idle_most = idle;
 }
 
-/* Half of what is left, since libraries and the main stack are mapped where no retry can be made.
+/*
+ * Half of what is left, since libraries and the main stack are mapped where no retry can be made.
  */
 static size_t room_under(const struct rlimit *limit, size_t used)
 {

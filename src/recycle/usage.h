@@ -18,7 +18,8 @@ struct usage {
 
 extern struct usage usage __attribute__((visibility("hidden")));
 
-/* Takes 10 microseconds. To `forgive` is to stop expecting that what is untouched will be touched.
+/*
+ * Takes 10 microseconds. To `forgive` is to stop expecting that what is untouched will be touched.
  */
 void usage_look(bool forgive);
 /* Resident for the recycler's sake: on the shelf, and as slack. Always current. */

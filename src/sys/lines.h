@@ -1,5 +1,7 @@
-/* Reads a file of the kernel's line by line. Part of the preloaded libraries, so it allocates
- * nothing. */
+/*
+ * Reads a file of the kernel's line by line. Part of the preloaded libraries, so it allocates
+ * nothing.
+ */
 #ifndef GEMMFAULT_SYS_LINES_H
 #define GEMMFAULT_SYS_LINES_H
 

@@ -18,7 +18,8 @@ struct mapping_facts {
 
 /* Details come from smaps, which walks the page tables of every mapping at a lower address. */
 bool mapping_read(const char *start, const char *end, bool detailed, struct mapping_facts *facts);
-/* To be asked before each advice, which splits a mapping in up to three; there may be only so many.
+/*
+ * To be asked before each advice, which splits a mapping in up to three; there may be only so many.
  */
 bool mapping_room_for_advice(void);
 /* Whether the machine has memory on more than one NUMA node. */

@@ -6,15 +6,20 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-bool setting_read(const char *path, char text[static SETTING_MOST])
+bool setting_read_into(const char *path, char *text, size_t room)
 {
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return false;
-    const ssize_t length = read(file, text, SETTING_MOST - 1);
+    const ssize_t length = read(file, text, room - 1);
     close(file);
     text[length > 0 ? length : 0] = '\0';
     return length > 0;
+}
+
+bool setting_read(const char *path, char text[static SETTING_MOST])
+{
+    return setting_read_into(path, text, SETTING_MOST);
 }
 
 size_t page_size(void)

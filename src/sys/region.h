@@ -26,6 +26,7 @@ struct run {
 enum { SETTING_MOST = 96 };
 /* The start of a small file of the running kernel. */
 bool setting_read(const char *path, char text[static SETTING_MOST]);
+bool setting_read_into(const char *path, char *text, size_t room);
 
 size_t page_size(void);
 /* Of a transparent huge page; 0 if the kernel has none. */

@@ -77,7 +77,8 @@ bool file_replace(const char *path, const char *text, size_t length)
     char *target = stat(path, &old) == 0 ? realpath(path, NULL) : NULL;
     if (!target)
         return false;
-    /* Renaming is no use for a file with other names, another's, a mounted one, or a closed folder.
+    /*
+     * Renaming is no use for a file with other names, another's, a mounted one, or a closed folder.
      */
     int refusal = old.st_nlink > 1 ? EPERM : replace_by_renaming(target, &old, text, length);
     if (refusal == EPERM || refusal == EACCES || refusal == EBUSY || refusal == EROFS)

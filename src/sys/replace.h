@@ -1,4 +1,5 @@
-/* Puts new contents in a regular file's place, so that it is always the old or the whole new one.
+/*
+ * Puts new contents in a regular file's place, so that it is always the old or the whole new one.
  */
 #ifndef GEMMFAULT_SYS_REPLACE_H
 #define GEMMFAULT_SYS_REPLACE_H

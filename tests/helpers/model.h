@@ -61,7 +61,8 @@ static void model_write(struct model_slot *slot, size_t size, uint64_t *seed)
     slot->start[malloc_usable_size(slot->start) - 1] = slot->start[size - 1] = slot->mark;
 }
 
-/* Sizes that repeat, sizes near those, any size, and a few that are mapped whatever has happened.
+/*
+ * Sizes that repeat, sizes near those, any size, and a few that are mapped whatever has happened.
  */
 static size_t model_size(uint64_t *seed)
 {
