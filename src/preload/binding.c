@@ -98,11 +98,15 @@ bool bindings_add(const struct object *object)
     return any;
 }
 
+/* A BLAS refers to thousands of its own kernels, such as dgemm_kernel. */
 static bool may_be_hooked(const char *name)
 {
-    for (size_t i = 0; *name != '_' && i < ROUTINE_COUNT; i++)
-        if (strstr(name, routine_layouts[i].name))
+    for (size_t i = 0; *name != '_' && i < ROUTINE_COUNT; i++) {
+        const char *routine_name = strstr(name, routine_layouts[i].name);
+        const char *suffix = routine_name ? routine_name + strlen(routine_layouts[i].name) : NULL;
+        if (suffix && !suffix[strspn(suffix, "_64")])
             return true;
+    }
     return false;
 }
 
