@@ -3,6 +3,8 @@
 enum { WAYS = 4 };
 /* A key is one of these, or a block's address. Only the thread that made it BUSY uses the entry. */
 enum { VACANT, BUSY };
+/* Added to an address while another thread looks at its entry, and if the block goes meanwhile. */
+enum { BORROWED = 2, ABANDONED = 4, STATES = 7 };
 
 _Atomic uint8_t live_counts[LIVE_BUCKETS];
 static _Atomic uintptr_t keys[LIVE_BUCKETS][WAYS];
@@ -39,16 +41,42 @@ static void vacate(size_t bucket, size_t way)
     atomic_store_explicit(&keys[bucket][way], VACANT, memory_order_release);
 }
 
+static bool borrow(size_t bucket, size_t way, uintptr_t key)
+{
+    return key != VACANT && !(key & STATES) &&
+           atomic_compare_exchange_strong(&keys[bucket][way], &key, key | BORROWED);
+}
+
+static void give_back(size_t bucket, size_t way, uintptr_t key)
+{
+    if (!atomic_compare_exchange_strong(&keys[bucket][way], &(uintptr_t){key | BORROWED}, key))
+        vacate(bucket, way);
+}
+
+/* Ends the entry if it is that block's. False if it is not, or the end is left to its borrower. */
+static bool remove_at(size_t bucket, size_t way, uintptr_t start, struct block *block)
+{
+    for (;;) {
+        uintptr_t key = atomic_load_explicit(&keys[bucket][way], memory_order_relaxed);
+        if (key != start && key != (start | BORROWED))
+            return false;
+        if (key == start && claim(bucket, way, key))
+            break;
+        if (key != start &&
+            atomic_compare_exchange_strong(&keys[bucket][way], &key, key | ABANDONED))
+            return false;
+    }
+    *block = entries[way][bucket].block;
+    vacate(bucket, way);
+    return true;
+}
+
 bool live_remove(const void *start, struct block *block)
 {
     const size_t bucket = live_bucket(start);
-    for (size_t way = 0; start && way < WAYS; way++) {
-        if (claim(bucket, way, (uintptr_t)start)) {
-            *block = entries[way][bucket].block;
-            vacate(bucket, way);
+    for (size_t way = 0; start && way < WAYS; way++)
+        if (remove_at(bucket, way, (uintptr_t)start, block))
             return true;
-        }
-    }
     return false;
 }
 
@@ -67,10 +95,10 @@ static void displace_one(size_t bucket)
     static _Atomic size_t turn;
     const size_t way = turn++ % WAYS;
     const uintptr_t key = keys[bucket][way];
-    if (key == VACANT || !claim(bucket, way, key))
+    if (!borrow(bucket, way, key))
         return;
     if (entries[way][bucket].block.slack)
-        keys[bucket][way] = key;
+        give_back(bucket, way, key);
     else
         vacate(bucket, way);
 }
@@ -107,12 +135,13 @@ void live_add(const struct block *block)
 
 void live_forget(const void *start, size_t bytes)
 {
+    struct block forgotten;
     for (size_t bucket = 0; bytes_in_use && bucket < LIVE_BUCKETS; bucket++) {
         for (size_t way = 0; live_counts[bucket] && way < WAYS; way++) {
-            const uintptr_t key = keys[bucket][way];
-            if (key > BUSY && key < (uintptr_t)start + bytes &&
-                key + entries[way][bucket].capacity > (uintptr_t)start && claim(bucket, way, key))
-                vacate(bucket, way);
+            const uintptr_t key = keys[bucket][way] & ~(uintptr_t)STATES;
+            if (key && key < (uintptr_t)start + bytes &&
+                key + entries[way][bucket].capacity > (uintptr_t)start)
+                remove_at(bucket, way, key, &forgotten);
         }
     }
 }
@@ -124,14 +153,14 @@ bool live_revise(enum live_kind kind, bool (*revise)(struct block *block, void *
         for (size_t way = 0; live_counts[bucket] && way < WAYS; way++) {
             const uintptr_t key = keys[bucket][way];
             struct entry *entry = &entries[way][bucket];
-            if (key == VACANT || !(entry->kinds & kind) || !claim(bucket, way, key))
+            if (key == VACANT || !(entry->kinds & kind) || !borrow(bucket, way, key))
                 continue;
             const struct block before = entry->block;
             const bool done = revise(&entry->block, context);
             slack_bytes += entry->block.slack - before.slack;
             firm_bytes += entry->block.firm - before.firm;
             entry->kinds = kinds_of(&entry->block);
-            keys[bucket][way] = key;
+            give_back(bucket, way, key);
             if (done)
                 return true;
         }
