@@ -49,7 +49,7 @@ void habit_note_gain(const struct request *request, bool gained)
     const unsigned before = disappointments[habit];
     const unsigned count = gained ? 0 : before + (before < PATIENCE + SKIPS_LOG_MOST);
     update(&disappointments[habit], count);
-    skips[habit] = count > PATIENCE ? (uint8_t)((1U << (count - PATIENCE)) - 1) : 0;
+    skips[habit] = (uint8_t)(count > PATIENCE ? (1U << (count - PATIENCE)) - 1 : 0);
 }
 
 bool habit_wants_a_look(const struct request *request)

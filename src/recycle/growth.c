@@ -19,12 +19,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+// clang-format off
 #define WRAPPED(X)                                                                                 \
-    X(mmap)                                                                                        \
-    X(mremap)                                                                                      \
-    X(mprotect)                                                                                    \
-    X(madvise) X(pthread_create) X(execve) X(execv) X(execvp) X(posix_spawn) X(posix_spawnp)       \
-        X(system) X(popen)
+    X(mmap) X(mremap) X(mprotect) X(madvise) X(pthread_create) X(execve) X(execv) X(execvp)        \
+    X(posix_spawn) X(posix_spawnp) X(system) X(popen)
+// clang-format on
 #define DECLARE(name) static __typeof__(name) *next_##name;
 #define FIND(name) memcpy(&next_##name, &(void *){dlsym(RTLD_NEXT, #name)}, sizeof(void *));
 

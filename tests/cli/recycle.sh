@@ -77,6 +77,7 @@ options=(--headroom 0)
 check "--headroom 0 keeps nothing" both 'fixed > plain * 9 / 10' faults malloc 5
 options=()
 
+unsanitized
 limited() { (ulimit "$1" $(($2 * 1024)) && both "${@:3}"); }
 for kind in small mapping remapping larger; do
     check "under ulimit -v, '$kind' still fits" limited -v 345 "$within_headroom" 'then' $kind 4
@@ -84,6 +85,7 @@ done
 check "so does a thread's stack" limited -v 990 'fixed == plain' odd thread 0
 check "and under ulimit -d" limited -d 335 "$within_headroom" 'then' mapping 4
 check "a limit with room to spare does not stop recycling" limited -v 1000 'fixed * 20 < plain' faults malloc 30
+always
 
 check "refusals are the allocator's own" both 'plain == 1 && fixed == 1' odd refusals 0
 for kind in bypass guard dontfork; do
