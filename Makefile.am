@@ -5,7 +5,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir)/src -DMODULE_DIR='
 BASE_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
 AM_CFLAGS = $(BASE_CFLAGS) $(SANITIZER_CFLAGS)
 
-# Everything below the commands, which the tests link as well.
+# Everything but main(), which the tests link as well.
 noinst_LIBRARIES = libengine.a
 libengine_a_SOURCES =
 libengine_a_CFLAGS = $(AM_CFLAGS) $(ANALYZER_CFLAGS)

@@ -8,6 +8,7 @@
 #include "compare/bisect.h"
 #include "engine/table.h"
 #include "engine/warning.h"
+#include "experiment/experiments.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -59,7 +60,7 @@ static bool read_sides(const struct invocation *call, struct comparison *compari
         if (divider)
             continue;
         struct side *side = &comparison->sides[comparison->count - 1];
-        struct plan *plan = saved_read(path, error);
+        struct plan *plan = saved_read(path, experiments, error);
         if (plan)
             side_add(side, plan);
         valid = plan && admit(comparison, plan, path, seen, error);

@@ -5,6 +5,7 @@
 #include "cmd/arguments.h"
 #include "diagnose/finding.h"
 #include "engine/warning.h"
+#include "experiment/experiments.h"
 #include "output/format.h"
 #include "sys/machine.h"
 

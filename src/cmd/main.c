@@ -5,6 +5,7 @@
 #include "cmd/help.h"
 #include "cmd/options.h"
 #include "engine/process.h"
+#include "experiment/experiments.h"
 #include "sys/files.h"
 
 #include <errno.h>
@@ -53,7 +54,7 @@ static int dispatch(char **words)
 {
     const char *first = words[1] ? words[1] : "";
     if (strcmp(first, TRIAL_COMMAND) == 0)
-        return process_serve_trial(words + 2);
+        return process_serve_trial(words + 2, experiments);
     const bool wants_help = text_among(first, "--help -h help");
     const char *name = wants_help && words[2] ? words[2] : first;
     const struct command *command = command_find(name);

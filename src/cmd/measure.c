@@ -12,7 +12,7 @@
 #include "engine/warning.h"
 #include "experiment/gemm/gemm.h"
 #include "sys/machine.h"
-#include "trace/shapes.h"
+#include "trace/replay.h"
 #include "view/table.h"
 
 #include <math.h>
@@ -73,8 +73,8 @@ bool measure_add_cases(const struct invocation *call, struct plan *plan, json_t 
 {
     json_t *lists = json_object();
     if (record_has(call->options, "shapes")) {
-        json_t *shapes = shapes_to_replay(record_text(call->options, "shapes"),
-                                          call->command->takes_lists, error);
+        json_t *shapes =
+            replay_saved(record_text(call->options, "shapes"), call->command->takes_lists, error);
         if (json_object_set_new(lists, "shapes", shapes) != 0) {
             json_decref(lists);
             return false;

@@ -3,7 +3,8 @@
 #include "base/record.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
-#include "trace/shapes.h"
+#include "experiment/experiments.h"
+#include "trace/merge.h"
 
 #include <stdlib.h>
 
@@ -12,12 +13,12 @@ static struct plan *read_files(const json_t *files, struct error *error)
 {
     const size_t count = json_array_size(files);
     if (count == 1)
-        return saved_read(array_text(files, 0), error);
+        return saved_read(array_text(files, 0), experiments, error);
     struct plan **plans = heap_array(count, sizeof(struct plan *));
     json_t *seen = json_object();
     bool valid = true;
     for (size_t i = 0; valid && i < count; i++) {
-        plans[i] = saved_read(array_text(files, i), error);
+        plans[i] = saved_read(array_text(files, i), experiments, error);
         valid = plans[i] &&
                 (plans[i]->experiment == &experiment_trace ||
                  MISUSE(error, "report merges only traces; compare sets other runs side by side"));
@@ -26,7 +27,7 @@ static struct plan *read_files(const json_t *files, struct error *error)
                  MISUSE(error, "%s holds the same run as an earlier file", array_text(files, i)));
     }
     json_decref(seen);
-    struct plan *whole = valid ? shapes_merge(plans, count) : NULL;
+    struct plan *whole = valid ? traces_merge(plans, count) : NULL;
     for (size_t i = 0; i < count; i++)
         plan_free(plans[i]);
     free(plans);

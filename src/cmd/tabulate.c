@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cmd/measure.h"
 #include "engine/table.h"
+#include "experiment/experiments.h"
 #include "sys/machine.h"
 #include "view/table.h"
 
@@ -107,7 +108,7 @@ static struct plan *plan_to_resume(const struct invocation *call, const struct p
         return NULL;
     }
     char *path = saved_name(record_text(call->options, "save"));
-    struct plan *saved = saved_read(path, error);
+    struct plan *saved = saved_read(path, experiments, error);
     if (saved && (!same_plan(call, saved, asked, error) || !same_machine(saved, asked, error))) {
         error_set(error, STATUS_USAGE, "--resume: %s is another plan: %s", path, error->message);
         plan_free(saved);

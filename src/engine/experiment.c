@@ -7,12 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-const struct experiment *experiment_find(const char *name)
+const struct experiment *experiment_find(const struct experiment *const *known, const char *name)
 {
-    const struct experiment *const *at = experiments;
-    while (*at && strcmp((*at)->name, name) != 0)
-        at++;
-    return *at;
+    while (*known && strcmp((*known)->name, name) != 0)
+        known++;
+    return *known;
 }
 
 size_t experiment_metric_count(const struct experiment *experiment)

@@ -49,10 +49,8 @@ struct experiment {
     void (*conclude)(json_t *result);
 };
 
-/* Ends with NULL. */
-extern const struct experiment *const experiments[];
-
-const struct experiment *experiment_find(const char *name);
+/* `known` ends with NULL. Returns NULL if it has none of that name. */
+const struct experiment *experiment_find(const struct experiment *const *known, const char *name);
 size_t experiment_metric_count(const struct experiment *experiment);
 /* A new record of every axis at its default. */
 json_t *experiment_defaults(const struct experiment *experiment);

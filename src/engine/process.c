@@ -94,10 +94,11 @@ json_t *process_run_trial(const struct plan *plan, size_t index, struct error *e
     return sample;
 }
 
-int process_serve_trial(char *const *arguments)
+int process_serve_trial(char *const *arguments, const struct experiment *const *known)
 {
     json_t *request = arguments[0] ? json_loads(arguments[0], 0, NULL) : NULL;
-    const struct experiment *experiment = experiment_find(record_text(request, "experiment"));
+    const struct experiment *experiment =
+        experiment_find(known, record_text(request, "experiment"));
     const int file = (int)record_count(request, "reply");
     if (!experiment || !experiment->run || experiment->supervises ||
         fcntl(file, F_SETFD, FD_CLOEXEC) != 0) {

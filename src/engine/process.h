@@ -13,6 +13,6 @@
 /* A new sample, or NULL with the reason. A trial that was stopped half way is run again. */
 json_t *process_run_trial(const struct plan *plan, size_t index, struct error *error);
 /* The other end: `arguments` are those after TRIAL_COMMAND. Returns the exit status. */
-int process_serve_trial(char *const *arguments);
+int process_serve_trial(char *const *arguments, const struct experiment *const *known);
 
 #endif

@@ -33,9 +33,14 @@ bool saved_close(struct saved *saved, struct error *error);
 
 /* Whether the path is a file that starts as a saved one does. */
 bool saved_is_at(const char *path);
-/* A new plan, or NULL with the reason. If the last line was cut, its header has `cut_line`. */
-struct plan *saved_read(const char *path, struct error *error);
+/*
+ * A new plan of the `known` experiments, or NULL with the reason. If the last line was cut, its
+ * header has `cut_line`.
+ */
+struct plan *saved_read(const char *path, const struct experiment *const *known,
+                        struct error *error);
 /* The same from an open stream. */
-struct plan *saved_read_stream(FILE *stream, const char *path, struct error *error);
+struct plan *saved_read_stream(FILE *stream, const char *path,
+                               const struct experiment *const *known, struct error *error);
 
 #endif

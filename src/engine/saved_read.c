@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 
 static bool add_cases(struct plan *plan, const json_t *definitions, json_t *shared,
-                      struct error *error)
+                      const struct experiment *const *known, struct error *error)
 {
     const size_t total = plan->count + json_array_size(definitions);
     if (total > CASES_MOST)
@@ -22,7 +22,8 @@ static bool add_cases(struct plan *plan, const json_t *definitions, json_t *shar
         const json_t *definition = json_array_get(definitions, i);
         const bool foreign = record_has(definition, "experiment");
         const struct experiment *experiment =
-            foreign ? experiment_find(record_text(definition, "experiment")) : plan->experiment;
+            foreign ? experiment_find(known, record_text(definition, "experiment"))
+                    : plan->experiment;
         json_t *given = json_object_get(definition, "axes");
         json_t *extra = json_object_get(definition, "extra");
         const size_t baseline_id = record_count(definition, "baseline_id");
@@ -42,7 +43,8 @@ static bool add_cases(struct plan *plan, const json_t *definitions, json_t *shar
     return valid;
 }
 
-static bool read_header(json_t *line, struct plan **plan, struct error *error)
+static bool read_header(json_t *line, struct plan **plan, const struct experiment *const *known,
+                        struct error *error)
 {
     const size_t version = record_count(line, "format_version");
     if (version > FORMAT_VERSION)
@@ -54,7 +56,7 @@ static bool read_header(json_t *line, struct plan **plan, struct error *error)
     json_t *settings = json_object_get(stored, "settings");
     if (!version || !json_is_object(settings) || !json_is_object(json_object_get(line, "machine")))
         return FAIL(error, "this is not the header that --save writes");
-    const struct experiment *experiment = experiment_find(record_text(line, "experiment"));
+    const struct experiment *experiment = experiment_find(known, record_text(line, "experiment"));
     if (!experiment)
         return FAIL(error, "this gemmfault has no experiment '%s'; use a newer one",
                     record_text(line, "experiment"));
@@ -62,14 +64,16 @@ static bool read_header(json_t *line, struct plan **plan, struct error *error)
     json_object_del(header, "plan");
     *plan = plan_new(experiment, header, json_incref(settings));
     return add_cases(*plan, json_object_get(stored, "cases"), json_object_get(stored, "axes"),
-                     error);
+                     known, error);
 }
 
-static bool read_trial(const json_t *line, struct plan *plan, struct error *error)
+static bool read_trial(const json_t *line, struct plan *plan, const struct experiment *const *known,
+                       struct error *error)
 {
     if (record_has(line, "format_version"))
         return FAIL(error, "a second header; keep one run in each file");
-    if (record_has(line, "cases") && !add_cases(plan, json_object_get(line, "cases"), NULL, error))
+    if (record_has(line, "cases") &&
+        !add_cases(plan, json_object_get(line, "cases"), NULL, known, error))
         return false;
     const size_t id = record_count(line, "id");
     if (!id || id > plan->count)
@@ -95,7 +99,8 @@ static bool read_trial(const json_t *line, struct plan *plan, struct error *erro
     return true;
 }
 
-static bool read_lines(FILE *stream, struct plan **plan, size_t *number, struct error *error)
+static bool read_lines(FILE *stream, struct plan **plan, size_t *number,
+                       const struct experiment *const *known, struct error *error)
 {
     char *text = NULL;
     size_t capacity = 0;
@@ -117,7 +122,8 @@ static bool read_lines(FILE *stream, struct plan **plan, size_t *number, struct 
         else if (*number > SAVED_TRIALS_MOST + 1)
             valid = FAIL(error, "a file holds at most %d trials", SAVED_TRIALS_MOST);
         else
-            valid = *plan ? read_trial(line, *plan, error) : read_header(line, plan, error);
+            valid = *plan ? read_trial(line, *plan, known, error)
+                          : read_header(line, plan, known, error);
         json_decref(line);
     }
     if (valid && ferror(stream))
@@ -126,11 +132,12 @@ static bool read_lines(FILE *stream, struct plan **plan, size_t *number, struct 
     return valid;
 }
 
-struct plan *saved_read_stream(FILE *stream, const char *path, struct error *error)
+struct plan *saved_read_stream(FILE *stream, const char *path,
+                               const struct experiment *const *known, struct error *error)
 {
     struct plan *plan = NULL;
     size_t number = 0;
-    if (!read_lines(stream, &plan, &number, error)) {
+    if (!read_lines(stream, &plan, &number, known, error)) {
         error_set(error, error->status, "%s, line %zu: %s", path, number, error->message);
         plan_free(plan);
         return NULL;
@@ -152,7 +159,8 @@ bool saved_is_at(const char *path)
     return saved;
 }
 
-struct plan *saved_read(const char *path, struct error *error)
+struct plan *saved_read(const char *path, const struct experiment *const *known,
+                        struct error *error)
 {
     FILE *stream = fopen(path, "re");
     if (!stream) {
@@ -168,7 +176,7 @@ struct plan *saved_read(const char *path, struct error *error)
         error_set(error, STATUS_FAILED, "%s has %s; a saved file holds at most %s", path,
                   text_size((double)facts.st_size).text, text_size(SAVED_BYTES_MOST).text);
     else
-        plan = saved_read_stream(stream, path, error);
+        plan = saved_read_stream(stream, path, known, error);
     fclose(stream);
     return plan;
 }

@@ -6,5 +6,7 @@
 
 extern const struct experiment experiment_gemm, experiment_contend, experiment_ipi, experiment_gpu,
     experiment_program, experiment_trace;
+/* Ends with NULL. */
+extern const struct experiment *const experiments[];
 
 #endif

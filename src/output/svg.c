@@ -3,6 +3,7 @@
 
 #include "base/heap.h"
 #include "base/record.h"
+#include "base/sort.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -217,11 +218,9 @@ struct point {
     const json_t *row;
 };
 
-static int leftmost(const void *left, const void *right)
+static double x_of_point(const void *point)
 {
-    const double a = ((const struct point *)left)->x;
-    const double b = ((const struct point *)right)->x;
-    return (a > b) - (a < b);
+    return ((const struct point *)point)->x;
 }
 
 static struct point *sorted_points(const json_t *rows, const char *axis)
@@ -229,7 +228,7 @@ static struct point *sorted_points(const json_t *rows, const char *axis)
     struct point *points = heap_array(json_array_size(rows), sizeof *points);
     for (size_t i = 0; i < json_array_size(rows); i++)
         points[i] = (struct point){x_of(json_array_get(rows, i), axis), json_array_get(rows, i)};
-    qsort(points, json_array_size(rows), sizeof *points, leftmost);
+    sort_by(points, json_array_size(rows), sizeof *points, x_of_point, ASCENDING);
     return points;
 }
 

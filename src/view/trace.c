@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "engine/warning.h"
 #include "experiment/experiments.h"
-#include "trace/shapes.h"
+#include "trace/replay.h"
 #include "view/table.h"
 
 #include <math.h>
@@ -22,7 +22,7 @@ static double total(const json_t *rows, const char *key)
 
 static json_t *diagnose_command(const json_t *rows)
 {
-    json_t *worst = shape_worst(rows);
+    json_t *worst = replay_worst(rows);
     if (!worst)
         return json_null();
     json_t *implied = json_pack("{ss ss si}", "layout", "row", "trans", "NN", "pad", 0);

@@ -2,6 +2,7 @@
 #include "engine/saved.h"
 #include "base/record.h"
 #include "engine/table.h"
+#include "experiment/experiments.h"
 #include "output/format.h"
 #include "view/diagnosis.h"
 #include "view/run.h"
@@ -38,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     fwrite(data, 1, size, stream);
     rewind(stream);
-    struct plan *plan = saved_read_stream(stream, "input", &(struct error){0});
+    struct plan *plan = saved_read_stream(stream, "input", experiments, &(struct error){0});
     fclose(stream);
     if (plan)
         render(plan);

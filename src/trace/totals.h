@@ -1,0 +1,12 @@
+/* Sums of calls by shape. The totals are a JSON object that only these functions look into. */
+#ifndef GEMMFAULT_TRACE_TOTALS_H
+#define GEMMFAULT_TRACE_TOTALS_H
+
+#include "engine/plan.h"
+
+/* Takes over a record with the axes and metrics of the trace experiment. */
+void totals_add(json_t *totals, json_t *record);
+/* Makes a case of each shape, most costly first, and frees the totals. */
+void totals_into_plan(json_t *totals, struct plan *plan);
+
+#endif
