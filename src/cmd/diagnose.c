@@ -17,11 +17,12 @@ static bool prepare(const struct invocation *call, struct plan *plan, struct err
     if (!record_is(pilot->axes, "writer", "blas"))
         return MISUSE(error,
                       "--writer: diagnose examines the BLAS, and runs the plain writers itself");
-    pilot->extra = json_pack("{ss}", "role", "pilot");
-    record_set_real(plan->settings, "trial_seconds", INQUIRY_TRIAL_SECONDS);
+    const struct settings none = settings_none();
+    case_assign(pilot, "pilot", false, &none);
+    plan->settings.trial_seconds = INQUIRY_TRIAL_SECONDS;
     /* Priming undoes a wait, so only the control without it needs one. */
     if (record_is(pilot->axes, "prime", "yes")) {
-        record_set_real(plan->settings, "unprimed_idle", record_real(pilot->axes, "idle"));
+        plan->settings.unprimed_idle = record_real(pilot->axes, "idle");
         record_set_count(pilot->axes, "idle", 0);
     }
     return true;
@@ -39,11 +40,13 @@ static int diagnose(const struct invocation *call)
 }
 
 static const struct option_spec boundary = {.name = "boundary",
+                                            .setting = "boundary",
                                             .kind = OPTION_WORD,
                                             .words = "k size threads",
                                             .help = "find where along it the remedy stops paying"};
 static const struct option_spec callers = {
     .name = "callers",
+    .setting = "callers",
     .kind = OPTION_INTEGER,
     .least = 1,
     .most = THREADS_MOST,

@@ -30,7 +30,8 @@ static void present(const struct plan *plan, struct page *page)
     }
 }
 
-static const struct option_spec api_stats = {.name = "api-stats", .help = "time each CUDA call"};
+static const struct option_spec api_stats = {
+    .name = "api-stats", .setting = "api_stats", .help = "time each CUDA call"};
 static const struct option_spec *const options[] = {&api_stats, &option_seconds, TABLE_OPTIONS,
                                                     NULL};
 

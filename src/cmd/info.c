@@ -9,6 +9,7 @@
 #include "experiment/axes.h"
 #include "experiment/experiments.h"
 #include "experiment/gemm/gemm.h"
+#include "experiment/probe.h"
 #include "sys/files.h"
 #include "view/machine.h"
 
@@ -22,44 +23,40 @@ static const struct feature {
     const char *axis, *value;
     const char *evidence, *without;
 } features[] = {
-    {"blas", &experiment_gemm, "writer", "blas", NULL, NULL},
-    {"huge-pages", &experiment_gemm, "huge", "yes", NULL, NULL},
-    {"hugetlb", &experiment_gemm, "huge", "hugetlb", NULL, NULL},
-    {"populate", &experiment_gemm, "prefault", "populate", NULL, NULL},
-    {"shm", &experiment_gemm, "alloc", "shm", NULL, NULL},
-    {"numa-policy", &experiment_gemm, "numa", "interleave", NULL, NULL},
-    {"page-nodes", &experiment_gemm, "numa", "default", "nodes", "the kernel refuses move_pages"},
-    {"huge-share", &experiment_gemm, "huge", "system", "huge_share",
-     "/proc/self/smaps cannot be read"},
-    {"tlb-interrupts", &experiment_gemm, "huge", "system", "tlb_ipis",
-     "/proc/interrupts has no line for TLB shootdowns"},
-    {"compaction-stalls", &experiment_gemm, "huge", "system", "compaction_stalls",
-     "/proc/vmstat has no compact_stall"},
-    {"mitigate-ssb", &experiment_gemm, "mitigate", "ssb", NULL, NULL},
-    {"mitigate-ib", &experiment_gemm, "mitigate", "ib", NULL, NULL},
-    {"jemalloc", &experiment_gemm, "preload", "jemalloc", NULL, NULL},
-    {"mimalloc", &experiment_gemm, "preload", "mimalloc", NULL, NULL},
-    {"tcmalloc", &experiment_gemm, "preload", "tcmalloc", NULL, NULL},
-    {"blas-internal", &experiment_contend, "alloc", "blas-internal", NULL, NULL},
-    {"membarrier", &experiment_ipi, "method", "adaptive", NULL, NULL},
-    {"gpu", &experiment_gpu, "alloc", "bins", NULL, NULL},
+    {"blas", &experiment_gemm, .axis = "writer", .value = "blas"},
+    {"huge-pages", &experiment_gemm, .axis = "huge", .value = "yes"},
+    {"hugetlb", &experiment_gemm, .axis = "huge", .value = "hugetlb"},
+    {"populate", &experiment_gemm, .axis = "prefault", .value = "populate"},
+    {"shm", &experiment_gemm, .axis = "alloc", .value = "shm"},
+    {"numa-policy", &experiment_gemm, .axis = "numa", .value = "interleave"},
+    {"page-nodes", &experiment_gemm, .axis = "numa", .value = "default", .evidence = "nodes",
+     .without = "the kernel refuses move_pages"},
+    {"huge-share", &experiment_gemm, .axis = "huge", .value = "system", .evidence = "huge_share",
+     .without = "/proc/self/smaps cannot be read"},
+    {"tlb-interrupts", &experiment_gemm, .axis = "huge", .value = "system", .evidence = "tlb_ipis",
+     .without = "/proc/interrupts has no line for TLB shootdowns"},
+    {"compaction-stalls", &experiment_gemm, .axis = "huge", .value = "system",
+     .evidence = "compaction_stalls", .without = "/proc/vmstat has no compact_stall"},
+    {"mitigate-ssb", &experiment_gemm, .axis = "mitigate", .value = "ssb"},
+    {"mitigate-ib", &experiment_gemm, .axis = "mitigate", .value = "ib"},
+    {"jemalloc", &experiment_gemm, .axis = "preload", .value = "jemalloc"},
+    {"mimalloc", &experiment_gemm, .axis = "preload", .value = "mimalloc"},
+    {"tcmalloc", &experiment_gemm, .axis = "preload", .value = "tcmalloc"},
+    {"blas-internal", &experiment_contend, .axis = "alloc", .value = "blas-internal"},
+    {"membarrier", &experiment_ipi, .axis = "method", .value = "adaptive"},
+    {"gpu", &experiment_gpu, .axis = "alloc", .value = "bins"},
 };
 
 static void add_probes(const struct invocation *call, struct plan *plan)
 {
-    json_t *tiny = json_pack("{si si si si si ss}", "busy", 0, "n", 64, "m", 64, "k", 8, "threads",
-                             1, "writer", "own");
-    for (size_t i = 0; i < LENGTH(features); i++) {
-        json_t *axes = experiment_defaults(features[i].experiment);
-        json_object_update_existing(axes, tiny);
+    for (const struct feature *feature = features; feature < features + LENGTH(features);
+         feature++) {
+        const size_t index = probe_add(plan, feature->experiment, feature->axis, feature->value);
+        json_t *axes = plan->cases[index].axes;
         json_object_update_existing(axes, call->options);
-        record_set_text(axes, features[i].axis, features[i].value);
         if (record_is(axes, "writer", "blas"))
             record_set_text(axes, "threads", "auto");
-        plan_add(plan, features[i].experiment, axes,
-                 json_pack("{si sf}", "reps", 1, "seconds", 0.001), NO_CASE);
     }
-    json_decref(tiny);
 }
 
 /* NULL if it is available. */

@@ -18,6 +18,7 @@ static int ipi(const struct invocation *call)
 }
 
 static const struct option_spec bystander = {.name = "bystander",
+                                             .setting = "bystander",
                                              .help = "measure what the interrupts cost other work"};
 static const struct option_spec *const options[] = {&bystander, &option_seconds, TABLE_OPTIONS,
                                                     NULL};

@@ -33,39 +33,37 @@ static json_t *new_header(const struct invocation *call)
                      machine_read());
 }
 
+/* Scripts find every setting of a command in its results, as null if it has no value. */
+static json_t *settings_given(const struct invocation *call)
+{
+    json_t *record = json_pack("{si sn sb sn}", "margin", MARGIN_DEFAULT, "time_limit",
+                               "sequential", false, "baseline");
+    for (const struct option_spec *const *option = call->command->options; *option; option++) {
+        json_t *given = json_object_get(call->options, (*option)->name);
+        if ((*option)->setting)
+            json_object_set_new(record, (*option)->setting,
+                                given ? json_incref(given) : option_default(*option));
+    }
+    return record;
+}
+
 struct plan *measure_new_plan(const struct invocation *call, const struct experiment *experiment,
                               struct effort effort)
 {
-    /* These say what becomes of a result, and not how it is measured. */
-    static const char handling[] = "format columns plot output save overwrite resume sysroot "
-                                   "dry-run trials time-limit baseline quiet yes";
-    const json_t *given = call->options;
-    json_t *settings = json_pack("{so}", "margin", option_default(&option_margin));
-    for (const struct option_spec *const *option = call->command->options; *option; option++) {
-        const char *name = (*option)->name;
-        if (text_among(name, handling))
-            continue;
-        char *key = text_copy(name);
-        for (char *dash = key; (dash = strchr(dash, '-'));)
-            *dash = '_';
-        json_object_set_new(settings, key,
-                            record_has(given, name) ? json_incref(json_object_get(given, name))
-                                                    : option_default(*option));
-        free(key);
-    }
+    struct plan *plan = plan_new(experiment, new_header(call), settings_given(call));
+    struct settings *settings = &plan->settings;
     uint64_t seed = (uint64_t)clock_ns();
-    if (!record_has(given, "seed"))
-        record_set_count(settings, "seed", random_next(&seed) >> 33);
+    if (!record_has(call->options, "seed"))
+        settings->seed = random_next(&seed) >> 33;
     /* A number of trials is exact, unless a time limit invites further ones. */
-    const bool exact = record_has(given, "trials") && !record_has(given, "time-limit");
-    const double limit = record_has(given, "time-limit") ? record_real(given, "time-limit")
-                         : exact                         ? 0
-                                                         : effort.time_limit;
-    record_set_count(settings, "rounds",
-                     record_has(given, "trials") ? record_count(given, "trials") : effort.rounds);
-    record_set_real(settings, "time_limit", limit > 0 ? limit : (double)NAN);
-    json_object_set_new(settings, "sequential", json_boolean(limit > 0 && effort.time_limit > 0));
-    return plan_new(experiment, new_header(call), settings);
+    if (record_has(call->options, "time-limit"))
+        settings->time_limit = record_real(call->options, "time-limit");
+    else if (!settings->rounds && effort.time_limit > 0)
+        settings->time_limit = effort.time_limit;
+    if (!settings->rounds)
+        settings->rounds = effort.rounds;
+    settings->sequential = settings->time_limit > 0 && effort.time_limit > 0;
+    return plan;
 }
 
 bool measure_add_cases(const struct invocation *call, struct plan *plan, json_t *presets,
@@ -114,12 +112,16 @@ json_t *measure_columns(const struct plan *plan)
     return columns;
 }
 
-int measure_deliver(struct destination *to, const struct plan *plan)
+void measure_present(const struct plan *plan, struct page *page)
 {
     const struct command *command = command_find(record_text(plan->header, "command"));
-    struct page page = destination_page(to, table_build(plan, to->format->wants_samples));
+    (command && command->present ? command->present : view_table)(plan, page);
+}
 
-    (command && command->present ? command->present : view_table)(plan, &page);
+int measure_deliver(struct destination *to, const struct plan *plan)
+{
+    struct page page = destination_page(to, table_build(plan, to->format->wants_samples));
+    measure_present(plan, &page);
     if (interrupt_received())
         warn(page.result, WARNING_INCOMPLETE, NULL,
              "the run was interrupted; what is unclear or missing might have been settled");
@@ -138,7 +140,7 @@ static int outcome(const struct plan *plan)
 {
     bool any_ran = false;
     for (size_t i = 0; i < plan->count; i++) {
-        if (record_flag(plan->cases[i].extra, "optional"))
+        if (plan->cases[i].optional)
             continue;
         if (plan->cases[i].status == STATUS_FAILED)
             return STATUS_FAILED;
@@ -177,10 +179,10 @@ static bool run_trials(struct plan *plan, struct saved *saved, conductor *conduc
 {
     const bool terminal = isatty(STDERR_FILENO);
     const struct schedule schedule = {
-        .rounds = record_count(plan->settings, "rounds"),
-        .most_rounds = record_flag(plan->settings, "sequential") ? TRIALS_MOST : 0,
-        .time_limit = record_real(plan->settings, "time_limit"),
-        .stops_at_failure = record_has(plan->cases[0].extra, "role"),
+        .rounds = plan->settings.rounds,
+        .most_rounds = plan->settings.sequential ? TRIALS_MOST : 0,
+        .time_limit = plan->settings.time_limit,
+        .stops_at_failure = plan->cases[0].role != NULL,
         .progress = terminal ? show_progress : NULL,
         .saved = saved,
     };

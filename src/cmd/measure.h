@@ -28,7 +28,9 @@ int measure(const struct invocation *call, struct plan *plan, conductor *conduct
 /* Opens the destination and the file of --save, if there is one. */
 bool measure_open(const struct invocation *call, struct plan *plan, FILE *standard,
                   struct destination *to, struct saved **saved, struct error *error);
-/* Delivers a plan as the command that made it presents it. */
+/* Concludes and lays out as the command does that made the plan. */
+void measure_present(const struct plan *plan, struct page *page);
+/* The same, and delivers the page. */
 int measure_deliver(struct destination *to, const struct plan *plan);
 /* A new array of the columns of a plan's rows. */
 json_t *measure_columns(const struct plan *plan);

@@ -1,8 +1,10 @@
 #include "cmd/options.h"
 
+#include "base/text.h"
 #include "engine/statistics.h"
 #include "experiment/axes.h"
 #include "output/format.h"
+#include "settings/settings.h"
 
 const struct option_spec option_help = {.name = "help", .letter = 'h', .help = "show this list"};
 const struct option_spec option_format = {.name = "format",
@@ -35,22 +37,25 @@ const struct option_spec option_sysroot = {.name = "sysroot",
                                            .form = "a directory",
                                            .help = "read a saved /proc and /sys"};
 const struct option_spec option_reps = {.name = "reps",
+                                        .setting = "reps",
                                         .letter = 'r',
                                         .kind = OPTION_INTEGER,
                                         .least = 1,
                                         .most = 1e9,
                                         .help = "calls in a trial"};
 const struct option_spec option_trials = {.name = "trials",
+                                          .setting = "rounds",
                                           .kind = OPTION_INTEGER,
                                           .least = 1,
                                           .most = TRIALS_MOST,
                                           .help = "trials of each case"};
 const struct option_spec option_memory = {.name = "memory",
+                                          .setting = "memory",
                                           .kind = OPTION_SIZE,
                                           .least = 4096,
                                           .most = BYTES_MOST,
                                           .words = "all",
-                                          .fallback = "256M",
+                                          .fallback = TEXT_OF(WINDOW_DEFAULT_MIB) "M",
                                           .help = "the window of outputs"};
 const struct option_spec option_time_limit = {.name = "time-limit",
                                               .kind = OPTION_REAL,
@@ -58,33 +63,41 @@ const struct option_spec option_time_limit = {.name = "time-limit",
                                               .most = 1e7,
                                               .help =
                                                   "seconds after which no further trial starts"};
-const struct option_spec option_seed = {
-    .name = "seed", .kind = OPTION_INTEGER, .most = 0x1p53, .help = "for the order of the trials"};
+const struct option_spec option_seed = {.name = "seed",
+                                        .setting = "seed",
+                                        .kind = OPTION_INTEGER,
+                                        .most = 0x1p53,
+                                        .help = "for the order of the trials"};
 const struct option_spec option_margin = {.name = "margin",
+                                          .setting = "margin",
                                           .kind = OPTION_REAL,
                                           .least = 0,
                                           .most = 1000,
-                                          .fallback = "5",
+                                          .fallback = TEXT_OF(MARGIN_DEFAULT),
                                           .help = "percent within which cases are the same"};
 const struct option_spec option_baseline = {.name = "baseline",
                                             .kind = OPTION_TEXT,
                                             .form = "AXIS or AXIS=VALUE",
                                             .help = "the rows that others are compared with"};
 const struct option_spec option_like = {.name = "like",
+                                        .setting = "like",
                                         .kind = OPTION_WORD,
                                         .words = "numpy",
                                         .help = "set the axes to what this program does"};
 const struct option_spec option_shapes = {.name = "shapes",
+                                          .setting = "shapes",
                                           .kind = OPTION_TEXT,
                                           .form = "a file that trace saved",
                                           .help = "replay its calls"};
 const struct option_spec option_seconds = {.name = "seconds",
+                                           .setting = "seconds",
                                            .kind = OPTION_REAL,
                                            .least = 0.001,
                                            .most = 3600,
-                                           .fallback = "0.1",
+                                           .fallback = TEXT_OF(SECONDS_DEFAULT),
                                            .help = "the counted time of a trial"};
 const struct option_spec option_lock_time = {.name = "lock-time",
+                                             .setting = "lock_time",
                                              .help = "measure the time spent waiting for locks"};
 const struct option_spec option_dry_run = {.name = "dry-run",
                                            .help = "list the cases with their memory, and stop"};

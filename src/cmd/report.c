@@ -41,8 +41,9 @@ static int report(const struct invocation *call)
     struct plan *plan = read_files(call->files, &error);
     const bool ready = plan && destination_open(&to, call, measure_columns(plan), stdout, &error);
     if (ready) {
-        json_object_del(plan->settings, "quiet");
-        json_object_update_existing(plan->settings, call->options);
+        plan->settings.quiet = false;
+        if (record_has(call->options, "margin"))
+            plan->settings.margin = record_real(call->options, "margin");
     }
     const int status = ready ? measure_deliver(&to, plan) : command_fail(&error);
     plan_free(plan);

@@ -11,28 +11,27 @@ enum { RUN_TRIALS = 9, PUBLISHED_REPS = 1000 };
 /* There is no comparison to settle, so a time limit can only cut the trials short. */
 static bool conduct(struct plan *plan, struct schedule schedule, struct error *error)
 {
-    schedule.most_rounds = record_count(plan->settings, "most_rounds");
+    schedule.most_rounds = plan->settings.most_rounds;
     schedule.choose = choose_all;
     return schedule_run(plan, &schedule, error);
 }
 
 static bool prepare(const struct invocation *call, struct plan *plan, struct error *error)
 {
-    json_t *settings = plan->settings;
+    struct settings *settings = &plan->settings;
     if (record_flag(call->options, "quiet")) {
         if (record_has(call->options, "format") || record_has(call->options, "columns") ||
             record_count(call->options, "trials") > 1)
             return MISUSE(error, "-q prints the seconds of one trial alone; it takes no --format, "
                                  "--columns or --trials");
-        json_object_set_new(settings, "quiet", json_true());
-        record_set_count(settings, "rounds", 1);
-        if (!record_has(settings, "reps"))
-            record_set_count(settings, "reps", PUBLISHED_REPS);
+        settings->quiet = true;
+        settings->rounds = 1;
+        if (!settings->reps)
+            settings->reps = PUBLISHED_REPS;
     }
-    if (record_has(settings, "time_limit") &&
-        record_count(settings, "rounds") > TRIALS_FOR_INTERVAL) {
-        record_set_count(settings, "most_rounds", record_count(settings, "rounds"));
-        record_set_count(settings, "rounds", TRIALS_FOR_INTERVAL);
+    if (settings->time_limit > 0 && settings->rounds > TRIALS_FOR_INTERVAL) {
+        settings->most_rounds = settings->rounds;
+        settings->rounds = TRIALS_FOR_INTERVAL;
     }
     return measure_add_cases(call, plan, NULL, error) && measure_is_meaningful(plan, error);
 }

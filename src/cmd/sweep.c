@@ -16,6 +16,7 @@ static int sweep(const struct invocation *call)
 }
 
 static const struct option_spec preset = {.name = "preset",
+                                          .setting = "preset",
                                           .kind = OPTION_WORD,
                                           .words = "classic",
                                           .help = "lists that other options override"};

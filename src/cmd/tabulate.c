@@ -64,20 +64,17 @@ static bool same_plan(const struct invocation *call, const struct plan *saved,
 {
     if (!record_is(saved->header, "command", call->command->name))
         return MISUSE(error, "it was written by %s", record_text(saved->header, "command"));
-    const char *name;
-    json_t *value;
-    json_object_foreach (call->options, name, value) {
-        const char *key = strcmp(name, "trials") == 0 ? "rounds" : name;
-        if (strcmp(key, "baseline") != 0 && json_object_get(asked->settings, key) &&
-            !json_equal(json_object_get(asked->settings, key),
-                        json_object_get(saved->settings, key))) {
-            char *there = cell_text(saved->settings, key);
-            error_set(error, STATUS_USAGE, "it has another --%s (%s)", name, there);
+    for (const struct option_spec *const *option = call->command->options; *option; option++) {
+        const json_t *given = json_object_get(call->options, (*option)->name);
+        const char *key = (*option)->setting;
+        if (given && key && !json_equal(given, json_object_get(saved->recorded, key))) {
+            char *there = cell_text(saved->recorded, key);
+            error_set(error, STATUS_USAGE, "it has another --%s (%s)", (*option)->name, there);
             free(there);
             return false;
         }
     }
-    if (record_has(call->options, "time-limit") && !record_flag(saved->settings, "sequential"))
+    if (record_has(call->options, "time-limit") && !saved->settings.sequential)
         return MISUSE(error, "it has a fixed number of trials, and no --time-limit");
     return (!json_object_size(call->lists) && !record_has(call->options, "baseline") &&
             !record_has(call->options, "shapes")) ||
@@ -121,7 +118,7 @@ static struct plan *plan_to_resume(const struct invocation *call, const struct p
     json_object_set(saved->header, "machine", json_object_get(asked->header, "machine"));
     json_object_del(saved->header, "cut_line");
     if (record_has(call->options, "time-limit"))
-        record_set_real(saved->settings, "time_limit", record_real(call->options, "time-limit"));
+        saved->settings.time_limit = asked->settings.time_limit;
     return saved;
 }
 
@@ -138,9 +135,9 @@ int tabulate(const struct invocation *call, json_t *presets)
         plan = saved;
         ready = saved != NULL;
     }
-    if (ready && (double)plan->count * record_real(plan->settings, "rounds") > SAVED_TRIALS_MOST)
+    if (ready && plan->count * plan->settings.rounds > SAVED_TRIALS_MOST)
         ready = MISUSE(&error, "%zu cases of %zu trials pass the limit of %d trials in a plan",
-                       plan->count, record_count(plan->settings, "rounds"), SAVED_TRIALS_MOST);
+                       plan->count, plan->settings.rounds, SAVED_TRIALS_MOST);
     if (ready && !record_flag(call->options, "dry-run"))
         return measure(call, plan, NULL);
     const int status = ready ? list_cases(call, plan) : command_fail(&error);

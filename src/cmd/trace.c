@@ -33,7 +33,7 @@ static bool observe(const struct invocation *call, struct plan *plan, struct sav
     json_t *variables = json_object();
     json_t *run = json_object();
     bool observed =
-        listener_open(&listener, record_count(plan->settings, "min_size"), variables, error) &&
+        listener_open(&listener, plan->settings.min_size, variables, error) &&
         relay_run(&(struct child){"the program", call->program, variables}, ending, error);
     json_decref(variables);
     if (observed && !ending->exec_errno) {
@@ -41,8 +41,8 @@ static bool observe(const struct invocation *call, struct plan *plan, struct sav
         program_describe(run, ending);
         record_set_count(run, "programs", listener.ledger->programs);
         record_give_text(run, "unobserved", listener_unobserved(&listener));
-        const size_t index = plan_add(plan, &experiment_program,
-                                      json_pack("{ss}", "candidate", "traced"), NULL, NO_CASE);
+        const size_t index =
+            plan_add(plan, &experiment_program, json_pack("{ss}", "candidate", "traced"), NO_CASE);
         case_record(&plan->cases[index], 0, run);
         observed = save_all(saved, plan, run, error);
     }
@@ -88,6 +88,7 @@ static int trace(const struct invocation *call)
 }
 
 static const struct option_spec min_size = {.name = "min-size",
+                                            .setting = "min_size",
                                             .kind = OPTION_SIZE,
                                             .most = BYTES_MOST,
                                             .fallback = "64K",

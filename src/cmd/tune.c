@@ -20,35 +20,42 @@
 #define MEMORY_CAP_SHARE 0.9
 
 static const struct option_spec input = {.name = "input",
+                                         .setting = "input",
                                          .kind = OPTION_TEXT,
                                          .form = "a file",
                                          .help = "the program's standard input, else empty"};
 static const struct option_spec prepare = {.name = "prepare",
+                                           .setting = "prepare",
                                            .kind = OPTION_TEXT,
                                            .form = "a shell command",
                                            .help = "run before each run, untimed"};
 static const struct option_spec check = {.name = "check",
+                                         .setting = "check",
                                          .kind = OPTION_TEXT,
                                          .form = "a shell command",
                                          .help =
                                              "must succeed after each run, whose output it reads"};
 static const struct option_spec timeout = {.name = "timeout",
+                                           .setting = "timeout",
                                            .kind = OPTION_REAL,
                                            .least = 0.001,
                                            .most = 1e7,
                                            .help = "seconds that one run may take"};
 static const struct option_spec memory_cap = {.name = "memory-cap",
+                                              .setting = "memory_cap",
                                               .kind = OPTION_SIZE,
                                               .least = 0x1p20,
                                               .most = BYTES_MOST,
                                               .help = "resident memory that one run may take"};
 static const struct option_spec only = {.name = "candidates",
+                                        .setting = "candidates",
                                         .kind = OPTION_WORD,
                                         .word_at = candidate_name,
                                         .is_list = true,
                                         .help = "try only these"};
 static const struct option_spec threads = {
     .name = "threads",
+    .setting = "threads",
     .letter = 't',
     .kind = OPTION_INTEGER,
     .least = 1,
@@ -86,20 +93,18 @@ static int tune(const struct invocation *call)
         return command_fail(&error);
     struct plan *plan = measure_new_plan(call, &experiment_program,
                                          (struct effort){RACE_ROUNDS, TIME_LIMIT_DEFAULT});
-    json_t *settings = plan->settings;
+    struct settings *settings = &plan->settings;
     plan->program = call->program;
     json_object_set_new(plan->header, "program", value_of_words(call->program));
     /* Losers are dropped, so the number of trials is only the finalists'. */
-    record_set_count(settings, "most_rounds", record_count(settings, "rounds"));
-    record_set_count(settings, "rounds", 1);
-    json_object_set_new(settings, "sequential", json_true());
-    record_set_real(settings, "time_limit",
-                    fmin(record_real(settings, "time_limit"), TIME_LIMIT_DEFAULT));
-    if (!record_has(settings, "memory_cap"))
-        record_set_real(settings, "memory_cap",
-                        floor(MEMORY_CAP_SHARE *
-                              fmin(record_real(plan_machine(plan), "memory_available_bytes"),
-                                   record_real(plan_machine(plan), "cgroup_available_bytes"))));
+    settings->most_rounds = settings->rounds;
+    settings->rounds = 1;
+    settings->sequential = true;
+    settings->time_limit = fmin(settings->time_limit, TIME_LIMIT_DEFAULT);
+    if (isnan(settings->memory_cap))
+        settings->memory_cap = floor(
+            MEMORY_CAP_SHARE * fmin(record_real(plan_machine(plan), "memory_available_bytes"),
+                                    record_real(plan_machine(plan), "cgroup_available_bytes")));
     race_add_cases(plan, json_object_get(call->options, "candidates"),
                    json_object_get(call->options, "threads"));
     if (user_agrees(call, plan))
@@ -107,6 +112,14 @@ static int tune(const struct invocation *call)
     plan_free(plan);
     command_note("nothing was run");
     return STATUS_FAILED;
+}
+
+static void present(const struct plan *plan, struct page *page)
+{
+    struct tuning tuning = tuning_of(plan);
+    tuning_write(&tuning, plan, page->result);
+    view_tuning(&tuning, page);
+    tuning_free(&tuning);
 }
 
 static const struct option_spec *const options[] = {
@@ -119,5 +132,5 @@ const struct command command_tune = {
     .options = options,
     .operands = PROGRAM_OPERAND,
     .main = tune,
-    .present = view_tune,
+    .present = present,
 };

@@ -235,8 +235,8 @@ static json_t *plan_differences(const struct plan *first, const struct plan *sec
         json_decref(theirs);
     }
     for (size_t i = 0; i < LENGTH(settings); i++)
-        difference_note(found, settings[i], json_object_get(first->settings, settings[i]),
-                        json_object_get(second->settings, settings[i]));
+        difference_note(found, settings[i], json_object_get(first->recorded, settings[i]),
+                        json_object_get(second->recorded, settings[i]));
     for (size_t i = 0; i < LENGTH(origins); i++)
         difference_note(found, origins[i], json_object_get(first->header, origins[i]),
                         json_object_get(second->header, origins[i]));

@@ -103,7 +103,7 @@ bool boundary_conduct(struct plan *plan, struct schedule schedule, const char *r
                         .remedy = variant_find(role),
                         .given = plan->cases[0].axes,
                         .pilot = table_lone_row(plan, 0),
-                        .axis = record_text(plan->settings, "boundary"),
+                        .axis = plan->settings.boundary,
                         .factor = 2,
                         .least = 1,
                         .error = error};

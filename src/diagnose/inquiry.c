@@ -20,12 +20,14 @@ size_t inquiry_add(struct plan *plan, const struct experiment *experiment, json_
                    const char *role, size_t baseline)
 {
     /* Every case of the user's shape makes as many calls, so that their windows are alike. */
-    json_t *extra = json_pack("{ss sb}", "role", role, "optional", 1);
+    struct settings own = settings_none();
     if (experiment == &experiment_gemm)
-        record_set_real(extra, "reps", plan_median(plan, 0, "reps").middle);
+        own.reps = (size_t)plan_median(plan, 0, "reps").middle;
     else
-        record_set_real(extra, "seconds", INQUIRY_TRIAL_SECONDS);
-    return plan_add(plan, experiment, axes, extra, baseline);
+        own.seconds = INQUIRY_TRIAL_SECONDS;
+    const size_t index = plan_add(plan, experiment, axes, baseline);
+    case_assign(&plan->cases[index], role, true, &own);
+    return index;
 }
 
 bool inquiry_stage(struct plan *plan, struct schedule schedule, size_t first, double seconds,
@@ -131,10 +133,9 @@ static bool run_lock_controls(struct plan *plan, struct schedule schedule, struc
                                         "allocator-processes"};
     const size_t first = plan->count;
     for (size_t i = 0; i < LENGTH(roles); i++) {
-        json_t *own =
-            json_pack("{sO ss ss ss}", "callers", json_object_get(plan->settings, "callers"),
-                      "isolate", i % 2 ? "yes" : "no", "work", i < 2 ? "gemm" : "none", "alloc",
-                      i < 2 ? "tls" : "blas-internal");
+        json_t *own = json_pack("{sI ss ss ss}", "callers", (json_int_t)plan->settings.callers,
+                                "isolate", i % 2 ? "yes" : "no", "work", i < 2 ? "gemm" : "none",
+                                "alloc", i < 2 ? "tls" : "blas-internal");
         if (i >= 2)
             record_set_text(own, "huge", "system");
         inquiry_add(plan, &experiment_contend, borrowed_axes(plan, &experiment_contend, own),
@@ -160,8 +161,7 @@ static bool confirm(struct plan *plan, struct schedule schedule, const char *rol
         schedule.rounds = CONFIRMING_ROUNDS;
     if (!inquiry_stage(plan, schedule, again, schedule.time_limit / 4, error))
         return false;
-    return !record_has(plan->settings, "boundary") ||
-           plan_verdict(plan, remedy, again) != VERDICT_FASTER ||
+    return !plan->settings.boundary || plan_verdict(plan, remedy, again) != VERDICT_FASTER ||
            boundary_conduct(plan, schedule, role, error);
 }
 
@@ -169,13 +169,12 @@ static bool follow_up(struct plan *plan, struct schedule schedule, struct error 
 {
     struct evidence evidence = evidence_gather(plan);
     const char *candidate = remedy_candidate(&evidence);
-    const bool done =
-        (!finding_holds(&finding_page_race, &evidence) ||
-         run_race_control(plan, schedule, &evidence, error)) &&
-        (!finding_holds(&finding_read_then_write, &evidence) ||
-         run_shootdown_control(plan, schedule, &evidence, error)) &&
-        (record_count(plan->settings, "callers") < 2 || run_lock_controls(plan, schedule, error)) &&
-        (!candidate || confirm(plan, schedule, candidate, error));
+    const bool done = (!finding_holds(&finding_page_race, &evidence) ||
+                       run_race_control(plan, schedule, &evidence, error)) &&
+                      (!finding_holds(&finding_read_then_write, &evidence) ||
+                       run_shootdown_control(plan, schedule, &evidence, error)) &&
+                      (plan->settings.callers < 2 || run_lock_controls(plan, schedule, error)) &&
+                      (!candidate || confirm(plan, schedule, candidate, error));
     evidence_free(&evidence);
     return done;
 }
@@ -193,7 +192,8 @@ bool inquiry_conduct(struct plan *plan, struct schedule schedule, struct error *
     const size_t given =
         inquiry_add(plan, &experiment_gemm, json_copy(plan->cases[0].axes), "given", NO_CASE);
     json_object_del(plan->cases[given].extra, "optional");
-    add_variants(plan, given, record_real(plan->settings, "unprimed_idle"));
+    plan->cases[given].optional = false;
+    add_variants(plan, given, plan->settings.unprimed_idle);
     struct schedule screening = schedule;
     screening.first = given;
     screening.choose = choose_screening;

@@ -129,9 +129,9 @@ static void find_limit(json_t *boundary, double from, bool upward)
 json_t *remedy_boundary(const struct evidence *evidence)
 {
     const struct plan *plan = evidence->plan;
-    const char *axis = record_text(plan->settings, "boundary");
+    const char *axis = plan->settings.boundary;
     const json_t *confirmed = evidence_row(evidence, "confirm");
-    if (!*axis || !record_is(confirmed, "verdict", "faster"))
+    if (!axis || !record_is(confirmed, "verdict", "faster"))
         return json_null();
     const char *key = strcmp(axis, "size") == 0      ? "n"
                       : strcmp(axis, "threads") == 0 ? "threads_used"

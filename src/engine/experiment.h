@@ -3,6 +3,7 @@
 #define GEMMFAULT_ENGINE_EXPERIMENT_H
 
 #include "engine/option.h"
+#include "settings/settings.h"
 
 enum metric_kind {
     METRIC_NUMBER,   /* A row has the median of its trials. */
@@ -20,7 +21,7 @@ struct metric {
 /* What a trial, or the check before it, is given. */
 struct trial {
     const json_t *axes;
-    const json_t *settings;
+    struct settings settings; /* Complete. */
     const json_t *machine;
     char *const *program; /* The user's command, where there is one. */
 };
@@ -46,7 +47,7 @@ struct experiment {
     bool (*run)(const struct trial *trial, json_t *sample, struct error *error);
     /* Optional: derives metrics and warns, for one good row of `result`, then for the whole. */
     void (*review)(json_t *row, json_t *result);
-    void (*conclude)(json_t *result);
+    void (*conclude)(const struct settings *settings, json_t *result);
 };
 
 /* `known` ends with NULL. Returns NULL if it has none of that name. */

@@ -37,6 +37,7 @@ struct option_spec {
     const char *stands_for;         /* Space-separated axes that this one sets together. */
     const struct option_spec *sets; /* A flag that gives another option... */
     const char *sets_to;            /* ...this value. */
+    const char *setting; /* The key under which it is saved, if it bears on what is measured. */
     const char *help;
 };
 

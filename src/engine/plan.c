@@ -8,10 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct plan *plan_new(const struct experiment *experiment, json_t *header, json_t *settings)
+struct plan *plan_new(const struct experiment *experiment, json_t *header, json_t *recorded)
 {
     struct plan *plan = heap_array(1, sizeof *plan);
-    *plan = (struct plan){.experiment = experiment, .header = header, .settings = settings};
+    *plan = (struct plan){.experiment = experiment,
+                          .header = header,
+                          .settings = settings_none(),
+                          .recorded = recorded};
+    settings_read(&plan->settings, recorded);
     return plan;
 }
 
@@ -27,7 +31,7 @@ void plan_free(struct plan *plan)
         free(plan->cases[i].samples);
     }
     json_decref(plan->header);
-    json_decref(plan->settings);
+    json_decref(plan->recorded);
     free(plan->cases);
     free(plan);
 }
@@ -40,7 +44,7 @@ const json_t *plan_machine(const struct plan *plan)
 bool plan_was_seen(const struct plan *plan, json_t *seen)
 {
     char *key = record_key(plan->header);
-    text_add(&key, " ", "%zu %.17g", record_count(plan->settings, "seed"), plan->elapsed_seconds);
+    text_add(&key, " ", "%zu %.17g", plan->settings.seed, plan->elapsed_seconds);
     const bool again = record_has(seen, key);
     json_object_set_new(seen, key, json_true());
     free(key);
@@ -49,48 +53,74 @@ bool plan_was_seen(const struct plan *plan, json_t *seen)
 
 double plan_margin(const struct plan *plan)
 {
-    return record_real(plan->settings, "margin") / 100;
+    return plan->settings.margin / 100;
 }
 
-size_t plan_add(struct plan *plan, const struct experiment *experiment, json_t *axes, json_t *extra,
+json_t *plan_settings_record(const struct plan *plan)
+{
+    json_t *record = json_copy(plan->recorded);
+    settings_write(&plan->settings, record);
+    return record;
+}
+
+size_t plan_add(struct plan *plan, const struct experiment *experiment, json_t *axes,
                 size_t baseline)
 {
     plan->cases = heap_grow(plan->cases, plan->count, sizeof *plan->cases);
-    plan->cases[plan->count] = (struct plan_case){.experiment = experiment,
-                                                  .axes = axes,
-                                                  .extra = extra,
-                                                  .baseline = baseline,
-                                                  .facts = json_object()};
+    plan->cases[plan->count] = (struct plan_case){
+        .experiment = experiment, .axes = axes, .baseline = baseline, .facts = json_object()};
     return plan->count++;
 }
 
 size_t plan_find_role(const struct plan *plan, const char *role)
 {
     for (size_t i = plan->count; i-- > 0;)
-        if (record_is(plan->cases[i].extra, "role", role))
+        if (plan->cases[i].role && strcmp(plan->cases[i].role, role) == 0)
             return i;
     return NO_CASE;
 }
 
-json_t *plan_case_settings(const struct plan *plan, size_t index)
+struct settings plan_case_settings(const struct plan *plan, size_t index)
 {
-    json_t *settings = json_copy(plan->settings);
-    json_object_update(settings, plan->cases[index].extra);
+    struct settings settings = plan->settings;
+    settings_read(&settings, plan->cases[index].extra);
+    settings_complete(&settings);
     return settings;
+}
+
+struct trial plan_trial(const struct plan *plan, size_t index)
+{
+    return (struct trial){.axes = plan->cases[index].axes,
+                          .settings = plan_case_settings(plan, index),
+                          .machine = plan_machine(plan),
+                          .program = plan->program};
 }
 
 bool plan_check(struct plan *plan, size_t index, double *memory_bytes)
 {
     struct plan_case *item = &plan->cases[index];
-    json_t *settings = plan_case_settings(plan, index);
-    const struct trial trial = {item->axes, settings, plan_machine(plan), plan->program};
+    const struct trial trial = plan_trial(plan, index);
     struct error error;
     *memory_bytes = NAN;
     const bool possible = item->experiment->check(&trial, memory_bytes, &error);
-    json_decref(settings);
     if (!possible)
         case_refuse(item, &error);
     return possible;
+}
+
+void case_assign(struct plan_case *item, const char *role, bool optional,
+                 const struct settings *own)
+{
+    json_t *extra = json_pack("{ss* sb}", "role", role, "optional", optional);
+    settings_write(own, extra);
+    case_restore(item, extra);
+}
+
+void case_restore(struct plan_case *item, json_t *extra)
+{
+    item->role = record_has(extra, "role") ? record_text(extra, "role") : NULL;
+    item->optional = record_flag(extra, "optional");
+    item->extra = extra;
 }
 
 static size_t sample_width(const struct plan_case *item)
@@ -118,6 +148,13 @@ void case_refuse(struct plan_case *item, const struct error *error)
     free(item->reason);
     item->status = error->status;
     item->reason = text_copy(error->message);
+}
+
+const char *case_failure(const struct plan_case *item)
+{
+    if (item->status != STATUS_OK)
+        return item->reason;
+    return item->trials ? NULL : "the run ended before this case had a trial";
 }
 
 size_t case_next_round(const struct plan_case *item)
@@ -162,8 +199,7 @@ double *case_values(const struct plan_case *item, const char *metric, size_t *co
 
 static struct interval summarise(const struct plan *plan, double *values, size_t count)
 {
-    const struct interval interval =
-        median_interval(values, count, record_flag(plan->settings, "sequential"));
+    const struct interval interval = median_interval(values, count, plan->settings.sequential);
     free(values);
     return interval;
 }

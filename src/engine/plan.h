@@ -13,7 +13,9 @@ enum { CASES_MOST = 100000 };
 struct plan_case {
     const struct experiment *experiment;
     json_t *axes;
-    json_t *extra; /* Its `role` in a diagnosis, and settings that it overrides. Or NULL. */
+    const char *role; /* What it is there for, where a command chooses the cases. Or NULL. */
+    bool optional;    /* It may fail without failing the plan. */
+    json_t *extra;    /* Those two and its own settings, as they are saved. Or NULL. */
     size_t baseline;
     bool saved; /* Its definition is in the saved file. */
 
@@ -27,35 +29,48 @@ struct plan_case {
 struct plan {
     const struct experiment *experiment;
     json_t *header; /* command, invocation, date, tool_version, machine */
-    json_t *settings;
+    struct settings settings;
+    json_t *recorded;     /* What the settings were read from, with the options that only shaped the
+                             cases. */
     char *const *program; /* Borrowed. */
     struct plan_case *cases;
     size_t count;
     double elapsed_seconds;
 };
 
-/* Takes over `header` and `settings`. */
-struct plan *plan_new(const struct experiment *experiment, json_t *header, json_t *settings);
+/* Takes over `header` and `recorded`. */
+struct plan *plan_new(const struct experiment *experiment, json_t *header, json_t *recorded);
 /* Accepts NULL. */
 void plan_free(struct plan *plan);
 const json_t *plan_machine(const struct plan *plan);
 /* Whether an object has seen this very run before; it has afterwards. */
 bool plan_was_seen(const struct plan *plan, json_t *seen);
+/* As a fraction. */
 double plan_margin(const struct plan *plan);
+/* A new record of the settings as they now are. */
+json_t *plan_settings_record(const struct plan *plan);
 
-/* Takes over `axes` and `extra`, and returns the index. */
-size_t plan_add(struct plan *plan, const struct experiment *experiment, json_t *axes, json_t *extra,
+/* Takes over `axes`, and returns the index. */
+size_t plan_add(struct plan *plan, const struct experiment *experiment, json_t *axes,
                 size_t baseline);
 /* The last case with that role, or NO_CASE. */
 size_t plan_find_role(const struct plan *plan, const char *role);
-/* A new record: the plan's settings with the case's own over them. */
-json_t *plan_case_settings(const struct plan *plan, size_t index);
+/* The plan's settings with the case's own over them, complete. */
+struct settings plan_case_settings(const struct plan *plan, size_t index);
+struct trial plan_trial(const struct plan *plan, size_t index);
 /* Runs the experiment's check. A case that fails it keeps the reason. */
 bool plan_check(struct plan *plan, size_t index, double *memory_bytes);
 
+/* Gives a new case a role, which may be NULL, and settings that prevail over the plan's. */
+void case_assign(struct plan_case *item, const char *role, bool optional,
+                 const struct settings *own);
+/* The same from its saved form, which this takes over. */
+void case_restore(struct plan_case *item, json_t *extra);
 /* Rounds must rise from one trial of a case to the next. */
 void case_record(struct plan_case *item, size_t round, const json_t *sample);
 void case_refuse(struct plan_case *item, const struct error *error);
+/* Why it has no result, or NULL if it has one. */
+const char *case_failure(const struct plan_case *item);
 /* One past the round of its last trial. */
 size_t case_next_round(const struct plan_case *item);
 /* A new record of one trial's numbers and flags. */

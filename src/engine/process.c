@@ -37,9 +37,11 @@ static json_t *run_as_child(const struct experiment *experiment, const struct tr
         json_decref(variables);
         return NULL;
     }
-    json_t *request = json_pack("{ss so so si}", "experiment", experiment->name, "axes",
-                                json_deep_copy(trial->axes), "settings",
-                                json_deep_copy(trial->settings), "reply", REPLY_FILE);
+    json_t *settings = json_object();
+    settings_write(&trial->settings, settings);
+    json_t *request =
+        json_pack("{ss so so si}", "experiment", experiment->name, "axes",
+                  json_deep_copy(trial->axes), "settings", settings, "reply", REPLY_FILE);
     char *words[] = {text_copy(self_path()), text_copy(TRIAL_COMMAND),
                      heap_require(json_dumps(request, JSON_COMPACT)), NULL};
     char *reply = NULL;
@@ -74,9 +76,7 @@ static json_t *run_here(const struct experiment *experiment, const struct trial 
 json_t *process_run_trial(const struct plan *plan, size_t index, struct error *error)
 {
     const struct experiment *experiment = plan->cases[index].experiment;
-    json_t *settings = plan_case_settings(plan, index);
-    const struct trial trial = {plan->cases[index].axes, settings, plan_machine(plan),
-                                plan->program};
+    const struct trial trial = plan_trial(plan, index);
     json_t *sample = NULL;
     for (int attempt = 0; attempt < ATTEMPTS_MOST; attempt++) {
         const unsigned pauses = supervisor_pauses();
@@ -90,7 +90,6 @@ json_t *process_run_trial(const struct plan *plan, size_t index, struct error *e
         if (interrupt_received())
             break;
     }
-    json_decref(settings);
     return sample;
 }
 
@@ -106,8 +105,9 @@ int process_serve_trial(char *const *arguments, const struct experiment *const *
         return STATUS_USAGE;
     }
     json_t *machine = machine_read();
-    const struct trial trial = {json_object_get(request, "axes"),
-                                json_object_get(request, "settings"), machine, NULL};
+    struct trial trial = {
+        .axes = json_object_get(request, "axes"), .settings = settings_none(), .machine = machine};
+    settings_read(&trial.settings, json_object_get(request, "settings"));
     json_t *reply = json_pack("{s{}}", "sample");
     struct error error;
     if (!experiment->run(&trial, json_object_get(reply, "sample"), &error)) {

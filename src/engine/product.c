@@ -105,7 +105,8 @@ bool product_add_cases(struct plan *plan, json_t *lists, const char *baseline_re
     struct baseline baseline;
     if (!choose_baseline(plan->experiment, lists, baseline_request, &baseline, error))
         return false;
-    record_set_text(plan->settings, "baseline", baseline.axis);
+    plan->settings.baseline =
+        baseline.axis ? option_find(plan->experiment->axes, baseline.axis)->name : NULL;
 
     json_t *defaults = experiment_defaults(plan->experiment);
     for (size_t index = 0; index < (size_t)total; index++) {
@@ -119,7 +120,7 @@ bool product_add_cases(struct plan *plan, json_t *lists, const char *baseline_re
             if (baseline.axis && strcmp(name, baseline.axis) == 0 && position != baseline.position)
                 against = index - position * stride + baseline.position * stride;
         }
-        plan_add(plan, plan->experiment, axes, NULL, against);
+        plan_add(plan, plan->experiment, axes, against);
     }
     json_decref(defaults);
     return true;

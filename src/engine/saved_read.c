@@ -35,8 +35,9 @@ static bool add_cases(struct plan *plan, const json_t *definitions, json_t *shar
         /* An axis that is newer than the file is at its default. */
         json_t *axes = foreign ? experiment_defaults(experiment) : json_copy(defaults);
         json_object_update_existing(axes, given);
-        const size_t index = plan_add(plan, experiment, axes, json_incref(extra),
-                                      baseline_id ? baseline_id - 1 : NO_CASE);
+        const size_t index =
+            plan_add(plan, experiment, axes, baseline_id ? baseline_id - 1 : NO_CASE);
+        case_restore(&plan->cases[index], json_incref(extra));
         plan->cases[index].saved = true;
     }
     json_decref(defaults);

@@ -154,9 +154,9 @@ struct saved *saved_create(const char *path, struct plan *plan, bool overwrite, 
     json_t *header = json_pack("{si ss}", "format_version", FORMAT_VERSION, "experiment",
                                plan->experiment->name);
     json_object_update(header, plan->header);
-    json_object_set_new(
-        header, "plan",
-        json_pack("{sO sO* so}", "settings", plan->settings, "axes", shared, "cases", cases));
+    json_object_set_new(header, "plan",
+                        json_pack("{so sO* so}", "settings", plan_settings_record(plan), "axes",
+                                  shared, "cases", cases));
     return write_line(saved, header, error) ? saved : abandon(saved);
 }
 

@@ -39,7 +39,7 @@ static size_t line_up(const struct plan *plan, const struct schedule *schedule, 
     (round < schedule->rounds ? choose_all
      : schedule->choose       ? schedule->choose
                               : choose_open)(plan, schedule->first, wanted);
-    uint64_t seed = record_count(plan->settings, "seed");
+    uint64_t seed = plan->settings.seed;
     seed = random_next(&seed) + schedule->first * TRIALS_MOST + round;
     seed = random_next(&seed);
     size_t count = 0;
@@ -124,8 +124,8 @@ bool schedule_run(struct plan *plan, const struct schedule *schedule, struct err
             }
             kept = run_one(plan, schedule, order[i], round, error);
             const struct plan_case *item = &plan->cases[order[i]];
-            going = kept && (!schedule->stops_at_failure || item->status == STATUS_OK ||
-                             record_flag(item->extra, "optional"));
+            going = kept &&
+                    (!schedule->stops_at_failure || item->status == STATUS_OK || item->optional);
             ran++;
         }
     }

@@ -14,7 +14,7 @@ json_t *table_start(const struct plan *plan)
                                plan->experiment->name);
     json_object_update(result, plan->header);
     json_object_del(result, "cut_line");
-    json_object_set(result, "settings", plan->settings);
+    json_object_set_new(result, "settings", plan_settings_record(plan));
     json_object_set_new(result, "warnings", json_array());
     json_object_set_new(result, "rows", json_array());
     if (record_has(plan->header, "cut_line"))
@@ -101,15 +101,13 @@ json_t *table_row(const struct plan *plan, size_t index, bool with_samples, json
     json_object_update(row, item->facts);
     record_set_count(row, "id", index + 1);
     record_set_count(row, "trials", item->trials);
-    if (record_has(item->extra, "role"))
-        record_set_text(row, "role", record_text(item->extra, "role"));
+    if (item->role)
+        record_set_text(row, "role", item->role);
 
-    if (item->status != STATUS_OK) {
-        record_set_text(row, "status", item->status == STATUS_FAILED ? "failed" : "unsupported");
-        record_set_text(row, "reason", item->reason);
-    } else if (!item->trials) {
-        record_set_text(row, "status", "failed");
-        record_set_text(row, "reason", "the run ended before this case had a trial");
+    if (case_failure(item)) {
+        const bool failed = item->status == STATUS_OK || item->status == STATUS_FAILED;
+        record_set_text(row, "status", failed ? "failed" : "unsupported");
+        record_set_text(row, "reason", case_failure(item));
     } else {
         record_set_text(row, "status", "ok");
         set_metrics(row, plan, index, result);
@@ -117,9 +115,9 @@ json_t *table_row(const struct plan *plan, size_t index, bool with_samples, json
     if (item->baseline != NO_CASE)
         row_set_speedup(row, item->baseline + 1, plan_speedup(plan, index, item->baseline),
                         plan_margin(plan));
-    if (item->status == STATUS_OK && item->trials < record_count(plan->settings, "rounds"))
+    if (item->status == STATUS_OK && item->trials < plan->settings.rounds)
         warn(result, WARNING_INCOMPLETE, row, "the run ended before every case had its %zu trials",
-             record_count(plan->settings, "rounds"));
+             plan->settings.rounds);
     if (with_samples) {
         json_t *samples = json_array();
         for (size_t trial = 0; trial < item->trials; trial++)
@@ -175,6 +173,6 @@ json_t *table_build(const struct plan *plan, bool with_samples)
     }
     table_warn_of_size(result, comparisons);
     if (plan->experiment->conclude)
-        plan->experiment->conclude(result);
+        plan->experiment->conclude(&plan->settings, result);
     return result;
 }

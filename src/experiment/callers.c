@@ -15,7 +15,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SECONDS_DEFAULT 0.1
 #define SETTLING_SECONDS 0.01
 enum { CALLS_LEAST = 10, PERIODS_MOST = 100 };
 
@@ -26,11 +25,6 @@ struct field {
     double seconds;
     struct caller members[];
 };
-
-double callers_seconds(const json_t *settings)
-{
-    return record_has(settings, "seconds") ? record_real(settings, "seconds") : SECONDS_DEFAULT;
-}
 
 void caller_enter_stage(struct caller *caller, enum stage stage)
 {

@@ -60,7 +60,5 @@ struct callers {
     }
 
 bool callers_run(const struct callers *callers, json_t *sample, struct error *error);
-/* From --seconds. */
-double callers_seconds(const json_t *settings);
 
 #endif

@@ -24,34 +24,29 @@ void program_describe(json_t *sample, const struct ending *ending)
     record_set_real(sample, "peak_rss_mib", (double)usage->ru_maxrss / 1024);
 }
 
-static bool run_shell(const json_t *settings, const char *option, int input, int output,
-                      struct error *error)
+static bool run_shell(const char *option, const char *command, double timeout, int input,
+                      int output, struct error *error)
 {
-    if (!record_has(settings, option))
+    if (!command)
         return true;
-    char *role = text_format("--%s", option);
-    char *words[] = {text_copy("/bin/sh"), text_copy("-c"),
-                     text_copy(record_text(settings, option)), NULL};
-    const struct terms terms = {.input = input,
-                                .output = output,
-                                .timeout = record_real(settings, "timeout"),
-                                .memory_cap = NAN};
+    char *words[] = {text_copy("/bin/sh"), text_copy("-c"), text_copy(command), NULL};
+    const struct terms terms = {
+        .input = input, .output = output, .timeout = timeout, .memory_cap = NAN};
     struct ending ending;
-    const bool passed = supervise(&(struct child){role, words, NULL}, &terms, &ending, error);
+    const bool passed = supervise(&(struct child){option, words, NULL}, &terms, &ending, error);
     for (size_t i = 0; words[i]; i++)
         free(words[i]);
-    free(role);
     return passed;
 }
 
 static bool run_program(const struct trial *trial, int output, json_t *sample, struct error *error)
 {
-    const json_t *settings = trial->settings;
-    const char *path = record_has(settings, "input") ? record_text(settings, "input") : "/dev/null";
+    const struct settings *settings = &trial->settings;
+    const char *path = settings->input ? settings->input : "/dev/null";
     const int input = open(path, O_RDONLY | O_CLOEXEC);
     if (input < 0)
         return FAIL(error, "--input: cannot open %s: %s", path, strerror(errno));
-    const json_t *wrapper = json_object_get(settings, "wrapper");
+    const json_t *wrapper = settings->wrapper;
     const size_t before = json_array_size(wrapper);
     size_t count = 0;
     while (trial->program[count])
@@ -60,12 +55,11 @@ static bool run_program(const struct trial *trial, int output, json_t *sample, s
     for (size_t i = 0; i < before; i++)
         words[i] = value_bytes(json_array_get(wrapper, i));
     memcpy(words + before, trial->program, count * sizeof *words);
-    const struct child child = {"the program", words, json_object_get(settings, "variables")};
+    const struct child child = {"the program", words, settings->variables};
     const struct terms terms = {.input = input,
                                 .output = output,
-                                .timeout = fmin(record_real(settings, "timeout"),
-                                                record_real(settings, "candidate_timeout")),
-                                .memory_cap = record_real(settings, "memory_cap")};
+                                .timeout = fmin(settings->timeout, settings->candidate_timeout),
+                                .memory_cap = settings->memory_cap};
     struct ending ending;
     const bool ran = supervise(&child, &terms, &ending, error);
     if (ran)
@@ -79,14 +73,17 @@ static bool run_program(const struct trial *trial, int output, json_t *sample, s
 
 static bool run(const struct trial *trial, json_t *sample, struct error *error)
 {
+    const struct settings *settings = &trial->settings;
     FILE *nothing = fopen("/dev/null", "r+e");
-    FILE *kept = record_has(trial->settings, "check") ? tmpfile() : fopen("/dev/null", "r+e");
+    FILE *kept = settings->check ? tmpfile() : fopen("/dev/null", "r+e");
     bool ran = (nothing && kept && fcntl(fileno(kept), F_SETFD, FD_CLOEXEC) == 0) ||
                FAIL(error, "cannot make a file for the program's output: %s", strerror(errno));
-    ran = ran && run_shell(trial->settings, "prepare", fileno(nothing), fileno(nothing), error) &&
+    ran = ran &&
+          run_shell("--prepare", settings->prepare, settings->timeout, fileno(nothing),
+                    fileno(nothing), error) &&
           run_program(trial, fileno(kept), sample, error) &&
           lseek(fileno(kept), 0, SEEK_SET) == 0 &&
-          run_shell(trial->settings, "check", fileno(kept), -1, error);
+          run_shell("--check", settings->check, settings->timeout, fileno(kept), -1, error);
     if (nothing)
         fclose(nothing);
     if (kept)
@@ -97,8 +94,8 @@ static bool run(const struct trial *trial, json_t *sample, struct error *error)
 static bool check(const struct trial *trial, double *memory_bytes, struct error *error)
 {
     *memory_bytes = NAN;
-    if (record_has(trial->settings, "missing"))
-        return UNSUPPORTED(error, "%s is not installed", record_text(trial->settings, "missing"));
+    if (trial->settings.missing)
+        return UNSUPPORTED(error, "%s is not installed", trial->settings.missing);
     return trial->program || MISUSE(error, "there is no program to run");
 }
 

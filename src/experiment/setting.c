@@ -104,7 +104,7 @@ struct pool_request setting_pool_request(const struct trial *trial, size_t bytes
         .bytes = bytes,
         .paging = paging_of(axes, trial->machine, (double)bytes),
         .locking = {lock_find(record_text(axes, "lock")), record_count(axes, "spins"),
-                    record_flag(trial->settings, "lock_time")},
+                    trial->settings.lock_time},
         .slots = record_has(axes, "slots") ? record_count(axes, "slots") : OVERFLOW_SLOTS,
         .cached_bytes_most = record_has(axes, "cache") ? record_count(axes, "cache") : SIZE_MAX,
     };

@@ -7,7 +7,7 @@
 struct plan *traces_merge(struct plan *const *plans, size_t count)
 {
     struct plan *merged =
-        plan_new(&experiment_trace, json_copy(plans[0]->header), json_copy(plans[0]->settings));
+        plan_new(&experiment_trace, json_copy(plans[0]->header), plan_settings_record(plans[0]));
     json_t *totals = json_object();
     for (size_t p = 0; p < count; p++) {
         json_object_set(merged->header, "cut_line", json_object_get(plans[p]->header, "cut_line"));
@@ -22,8 +22,7 @@ struct plan *traces_merge(struct plan *const *plans, size_t count)
             if (run->experiment == &experiment_trace)
                 continue;
             json_t *row = table_lone_row(plans[p], i);
-            const size_t index =
-                plan_add(merged, run->experiment, json_incref(run->axes), NULL, NO_CASE);
+            const size_t index = plan_add(merged, run->experiment, json_incref(run->axes), NO_CASE);
             case_record(&merged->cases[index], 0, row);
             json_decref(row);
         }

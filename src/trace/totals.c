@@ -68,7 +68,7 @@ void totals_into_plan(json_t *totals, struct plan *plan)
     for (size_t i = 0; i < count; i++) {
         json_t *seen = experiment_defaults(&experiment_trace);
         json_object_update_existing(seen, records[i]);
-        const size_t index = plan_add(plan, &experiment_trace, seen, NULL, NO_CASE);
+        const size_t index = plan_add(plan, &experiment_trace, seen, NO_CASE);
         case_record(&plan->cases[index], 0, records[i]);
     }
     free(records);

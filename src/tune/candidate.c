@@ -15,27 +15,31 @@
 #define JEMALLOC_KEEP "dirty_decay_ms:-1,muzzy_decay_ms:-1,oversize_threshold:0"
 
 const struct candidate candidates[] = {
-    {"fix", NULL, NULL, ""},
-    {"recycle", "recycle", NULL, NULL},
-    {"fix-huge", NULL, NULL, "--huge yes --prefault none"},
-    {"fix-populate", NULL, NULL, "--huge system --prefault populate"},
-    {"fix-huge-populate", NULL, NULL, "--huge yes --prefault populate"},
-    {"fix-huge-parallel", NULL, NULL, "--huge yes --prefault parallel"},
-    {"glibc-keep", NULL, "GLIBC_TUNABLES=" GLIBC_KEEP, NULL},
-    {"glibc-huge", NULL, "GLIBC_TUNABLES=" GLIBC_HUGE, NULL},
-    {"glibc-keep-huge", NULL, "GLIBC_TUNABLES=" GLIBC_KEEP ":" GLIBC_HUGE, NULL},
-    {"glibc-keep-huge-fix", NULL, "GLIBC_TUNABLES=" GLIBC_KEEP ":" GLIBC_HUGE,
-     "--huge system --prefault parallel"},
-    {"jemalloc", "jemalloc", NULL, NULL},
-    {"jemalloc-keep-huge", "jemalloc", "MALLOC_CONF=thp:always," JEMALLOC_KEEP, NULL},
-    {"mimalloc", "mimalloc", NULL, NULL},
+    {.name = "fix", .fix = ""},
+    {.name = "recycle", .malloc_library = "recycle"},
+    {.name = "fix-huge", .fix = "--huge yes --prefault none"},
+    {.name = "fix-populate", .fix = "--huge system --prefault populate"},
+    {.name = "fix-huge-populate", .fix = "--huge yes --prefault populate"},
+    {.name = "fix-huge-parallel", .fix = "--huge yes --prefault parallel"},
+    {.name = "glibc-keep", .variables = "GLIBC_TUNABLES=" GLIBC_KEEP},
+    {.name = "glibc-huge", .variables = "GLIBC_TUNABLES=" GLIBC_HUGE},
+    {.name = "glibc-keep-huge", .variables = "GLIBC_TUNABLES=" GLIBC_KEEP ":" GLIBC_HUGE},
+    {.name = "glibc-keep-huge-fix",
+     .variables = "GLIBC_TUNABLES=" GLIBC_KEEP ":" GLIBC_HUGE,
+     .fix = "--huge system --prefault parallel"},
+    {.name = "jemalloc", .malloc_library = "jemalloc"},
+    {.name = "jemalloc-keep-huge",
+     .malloc_library = "jemalloc",
+     .variables = "MALLOC_CONF=thp:always," JEMALLOC_KEEP},
+    {.name = "mimalloc", .malloc_library = "mimalloc"},
     /* The options were renamed in version 2.1; a version passes over those it does not know. */
-    {"mimalloc-keep-huge", "mimalloc",
-     "MIMALLOC_LARGE_OS_PAGES=1 MIMALLOC_ALLOW_DECOMMIT=0 MIMALLOC_PURGE_DELAY=-1", NULL},
-    {"tcmalloc", "tcmalloc", NULL, NULL},
-    {"tcmalloc-keep", "tcmalloc", "TCMALLOC_RELEASE_RATE=0", NULL},
-    {"numpy-no-huge", NULL, "NUMPY_MADVISE_HUGEPAGE=0", NULL},
-    {NULL, NULL, NULL, NULL},
+    {.name = "mimalloc-keep-huge",
+     .malloc_library = "mimalloc",
+     .variables = "MIMALLOC_LARGE_OS_PAGES=1 MIMALLOC_ALLOW_DECOMMIT=0 MIMALLOC_PURGE_DELAY=-1"},
+    {.name = "tcmalloc", .malloc_library = "tcmalloc"},
+    {.name = "tcmalloc-keep", .malloc_library = "tcmalloc", .variables = "TCMALLOC_RELEASE_RATE=0"},
+    {.name = "numpy-no-huge", .variables = "NUMPY_MADVISE_HUGEPAGE=0"},
+    {0},
 };
 
 const char *candidate_name(size_t index)
@@ -44,19 +48,34 @@ const char *candidate_name(size_t index)
 }
 
 /* Takes over both. */
-static json_t *treatment(json_t *variables, json_t *wrapper, const char *program)
+static struct settings treatment(json_t *variables, json_t *wrapper, const char *program)
 {
-    json_t *prefix =
+    struct settings settings = settings_none();
+    settings.variables = variables;
+    settings.wrapper = wrapper;
+    settings.prefix =
         environment_words(variables, json_array_size(wrapper) ? array_text(wrapper, 0) : program);
-    json_array_extend(prefix, wrapper);
-    return json_pack("{so so so}", "prefix", prefix, "variables", variables, "wrapper", wrapper);
+    json_array_extend(settings.prefix, wrapper);
+    return settings;
 }
 
-json_t *candidate_treatment(const struct candidate *candidate, const char *program)
+struct settings plain_treatment(void)
+{
+    return treatment(json_object(), json_array(), "");
+}
+
+void treatment_free(struct settings *treatment)
+{
+    json_decref(treatment->variables);
+    json_decref(treatment->wrapper);
+    json_decref(treatment->prefix);
+}
+
+struct settings candidate_treatment(const struct candidate *candidate, const char *program)
 {
     json_t *variables = json_object();
-    struct error
-        unused; /* The probe for the library finds the same, and the candidate is not run. */
+    /* The probe for the library fails in the same way, and the candidate is then not run. */
+    struct error unused;
     if (candidate->malloc_library)
         preload_into(variables, candidate->malloc_library, &unused);
     json_t *assignments = value_of_spaced(candidate->variables);
@@ -75,7 +94,7 @@ json_t *candidate_treatment(const struct candidate *candidate, const char *progr
     return treatment(variables, wrapper, program);
 }
 
-json_t *threads_treatment(size_t threads, const char *program)
+struct settings threads_treatment(size_t threads, const char *program)
 {
     json_t *variables = json_object();
     for (const char *const *name = blas_thread_variables; *name; name++)

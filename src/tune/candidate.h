@@ -2,7 +2,7 @@
 #ifndef GEMMFAULT_TUNE_CANDIDATE_H
 #define GEMMFAULT_TUNE_CANDIDATE_H
 
-#include <jansson.h>
+#include "settings/settings.h"
 
 struct candidate {
     const char *name;
@@ -10,6 +10,9 @@ struct candidate {
     const char *variables;      /* Space-separated NAME=VALUE, or NULL. */
     const char *fix;            /* Space-separated options of fix, or NULL not to use it. */
 };
+
+/* How the name of a candidate starts that is a thread count. */
+#define THREADS_CANDIDATE "threads-"
 
 /* Ends with a NULL name. */
 extern const struct candidate candidates[];
@@ -19,7 +22,9 @@ const char *candidate_name(size_t index);
  * New settings for a case of the program experiment: the `variables` and the `wrapper` that it runs
  * with, and the `prefix` that does the same before `program` in a shell.
  */
-json_t *candidate_treatment(const struct candidate *candidate, const char *program);
-json_t *threads_treatment(size_t threads, const char *program);
+struct settings candidate_treatment(const struct candidate *candidate, const char *program);
+struct settings threads_treatment(size_t threads, const char *program);
+struct settings plain_treatment(void);
+void treatment_free(struct settings *treatment);
 
 #endif

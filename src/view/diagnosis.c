@@ -162,7 +162,7 @@ static void add_limit(char **text, const json_t *boundary, const char *key, cons
 static void view_boundary(const struct plan *plan, const json_t *boundary, struct page *page)
 {
     if (!record_has(boundary, "axis")) {
-        if (record_has(plan->settings, "boundary"))
+        if (plan->settings.boundary)
             page_text(page, "Without a remedy there is no boundary to find.");
         return;
     }

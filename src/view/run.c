@@ -78,11 +78,11 @@ void view_run(const struct plan *plan, struct page *page)
 {
     const json_t *row = json_array_get(json_object_get(page->result, "rows"), 0);
     if (page->columns_chosen || !row_is_ok(row)) {
-        if (!record_flag(plan->settings, "quiet"))
+        if (!plan->settings.quiet)
             view_table(plan, page);
         return;
     }
-    if (record_flag(plan->settings, "quiet")) {
+    if (plan->settings.quiet) {
         page_text(page, "%.9f", record_real(row, "seconds"));
         return;
     }

@@ -222,8 +222,8 @@ void view_table(const struct plan *plan, struct page *page)
     view_cases(experiment, page, tail);
     free(tail);
     const json_t *based = first_with(rows, "baseline_id");
-    const char *axis = record_text(plan->settings, "baseline");
-    if (compared && *axis) {
+    const char *axis = plan->settings.baseline;
+    if (compared && axis) {
         char *value = cell_text(json_array_get(rows, record_count(based, "baseline_id") - 1),
                                 strcmp(axis, "size") == 0 ? "n" : axis);
         page_text(page,

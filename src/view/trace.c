@@ -130,7 +130,7 @@ static void view_shapes(const struct plan *plan, struct page *page, json_t *rows
     page_text(page,
               "Calls with an output under %s and little work are only counted (-). huge_share (~) "
               "is from a sample of the calls.%s",
-              text_size(record_real(plan->settings, "min_size")).text, more);
+              text_size((double)plan->settings.min_size).text, more);
     free(more);
     json_decref(telling);
     json_decref(lines);

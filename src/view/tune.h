@@ -2,9 +2,9 @@
 #ifndef GEMMFAULT_VIEW_TUNE_H
 #define GEMMFAULT_VIEW_TUNE_H
 
-#include "engine/plan.h"
 #include "output/page.h"
+#include "tune/tuning.h"
 
-void view_tune(const struct plan *plan, struct page *page);
+void view_tuning(const struct tuning *tuning, struct page *page);
 
 #endif

@@ -76,6 +76,12 @@ check "...and leaves no empty file" test ! -e new.jsonl
 refuses 2 'thousands' sweep -k 1,024
 refuses 2 'another plan' sweep "${tiny[@]}" -k 4,5,8 --save a.jsonl --resume
 refuses 2 'another --reps' sweep -r 9 --save a.jsonl --resume
+gf contend --trials 1 --seconds 0.002 --save callers.jsonl
+refuses 2 'another --lock-time' contend --save callers.jsonl --resume --lock-time
+refuses 2 'another --seconds' contend --save callers.jsonl --resume --seconds 0.003
+refuses 2 'another --trials' contend --save callers.jsonl --resume --trials 2
+gf contend --trials 1 --seconds 0.002 --save callers.jsonl --resume
+check "the same settings resume" exited 0
 check "a refusal leaves the file alone" cmp a.jsonl kept.jsonl
 refuses 1 'cannot open' sweep "${tiny[@]}" --save nowhere/a.jsonl
 gf run "${tiny[@]}" --trials 1 --save 'r%r-%%.jsonl'

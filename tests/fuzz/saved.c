@@ -1,14 +1,9 @@
 /* Reads a saved file, and lays it out in every format, as report does. */
 #include "engine/saved.h"
 #include "base/record.h"
+#include "cmd/measure.h"
 #include "engine/table.h"
 #include "experiment/experiments.h"
-#include "output/format.h"
-#include "view/diagnosis.h"
-#include "view/run.h"
-#include "view/table.h"
-#include "view/trace.h"
-#include "view/tune.h"
 
 #include <stdlib.h>
 
@@ -16,14 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void render(const struct plan *plan)
 {
-    const json_t *header = plan->header;
-    struct page page = {.result = table_build(plan, true),
-                        .columns = experiment_columns(plan->experiment)};
-    (record_is(header, "command", "diagnose") ? view_diagnosis
-     : record_is(header, "command", "trace")  ? view_trace
-     : record_is(header, "command", "tune")   ? view_tune
-     : record_is(header, "command", "run")    ? view_run
-                                              : view_table)(plan, &page);
+    struct page page = {.result = table_build(plan, true), .columns = measure_columns(plan)};
+    measure_present(plan, &page);
     FILE *sink = fopen("/dev/null", "we");
     for (size_t i = 0; sink && format_name(i); i++)
         format_find(format_name(i))->write(sink, &page, &(struct error){0});

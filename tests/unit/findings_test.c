@@ -51,8 +51,8 @@ static void add_noisy(const char *role, double ms, double noise, const char *fie
     json_object_update_new(sample, parse(fields));
     json_t *axes = experiment_defaults(&experiment_gemm);
     json_object_update_existing(axes, sample);
-    const size_t index = plan_add(plan, &experiment_gemm, axes, json_pack("{ss}", "role", role),
-                                  plan->count ? 0 : NO_CASE);
+    const size_t index = plan_add(plan, &experiment_gemm, axes, plan->count ? 0 : NO_CASE);
+    case_restore(&plan->cases[index], json_pack("{ss}", "role", role));
     for (size_t round = 0; round < 8; round++) {
         record_set_real(sample, "ms",
                         ms * (1 + noise * ((double)((round + 3 * index) % 8) / 3.5 - 1)));
@@ -181,8 +181,8 @@ static void add_callers(const char *role, double rate)
 {
     json_t *axes = experiment_defaults(&experiment_contend);
     record_set_count(axes, "callers", 16);
-    const size_t index =
-        plan_add(plan, &experiment_contend, axes, json_pack("{ss}", "role", role), NO_CASE);
+    const size_t index = plan_add(plan, &experiment_contend, axes, NO_CASE);
+    case_restore(&plan->cases[index], json_pack("{ss}", "role", role));
     json_t *sample = json_pack("{sf}", "calls_per_s", rate);
     for (size_t round = 0; round < 8; round++)
         case_record(&plan->cases[index], round, sample);
@@ -219,7 +219,7 @@ static void test_remedies(void)
     add("confirm", 4, "'huge': 'yes'");
     expect_remedy("only if that shows it faster", "huge", true);
 
-    record_set_text(plan->settings, "boundary", "k");
+    plan->settings.boundary = "k";
     add("boundary", 5, "'k': 128");
     add_noisy("boundary", 7, 0.4, "'k': 512");
     add("boundary", 8, "'k': 2048");

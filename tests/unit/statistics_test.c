@@ -56,7 +56,7 @@ static struct plan *run_plan(size_t cases, size_t most_rounds)
                                  (json_int_t)(random_next(&model.seed) >> 33));
     struct plan *plan = plan_new(&simulated, json_object(), settings);
     for (size_t i = 0; i < cases; i++)
-        plan_add(plan, &simulated, json_object(), NULL, i ? 0 : NO_CASE);
+        plan_add(plan, &simulated, json_object(), i ? 0 : NO_CASE);
     struct error error;
     model.drift = 0;
     schedule_run(

@@ -124,7 +124,7 @@ static bool run(const struct trial *trial, json_t *sample, struct error *error)
     const struct callers callers = {
         .count = record_count(axes, "callers"),
         .warm_up_calls = 1,
-        .seconds = callers_seconds(trial->settings),
+        .seconds = trial->settings.seconds,
         .as_processes = record_is(axes, "isolate", "yes"),
         .lock_timed = request.locking.timed && allocator->traits & ALLOCATOR_LOCKS,
         .work = work->loop,
@@ -157,8 +157,9 @@ static void review(json_t *row, json_t *result)
     setting_review_threads(row, record_real(row, "callers"), result);
 }
 
-static void conclude(json_t *result)
+static void conclude(const struct settings *settings, json_t *result)
 {
+    (void)settings;
     const json_t *rows = json_object_get(result, "rows");
     double *costs = heap_array(json_array_size(rows), sizeof *costs);
     size_t count = 0;

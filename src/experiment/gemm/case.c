@@ -11,16 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define WINDOW_DEFAULT 0x1p28
+#define WINDOW_DEFAULT (WINDOW_DEFAULT_MIB * 0x1p20)
 /* Inputs get this share of the window's size, so that they leave the cache as the outputs do. */
 #define INPUT_SHARE 0.125
 #define INPUT_SETS_MOST 1024
-
-static double window_bytes(const json_t *settings)
-{
-    const double bytes = record_real(settings, "memory");
-    return isnan(bytes) ? WINDOW_DEFAULT : bytes;
-}
 
 struct gemm_case gemm_case_of(const struct trial *trial)
 {
@@ -33,19 +27,19 @@ struct gemm_case gemm_case_of(const struct trial *trial)
         .writer = record_is(axes, "writer", "shared") ? WRITER_SHARED
                   : record_is(axes, "writer", "own")  ? WRITER_OWN
                                                       : WRITER_BLAS,
-        .reps = record_count(trial->settings, "reps"),
+        .reps = trial->settings.reps,
     };
     item.resident = record_is(axes, "start", "resident") ||
                     (item.allocator && item.allocator->traits & ALLOCATOR_RESIDENT);
     item.output_bytes = (double)item.offset + shape_output_extent(&item.shape);
     item.paging = paging_of(axes, trial->machine, item.output_bytes);
     item.slot_bytes = ceil(item.output_bytes / (double)item.paging.unit) * (double)item.paging.unit;
-    if (item.reps && record_is(trial->settings, "memory", "all")) {
+    if (item.reps && isinf(trial->settings.memory)) {
         item.window = item.input_sets = item.reps;
         return item;
     }
     const double most = item.reps ? (double)item.reps : (double)INFINITY;
-    const double bytes = window_bytes(trial->settings);
+    const double bytes = isinf(trial->settings.memory) ? WINDOW_DEFAULT : trial->settings.memory;
     const double inputs = shape_input_bytes(&item.shape);
     item.window = (size_t)fmin(most, fmax(1, bytes / item.slot_bytes));
     const double sets =

@@ -18,7 +18,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TRIAL_SECONDS_DEFAULT 0.1
 enum { CALLS_KEPT = 1000, INSPECTED_MOST = 8, ALLOCATOR_WARM_UP = 3 };
 enum phase { ALLOC, PREFAULT, GEMM, FREE, PHASES };
 
@@ -309,18 +308,15 @@ static bool settle_allocator(struct bench *bench, struct error *error)
     return true;
 }
 
-static size_t choose_reps(const struct bench *bench, const json_t *settings, double call_seconds)
+static size_t choose_reps(const struct bench *bench, const struct settings *settings,
+                          double call_seconds)
 {
     if (bench->item.reps)
         return bench->item.reps;
     /* Making an output fresh or resident takes time too, whether or not it is timed. */
     const double each = call_seconds + bench->item.slot_bytes / 4e9;
-    const double target = record_has(settings, "trial_seconds")
-                              ? record_real(settings, "trial_seconds")
-                              : TRIAL_SECONDS_DEFAULT;
-    const double reps = fmax(2, ceil(target / each));
-    return (size_t)(record_is(settings, "memory", "all") ? fmin(reps, (double)bench->item.window)
-                                                         : reps);
+    const double reps = fmax(2, ceil(settings->trial_seconds / each));
+    return (size_t)(isinf(settings->memory) ? fmin(reps, (double)bench->item.window) : reps);
 }
 
 static bool measure(struct bench *bench, const struct trial *trial, struct error *error)
@@ -329,7 +325,7 @@ static bool measure(struct bench *bench, const struct trial *trial, struct error
     double call_seconds;
     if (!map_memory(bench, trial, error) || !warm_up(bench, &call_seconds, error))
         return false;
-    const size_t reps = choose_reps(bench, trial->settings, call_seconds);
+    const size_t reps = choose_reps(bench, &trial->settings, call_seconds);
     const size_t window = reps < item->window ? reps : item->window;
     make_inputs(bench, reps < item->input_sets ? reps : item->input_sets);
     bench->batch = heap_array(is_windowed(bench) ? window : 0, sizeof *bench->batch);

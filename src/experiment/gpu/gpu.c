@@ -103,7 +103,7 @@ static bool measure(struct gpu_scene *scene, const struct trial *trial, json_t *
     const struct callers callers = {
         .count = scene->callers,
         .warm_up_calls = scene->mix * (scene->device.stream_count / scene->callers + 2),
-        .seconds = callers_seconds(trial->settings),
+        .seconds = trial->settings.seconds,
         .lock_timed = scene->supplies[ON_DEVICE].bins || scene->supplies[ON_HOST].bins,
         .work = gpu_caller_work,
         .context = scene,
@@ -129,7 +129,7 @@ static bool run(const struct trial *trial, json_t *sample, struct error *error)
         .hold = record_count(axes, "hold"),
         .callers = record_count(axes, "callers"),
         .shared_events = record_is(axes, "events", "shared"),
-        .times_calls = record_flag(trial->settings, "api_stats"),
+        .times_calls = trial->settings.api_stats,
         .tallies = heap_isolated(record_count(axes, "callers") * sizeof(struct gpu_tally)),
     };
     const bool measured =

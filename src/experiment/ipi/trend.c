@@ -93,7 +93,7 @@ static json_t *find_crossover(const json_t *group, const json_t *machine)
                      json_object_get(json_array_get(group, 0), "id"));
 }
 
-void ipi_conclude(json_t *result)
+void ipi_conclude(const struct settings *settings, json_t *result)
 {
     const json_t *rows = json_object_get(result, "rows");
     const char *key;
@@ -128,7 +128,7 @@ void ipi_conclude(json_t *result)
         table_note(result, "`single` makes a system call for each CPU, where the scheme published "
                            "in 2010 looped inside one, so the crossovers are not comparable. With "
                            "no busy thread it makes no call, and times an empty loop.");
-    if (record_flag(json_object_get(result, "settings"), "bystander"))
+    if (settings->bystander)
         table_note(result, "A slowdown of 1 is none. A bystander takes the place and the CPU of a "
                            "busy thread, so a row needs one that has a CPU to itself.");
 }

@@ -227,7 +227,7 @@ static bool measure(struct scene *scene, const struct trial *trial, struct error
     const size_t busy = record_count(trial->axes, "busy");
     const size_t sleeping = record_count(trial->axes, "sleeping");
     /* A bystander that has to share its CPU would measure the scheduler. */
-    const bool watched = record_flag(trial->settings, "bystander") && busy && busy < cpus_usable();
+    const bool watched = trial->settings.bystander && busy && busy < cpus_usable();
     const pid_t unrelated = watched ? start_unrelated(scene->bystander, busy) : 0;
     if (unrelated < 0)
         return FAIL(error, "cannot start the unrelated process: %s", strerror(errno));
@@ -252,7 +252,7 @@ bool ipi_run(const struct trial *trial, json_t *sample, struct error *error)
     struct scene scene = {
         .method = ipi_method_find(record_text(trial->axes, "method")),
         .targets.threshold = record_count(trial->axes, "threshold"),
-        .seconds = callers_seconds(trial->settings),
+        .seconds = trial->settings.seconds,
         .bystander = mmap(NULL, sizeof(struct bystander), PROT_READ | PROT_WRITE,
                           MAP_SHARED | MAP_ANONYMOUS, -1, 0),
         .sample = sample,
