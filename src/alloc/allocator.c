@@ -40,6 +40,12 @@ const struct allocator *allocator_find(const char *name)
     return *at;
 }
 
+bool allocator_has(const json_t *axes, enum allocator_trait trait)
+{
+    const struct allocator *allocator = allocator_find(record_text(axes, "alloc"));
+    return allocator && allocator->traits & trait;
+}
+
 struct pool *pool_open(const struct allocator *allocator, const struct pool_request *request,
                        struct error *error)
 {

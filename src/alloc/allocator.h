@@ -39,6 +39,9 @@ enum allocator_trait {
     ALLOCATOR_MAPS = 1 << 2,  /* Maps its own anonymous memory, so it can use hugetlb. */
     ALLOCATOR_LOCKS = 1 << 3, /* Takes a lock of the request's kind on its usual path. */
     ALLOCATOR_ONE_CALLER = 1 << 4,
+    ALLOCATOR_MALLOC =
+        1 << 5,               /* The program's malloc places a buffer, and chooses its alignment. */
+    ALLOCATOR_FRESH = 1 << 6, /* No buffer has been used before. */
 };
 
 struct allocator {
@@ -66,6 +69,9 @@ extern const struct allocator allocator_arena, allocator_mmap, allocator_malloc,
 const char *allocator_name(size_t index);
 /* NULL if there is none of that name. */
 const struct allocator *allocator_find(const char *name);
+
+/* Whether the allocator of a case or row has a trait. */
+bool allocator_has(const json_t *axes, enum allocator_trait trait);
 
 /* NULL with the reason. */
 struct pool *pool_open(const struct allocator *allocator, const struct pool_request *request,

@@ -48,7 +48,7 @@ static bool take(struct pool *pool, struct buffer *buffer, struct error *error)
 
 const struct allocator allocator_arena = {
     .name = "arena",
-    .traits = ALLOCATOR_ZEROED | ALLOCATOR_ONE_CALLER | ALLOCATOR_MAPS,
+    .traits = ALLOCATOR_FRESH | ALLOCATOR_ZEROED | ALLOCATOR_ONE_CALLER | ALLOCATOR_MAPS,
     .state_bytes = sizeof(struct arena),
     .close = unmap_window,
     .renew = renew,

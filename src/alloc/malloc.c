@@ -75,7 +75,10 @@ const struct allocator allocator_malloc_serial = {.name = "malloc-serial",
                                                   .open = open_serial,
                                                   .take = take_serially,
                                                   .give = give_serially};
-const struct allocator allocator_malloc = {.name = "malloc", .take = take_malloc, .give = give};
-const struct allocator allocator_calloc = {
-    .name = "calloc", .traits = ALLOCATOR_ZEROED, .take = take_calloc, .give = give};
+const struct allocator allocator_malloc = {
+    .name = "malloc", .traits = ALLOCATOR_MALLOC, .take = take_malloc, .give = give};
+const struct allocator allocator_calloc = {.name = "calloc",
+                                           .traits = ALLOCATOR_MALLOC | ALLOCATOR_ZEROED,
+                                           .take = take_calloc,
+                                           .give = give};
 const struct allocator allocator_aligned = {.name = "aligned", .take = take_aligned, .give = give};

@@ -14,7 +14,7 @@ static void give(struct pool *pool, struct buffer *buffer)
 
 const struct allocator allocator_mmap = {
     .name = "mmap",
-    .traits = ALLOCATOR_ZEROED | ALLOCATOR_MAPS,
+    .traits = ALLOCATOR_FRESH | ALLOCATOR_ZEROED | ALLOCATOR_MAPS,
     .take = take,
     .give = give,
 };

@@ -9,22 +9,28 @@
 #include <string.h>
 #include <sys/mman.h>
 
+enum huge huge_of(const json_t *axes)
+{
+    if (record_is(axes, "huge", "no"))
+        return HUGE_NO;
+    if (record_is(axes, "huge", "yes"))
+        return HUGE_YES;
+    return record_is(axes, "huge", "hugetlb") ? HUGE_POOL : HUGE_SYSTEM;
+}
+
+size_t huge_page_bytes(enum huge huge, const json_t *machine)
+{
+    return record_count(machine, huge == HUGE_POOL ? "hugetlb_bytes" : "thp_bytes");
+}
+
 struct paging paging_of(const json_t *axes, const json_t *machine, double bytes)
 {
-    struct paging paging = {HUGE_SYSTEM, page_size()};
-    size_t large = record_count(machine, "thp_bytes");
-    if (record_is(axes, "huge", "no"))
-        return (struct paging){HUGE_NO, page_size()};
-    if (record_is(axes, "huge", "yes")) {
-        paging.huge = HUGE_YES;
-    } else if (record_is(axes, "huge", "hugetlb")) {
-        paging.huge = HUGE_POOL;
-        large = record_count(machine, "hugetlb_bytes");
-    } else if (!record_is(machine, "thp_enabled", "always") || bytes < (double)large) {
-        return paging;
-    }
-    paging.unit = large > paging.unit ? large : paging.unit;
-    return paging;
+    const enum huge huge = huge_of(axes);
+    const size_t large = huge_page_bytes(huge, machine);
+    const bool gets_large =
+        huge == HUGE_SYSTEM ? record_is(machine, "thp_enabled", "always") && bytes >= (double)large
+                            : huge != HUGE_NO;
+    return (struct paging){huge, gets_large && large > page_size() ? large : page_size()};
 }
 
 bool pages_advise(const struct paging *paging, void *start, size_t bytes, struct error *error)

@@ -14,6 +14,10 @@ struct paging {
     size_t unit; /* Mappings start and end on a multiple of it. */
 };
 
+/* From the `huge` axis. */
+enum huge huge_of(const json_t *axes);
+/* The size of the huge pages that such a case can get on that machine; 0 if it is unknown. */
+size_t huge_page_bytes(enum huge huge, const json_t *machine);
 /* For blocks of `bytes`, from the `huge` axis and the machine's record. */
 struct paging paging_of(const json_t *axes, const json_t *machine, double bytes);
 

@@ -77,7 +77,7 @@ static void give(struct pool *pool, struct buffer *buffer)
 
 const struct allocator allocator_shm = {
     .name = "shm",
-    .traits = ALLOCATOR_ZEROED | ALLOCATOR_ONE_CALLER,
+    .traits = ALLOCATOR_FRESH | ALLOCATOR_ZEROED | ALLOCATOR_ONE_CALLER,
     .state_bytes = sizeof(struct shm),
     .open = open_object,
     .close = close_object,

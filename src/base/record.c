@@ -143,14 +143,6 @@ const char *array_text(const json_t *array, size_t index)
     return text ? text : "";
 }
 
-void array_insert_descending(json_t *array, json_t *record, const char *key)
-{
-    size_t place = 0;
-    while (record_real(json_array_get(array, place), key) >= record_real(record, key))
-        place++;
-    json_array_insert_new(array, place, record);
-}
-
 bool array_holds(const json_t *array, const char *text)
 {
     for (size_t i = 0; i < json_array_size(array); i++)

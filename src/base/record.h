@@ -47,8 +47,6 @@ json_t *value_of_words(char *const *words);
 json_t *value_of_spaced(const char *words);
 /* The text at a place in an array, or "". */
 const char *array_text(const json_t *array, size_t index) __attribute__((returns_nonnull));
-/* Takes over a record, and puts it after those whose number under `key` is at least its own. */
-void array_insert_descending(json_t *array, json_t *record, const char *key);
 bool array_holds(const json_t *array, const char *text);
 /* Any value as a user would type it, "" for null. The caller frees it. */
 char *value_text(const json_t *value) __attribute__((returns_nonnull));

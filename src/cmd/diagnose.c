@@ -13,18 +13,10 @@ static bool prepare(const struct invocation *call, struct plan *plan, struct err
 {
     if (!measure_add_cases(call, plan, NULL, error) || !measure_is_meaningful(plan, error))
         return false;
-    struct plan_case *pilot = &plan->cases[0];
-    if (!record_is(pilot->axes, "writer", "blas"))
+    if (!record_is(plan->cases[0].axes, "writer", "blas"))
         return MISUSE(error,
                       "--writer: diagnose examines the BLAS, and runs the plain writers itself");
-    const struct settings none = settings_none();
-    case_assign(pilot, "pilot", false, &none);
-    plan->settings.trial_seconds = INQUIRY_TRIAL_SECONDS;
-    /* Priming undoes a wait, so only the control without it needs one. */
-    if (record_is(pilot->axes, "prime", "yes")) {
-        plan->settings.unprimed_idle = record_real(pilot->axes, "idle");
-        record_set_count(pilot->axes, "idle", 0);
-    }
+    inquiry_prepare(plan);
     return true;
 }
 
@@ -37,6 +29,14 @@ static int diagnose(const struct invocation *call)
         return measure(call, plan, inquiry_conduct);
     plan_free(plan);
     return command_fail(&error);
+}
+
+static void present(const struct plan *plan, struct page *page)
+{
+    struct diagnosis diagnosis = diagnosis_of(plan);
+    diagnosis_write(&diagnosis, page->result);
+    view_diagnosis(&diagnosis, page);
+    diagnosis_free(&diagnosis);
 }
 
 static const struct option_spec boundary = {.name = "boundary",
@@ -61,5 +61,5 @@ const struct command command_diagnose = {
     .experiment = &experiment_gemm,
     .options = options,
     .main = diagnose,
-    .present = view_diagnosis,
+    .present = present,
 };

@@ -115,13 +115,13 @@ static json_t *pooled_row(const struct pooled *pooled, const struct side *side, 
     record_set_count(row, "runs", pooled->runs);
     record_set_text(row, "baseline_id", NULL);
     record_set_text(row, "verdict", NULL);
-    row_set_interval(row, "speedup", (struct interval){NAN, NAN, NAN});
+    row_set_interval(row, "speedup", INTERVAL_UNKNOWN);
     if (pooled->runs > 1) {
         /* One run's phases beside the figure of all would not add up. */
         for (const struct metric *metric = pooled->plan->experiment->metrics; metric->name;
              metric++) {
             if (metric->kind == METRIC_INTERVAL)
-                row_set_interval(row, metric->name, (struct interval){NAN, NAN, NAN});
+                row_set_interval(row, metric->name, INTERVAL_UNKNOWN);
             else if (metric->kind == METRIC_NUMBER || metric->kind == METRIC_DERIVED)
                 record_set_text(row, metric->name, NULL);
         }
@@ -163,7 +163,7 @@ static void join_case(const struct side *sides, size_t count, const json_t *inde
         base_id = base_id ? base_id : add_row(rows, pooled_row(&base, &sides[0], 0));
         struct pooled other = pool(&sides[s], places);
         json_t *row = pooled_row(&other, &sides[s], s);
-        struct interval speedup = {NAN, NAN, NAN};
+        struct interval speedup = INTERVAL_UNKNOWN;
         if (base.runs && other.runs)
             speedup = experiment->higher_is_better ? ratio(&other, &base) : ratio(&base, &other);
         row_set_speedup(row, base_id, speedup, margin);

@@ -1,87 +1,73 @@
 #include "diagnose/evidence.h"
 
-#include "base/record.h"
-#include "engine/table.h"
+#include "base/heap.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 struct evidence evidence_gather(const struct plan *plan)
 {
-    struct evidence evidence = {.plan = plan, .machine = plan_machine(plan), .rows = json_array()};
-    for (size_t i = 0; i < plan->count; i++)
-        json_array_append_new(evidence.rows, table_lone_row(plan, i));
-    evidence.given = evidence_row(&evidence, "given");
+    struct evidence evidence = {.plan = plan,
+                                .count = plan->count,
+                                .margin = plan_margin(plan),
+                                .host = host_of(plan),
+                                .readings = heap_array(plan->count + 1, sizeof *evidence.readings)};
+    for (size_t i = 0; i <= plan->count; i++)
+        evidence.readings[i] = reading_of(plan, i);
+    for (enum role role = ROLE_NONE; role < ROLE_COUNT; role++) {
+        const size_t index = role_find(plan, role);
+        evidence.of[role] = &evidence.readings[index == NO_CASE ? plan->count : index];
+    }
     return evidence;
 }
 
 void evidence_free(struct evidence *evidence)
 {
-    json_decref(evidence->rows);
+    for (size_t i = 0; i <= evidence->count; i++)
+        reading_free(&evidence->readings[i]);
+    free(evidence->readings);
 }
 
-const json_t *evidence_row(const struct evidence *evidence, const char *role)
+struct interval evidence_slowdown(const struct evidence *evidence, enum role slow, enum role fast)
 {
-    const json_t *row = json_array_get(evidence->rows, plan_find_role(evidence->plan, role));
-    return row_is_ok(row) ? row : NULL;
+    return plan_speedup(evidence->plan, evidence->of[fast]->index, evidence->of[slow]->index);
 }
 
-static size_t index_of(const json_t *row)
+struct interval evidence_cost(const struct evidence *evidence, const struct reading *slow,
+                              const struct reading *fast)
 {
-    return row ? record_count(row, "id") - 1 : NO_CASE;
+    return plan_difference(evidence->plan, slow->index, fast->index, "ms");
 }
 
-struct interval evidence_speedup(const struct evidence *evidence, const json_t *row)
+const struct reading *evidence_one_thread(const struct evidence *evidence)
 {
-    return plan_speedup(evidence->plan, index_of(row), index_of(evidence->given));
+    return evidence->of[evidence->of[ROLE_GIVEN]->threads == 1 ? ROLE_GIVEN : ROLE_ONE_THREAD];
 }
 
-struct interval evidence_cost(const struct evidence *evidence, const json_t *slow,
-                              const json_t *fast)
+const struct reading *evidence_prefaulted(const struct evidence *evidence)
 {
-    return plan_difference(evidence->plan, index_of(slow), index_of(fast), "ms");
+    if (evidence->of[ROLE_PARALLEL]->ran)
+        return evidence->of[ROLE_PARALLEL];
+    return evidence->of[evidence->of[ROLE_POPULATE]->ran ? ROLE_POPULATE : ROLE_TOUCH];
 }
 
-const json_t *evidence_one_thread(const struct evidence *evidence)
+double evidence_background(const struct evidence *evidence)
 {
-    return record_count(evidence->given, "threads_used") == 1
-               ? evidence->given
-               : evidence_row(evidence, "one-thread");
+    return fmax(0, evidence->of[ROLE_RESIDENT]->faults);
 }
 
-const json_t *evidence_prefaulted(const struct evidence *evidence)
+bool evidence_confirms(const struct evidence *evidence)
 {
-    const json_t *row = evidence_row(evidence, "parallel");
-    row = row ? row : evidence_row(evidence, "populate");
-    return row ? row : evidence_row(evidence, "touch");
-}
-
-double faults_of_first_touch(const json_t *row, const json_t *machine)
-{
-    const double share = fmax(0, record_real(row, "huge_share"));
-    const double huge =
-        record_real(machine, record_is(row, "huge", "hugetlb") ? "hugetlb_bytes" : "thp_bytes");
-    const double pages = record_real(row, "pages");
-    return pages * (1 - share) +
-           (share > 0 ? ceil(pages * share * record_real(machine, "page_bytes") / huge) : 0);
-}
-
-bool row_faults(const json_t *row, double background, const json_t *machine)
-{
-    if (record_is(row, "start", "resident") || record_is(row, "alloc", "reuse"))
-        return false;
-    /* fmax() passes over a NaN. Small THP sizes can cut the faults by 16 and more. */
-    const double excess = record_real(row, "faults") - fmax(0, background);
-    return excess >= fmax(0.9, 0.003 * faults_of_first_touch(row, machine));
+    return evidence->of[ROLE_GIVEN]->ran &&
+           verdict_of(evidence->of[ROLE_CONFIRM]->speedup, evidence->margin) == VERDICT_FASTER;
 }
 
 enum fault_cost evidence_fault_cost(const struct evidence *evidence)
 {
-    const json_t *resident = evidence_row(evidence, "resident");
-    if (!row_faults(evidence->given, record_real(resident, "faults"), evidence->machine))
+    static const enum fault_cost if_residence[] = {
+        [PAYS_NOT] = FAULTS_CHEAP, [PAYS_UNCLEAR] = FAULTS_UNCLEAR, [PAYS] = FAULTS_COSTLY};
+    if (!reading_is_fresh(evidence->of[ROLE_GIVEN], evidence_background(evidence)))
         return FAULTS_ABSENT;
-    const struct interval speedup = evidence_speedup(evidence, resident);
-    const double matters = 1 + plan_margin(evidence->plan);
-    if (speedup.high <= matters)
-        return FAULTS_CHEAP;
-    return speedup.low > 1 && speedup.middle > matters ? FAULTS_COSTLY : FAULTS_UNCLEAR;
+    return if_residence[payoff_of(evidence_slowdown(evidence, ROLE_GIVEN, ROLE_RESIDENT),
+                                  evidence->margin)];
 }

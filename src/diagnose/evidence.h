@@ -2,34 +2,34 @@
 #ifndef GEMMFAULT_DIAGNOSE_EVIDENCE_H
 #define GEMMFAULT_DIAGNOSE_EVIDENCE_H
 
-#include "engine/plan.h"
+#include "diagnose/reading.h"
 
 struct evidence {
     const struct plan *plan;
-    const json_t *machine;
-    json_t *rows;        /* One for each case of the plan. */
-    const json_t *given; /* NULL if the user's case has no good trial. */
+    size_t count; /* Of its cases when this was gathered. */
+    double margin;
+    struct host host;
+    struct reading *readings; /* One for each case of the plan, and a last one for no case. */
+    const struct reading *of[ROLE_COUNT]; /* Never NULL; a role that is missing has not run. */
 };
 
 struct evidence evidence_gather(const struct plan *plan);
 void evidence_free(struct evidence *evidence);
 
-/* The row with that role if it is good, else NULL. */
-const json_t *evidence_row(const struct evidence *evidence, const char *role);
-/* The paired speedup of a row over the user's case. */
-struct interval evidence_speedup(const struct evidence *evidence, const json_t *row);
-/* The paired milliseconds by which `slow` exceeds `fast`; NaN if either is NULL. */
-struct interval evidence_cost(const struct evidence *evidence, const json_t *slow,
-                              const json_t *fast);
+/* How many times slower a case is than another, in paired trials. */
+struct interval evidence_slowdown(const struct evidence *evidence, enum role slow, enum role fast);
+/* The paired milliseconds by which `slow` exceeds `fast`. */
+struct interval evidence_cost(const struct evidence *evidence, const struct reading *slow,
+                              const struct reading *fast);
 /* The user's case on one thread: a control, or the case itself. */
-const json_t *evidence_one_thread(const struct evidence *evidence);
+const struct reading *evidence_one_thread(const struct evidence *evidence);
 /* The same with C written once first, with as many threads at work as can be. */
-const json_t *evidence_prefaulted(const struct evidence *evidence);
+const struct reading *evidence_prefaulted(const struct evidence *evidence);
+/* The faults of a call that have nothing to do with its output; 0 if they are unknown. */
+double evidence_background(const struct evidence *evidence);
 
-/* The faults that a call takes if it writes each page of a fresh output once. */
-double faults_of_first_touch(const json_t *row, const json_t *machine);
-/* Whether a row's output is fresh, beyond the `background` faults of a resident one. */
-bool row_faults(const json_t *row, double background, const json_t *machine);
+/* Whether fresh trials showed the chosen remedy to be faster. */
+bool evidence_confirms(const struct evidence *evidence);
 
 enum fault_cost { FAULTS_ABSENT, FAULTS_CHEAP, FAULTS_UNCLEAR, FAULTS_COSTLY };
 enum fault_cost evidence_fault_cost(const struct evidence *evidence);

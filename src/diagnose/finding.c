@@ -1,9 +1,10 @@
 #include "diagnose/finding.h"
 
-#include "base/record.h"
+#include "base/heap.h"
+#include "base/sort.h"
 #include "base/text.h"
-#include "engine/table.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -14,35 +15,44 @@ const struct finding_rule *const finding_rules[] = {
     &finding_cold_host_memory, &finding_allocator_lock,  NULL,
 };
 
-void finding_say(json_t *finding, const char *format, ...)
+_Static_assert(LENGTH(finding_rules) <= FINDINGS_MOST, "every rule may hold at once");
+
+void finding_say(struct finding *finding, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     char *sentence = text_format_list(format, arguments);
     va_end(arguments);
-    char *summary = text_copy(record_text(finding, "summary"));
-    text_add(&summary, " ", "%s", sentence);
-    record_give_text(finding, "summary", summary);
+    text_add(&finding->summary, " ", "%s", sentence);
     free(sentence);
 }
 
-void finding_count(json_t *finding, const char *name, double value)
+static void add_figure(struct finding *finding, struct figure figure)
 {
-    record_set_real(json_object_get(finding, "evidence"), name, value);
+    assert(finding->figure_count < FIGURES_MOST);
+    finding->figures[finding->figure_count++] = figure;
 }
 
-void finding_set_cost(json_t *finding, struct interval cost, const json_t *slow, const json_t *fast)
+void finding_count(struct finding *finding, const char *name, double value)
 {
-    row_set_interval(finding, "cost_ms", cost);
-    json_object_set_new(
-        finding, "cost_rows",
-        json_pack("[OO]", json_object_get(slow, "id"), json_object_get(fast, "id")));
-    json_object_set_new(finding, "cost_roles",
-                        json_pack("[ss]", record_text(slow, "role"), record_text(fast, "role")));
+    add_figure(finding, (struct figure){.name = name, .value = value});
 }
 
-bool finding_cost(json_t *finding, const struct evidence *evidence, const json_t *slow,
-                  const json_t *fast)
+void finding_flag(struct finding *finding, const char *name, double value)
+{
+    add_figure(finding, (struct figure){.name = name, .value = value, .is_flag = true});
+}
+
+void finding_set_cost(struct finding *finding, struct interval cost, const struct reading *slow,
+                      const struct reading *fast)
+{
+    finding->cost = cost;
+    finding->slow = slow;
+    finding->fast = fast;
+}
+
+bool finding_cost(struct finding *finding, const struct evidence *evidence,
+                  const struct reading *slow, const struct reading *fast)
 {
     const struct interval cost = evidence_cost(evidence, slow, fast);
     if (cost.low > 0)
@@ -50,55 +60,54 @@ bool finding_cost(json_t *finding, const struct evidence *evidence, const json_t
     return cost.low > 0;
 }
 
-static json_t *apply_rule(const struct finding_rule *rule, const struct evidence *evidence)
+void finding_free(struct finding *finding)
 {
-    json_t *finding =
-        json_pack("{ss sn sn sn sn sn sn sn s{}}", "code", rule->code, "rank", "summary", "cost_ms",
-                  "cost_ms_low", "cost_ms_high", "cost_rows", "cost_roles", "evidence");
-    if (evidence->given && rule->detect(evidence, finding))
-        return finding;
-    json_decref(finding);
-    return NULL;
+    free(finding->summary);
+}
+
+/* The finding needs freeing only if it holds. */
+static bool apply_rule(const struct finding_rule *rule, const struct evidence *evidence,
+                       struct finding *finding)
+{
+    *finding = (struct finding){.rule = rule, .cost = INTERVAL_UNKNOWN};
+    if (evidence->of[ROLE_GIVEN]->ran && rule->detect(evidence, finding))
+        return true;
+    finding_free(finding);
+    return false;
 }
 
 bool finding_holds(const struct finding_rule *rule, const struct evidence *evidence)
 {
-    json_t *finding = apply_rule(rule, evidence);
-    const bool holds = finding != NULL;
-    json_decref(finding);
-    return holds;
+    struct finding finding;
+    if (!apply_rule(rule, evidence, &finding))
+        return false;
+    finding_free(&finding);
+    return true;
 }
 
-static void set_ranks(const json_t *findings)
+static double prominence(const void *item)
 {
-    size_t rank = 0;
-    const json_t *above = NULL;
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        json_t *finding = json_array_get(findings, i);
-        if (!record_has(finding, "cost_ms"))
+    const struct finding *finding = item;
+    return finding->rule->leads ? (double)INFINITY : finding->cost.middle;
+}
+
+size_t findings_decide(const struct evidence *evidence,
+                       struct finding findings[static FINDINGS_MOST])
+{
+    size_t count = 0;
+    for (const struct finding_rule *const *rule = finding_rules; *rule; rule++)
+        if (apply_rule(*rule, evidence, &findings[count]))
+            count++;
+    sort_by(findings, count, sizeof *findings, prominence, DESCENDING);
+    const struct finding *above = NULL;
+    for (struct finding *finding = findings; finding < findings + count; finding++) {
+        if (!finding->slow)
             continue;
-        rank += !(record_real(finding, "cost_ms_high") >= record_real(above, "cost_ms_low"));
-        record_set_count(finding, "rank", rank);
+        if (!above)
+            finding->rank = 1;
+        else
+            finding->rank = finding->cost.high >= above->cost.low ? above->rank : above->rank + 1;
         above = finding;
     }
-}
-
-json_t *findings_decide(const struct evidence *evidence)
-{
-    json_t *findings = json_array();
-    size_t leading = 0;
-    for (const struct finding_rule *const *rule = finding_rules; *rule; rule++) {
-        json_t *finding = apply_rule(*rule, evidence);
-        if (!finding)
-            continue;
-        const double cost = fmax(0, record_real(finding, "cost_ms"));
-        size_t place = leading;
-        while (!(*rule)->leads && place < json_array_size(findings) &&
-               fmax(0, record_real(json_array_get(findings, place), "cost_ms")) >= cost)
-            place++;
-        json_array_insert_new(findings, place, finding);
-        leading += (*rule)->leads;
-    }
-    set_ranks(findings);
-    return findings;
+    return count;
 }

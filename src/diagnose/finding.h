@@ -4,11 +4,30 @@
 
 #include "diagnose/evidence.h"
 
+enum { FINDINGS_MOST = 16, FIGURES_MOST = 8 };
+
+/* A number, or a yes or no, that a finding rests on. */
+struct figure {
+    const char *name;
+    double value;
+    bool is_flag;
+};
+
+struct finding {
+    const struct finding_rule *rule;
+    char *summary;
+    struct interval cost; /* Milliseconds a call: those of `slow` less those of `fast`. */
+    const struct reading *slow, *fast; /* NULL if it has no cost. */
+    size_t rank; /* From 1, and equal where costs overlap; 0 without a cost. */
+    struct figure figures[FIGURES_MOST];
+    size_t figure_count;
+};
+
 struct finding_rule {
     const char *code;
     bool leads; /* It answers the whole question, and so comes first whatever its cost. */
     /* If the evidence shows it, fills in `finding` with the helpers below and returns true. */
-    bool (*detect)(const struct evidence *evidence, json_t *finding);
+    bool (*detect)(const struct evidence *evidence, struct finding *finding);
 };
 
 extern const struct finding_rule finding_not_faults, finding_inconclusive, finding_first_touch,
@@ -17,18 +36,23 @@ extern const struct finding_rule finding_not_faults, finding_inconclusive, findi
 /* Ends with NULL. */
 extern const struct finding_rule *const finding_rules[];
 
-/* A new array, largest cost first. Findings whose intervals overlap share a `rank`. */
-json_t *findings_decide(const struct evidence *evidence);
+/* Puts those that hold in `findings`, largest cost first, and returns how many. */
+size_t findings_decide(const struct evidence *evidence,
+                       struct finding findings[static FINDINGS_MOST]);
+void finding_free(struct finding *finding);
 /* Whether one rule holds. */
 bool finding_holds(const struct finding_rule *rule, const struct evidence *evidence);
 
 /* Adds a sentence to the summary. */
-void finding_say(json_t *finding, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void finding_count(json_t *finding, const char *name, double value);
+void finding_say(struct finding *finding, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+void finding_count(struct finding *finding, const char *name, double value);
+/* `value` is 1, 0 or NaN. */
+void finding_flag(struct finding *finding, const char *name, double value);
 /* Gives it the cost of `slow` over `fast`, if that is shown to be above 0. Returns whether. */
-bool finding_cost(json_t *finding, const struct evidence *evidence, const json_t *slow,
-                  const json_t *fast);
-void finding_set_cost(json_t *finding, struct interval cost, const json_t *slow,
-                      const json_t *fast);
+bool finding_cost(struct finding *finding, const struct evidence *evidence,
+                  const struct reading *slow, const struct reading *fast);
+void finding_set_cost(struct finding *finding, struct interval cost, const struct reading *slow,
+                      const struct reading *fast);
 
 #endif

@@ -1,14 +1,13 @@
 #include "diagnose/inquiry.h"
 
-#include "base/heap.h"
 #include "base/record.h"
 #include "child/supervisor.h"
 #include "diagnose/finding.h"
 #include "diagnose/remedy.h"
+#include "diagnose/stage.h"
 #include "diagnose/variant.h"
-#include "engine/table.h"
+#include "diagnose/walk.h"
 #include "experiment/experiments.h"
-#include "experiment/setting.h"
 
 #include <math.h>
 
@@ -16,26 +15,28 @@ enum { SCREENING_ROUNDS_MOST = 14, COUNTING_ROUNDS = 3, CONFIRMING_ROUNDS = 12 }
 /* Ranking the remedies gets further rounds only until this many of the user's calls have passed. */
 #define SCREENING_CALLS 1400
 
-size_t inquiry_add(struct plan *plan, const struct experiment *experiment, json_t *axes,
-                   const char *role, size_t baseline)
+void inquiry_prepare(struct plan *plan)
 {
-    /* Every case of the user's shape makes as many calls, so that their windows are alike. */
-    struct settings own = settings_none();
-    if (experiment == &experiment_gemm)
-        own.reps = (size_t)plan_median(plan, 0, "reps").middle;
-    else
-        own.seconds = INQUIRY_TRIAL_SECONDS;
-    const size_t index = plan_add(plan, experiment, axes, baseline);
-    case_assign(&plan->cases[index], role, true, &own);
-    return index;
+    struct plan_case *pilot = &plan->cases[0];
+    const struct settings none = settings_none();
+    case_assign(pilot, role_name(ROLE_PILOT), false, &none);
+    plan->settings.trial_seconds = STAGE_TRIAL_SECONDS;
+    /* Priming undoes a wait, so only the control without it needs one. */
+    if (record_is(pilot->axes, "prime", "yes")) {
+        plan->settings.unprimed_idle = record_real(pilot->axes, "idle");
+        record_set_count(pilot->axes, "idle", 0);
+    }
 }
 
-bool inquiry_stage(struct plan *plan, struct schedule schedule, size_t first, double seconds,
-                   struct error *error)
+/* A case of the user's shape. */
+static size_t add_alike(struct plan *plan, json_t *axes, enum role role, size_t baseline)
 {
-    schedule.first = first;
-    schedule.time_limit = plan->elapsed_seconds + seconds;
-    return schedule_run(plan, &schedule, error);
+    return stage_add(plan, &experiment_gemm, axes, role, stage_like_pilot(plan), baseline);
+}
+
+static json_t *copy_axes(const struct plan *plan, enum role role)
+{
+    return json_copy(plan->cases[role_find(plan, role)].axes);
 }
 
 static bool is_planned(const struct plan *plan, size_t first, const json_t *axes)
@@ -48,133 +49,138 @@ static bool is_planned(const struct plan *plan, size_t first, const json_t *axes
 
 static void add_variants(struct plan *plan, size_t given, double idle)
 {
-    json_t *pilot = table_lone_row(plan, 0);
-    const struct circumstances known = {plan_machine(plan), pilot};
-    const bool faults = row_faults(pilot, 0, known.machine);
+    struct circumstances known = {host_of(plan), reading_of(plan, 0)};
+    const bool faults = reading_is_fresh(&known.pilot, 0);
     for (const struct variant *variant = variants; variant->role; variant++) {
-        json_t *axes = faults || !variant->needs_faults
+        json_t *axes = faults || variant->without_faults
                            ? variant_axes(variant, plan->cases[given].axes, &known)
                            : NULL;
         if (axes && record_is(axes, "prime", "no") && idle > 0)
             record_set_real(axes, "idle", idle);
         if (axes && !is_planned(plan, given, axes))
-            inquiry_add(plan, &experiment_gemm, json_incref(axes), variant->role, given);
+            add_alike(plan, json_incref(axes), variant->role, given);
         json_decref(axes);
     }
-    json_decref(pilot);
+    reading_free(&known.pilot);
 }
 
 /* Whether faults matter is pursued until its interval is clear of the margin. */
 static void choose_screening(const struct plan *plan, size_t given, bool *wanted)
 {
     struct evidence evidence = evidence_gather(plan);
-    const size_t resident = plan_find_role(plan, "resident");
-    const enum fault_cost cost = evidence.given ? evidence_fault_cost(&evidence) : FAULTS_ABSENT;
-    const bool marginal =
-        cost == FAULTS_COSTLY && plan_speedup(plan, resident, given).low <= 1 + plan_margin(plan);
-    if (evidence_row(&evidence, "resident") && (cost == FAULTS_UNCLEAR || marginal))
-        wanted[given] = wanted[resident] = true;
-    const double budget = SCREENING_CALLS * record_real(evidence.given, "ms") / 1000;
+    const struct reading *resident = evidence.of[ROLE_RESIDENT];
+    const enum fault_cost cost = evidence_fault_cost(&evidence);
+    const bool marginal = cost == FAULTS_COSTLY && resident->speedup.low <= 1 + evidence.margin;
+    if (resident->ran && (cost == FAULTS_UNCLEAR || marginal))
+        wanted[given] = wanted[resident->index] = true;
+    const double budget = SCREENING_CALLS * evidence.of[ROLE_GIVEN]->ms / 1000;
     if (cost != FAULTS_CHEAP && plan->elapsed_seconds < fmax(budget, 6) &&
         plan->cases[given].trials < SCREENING_ROUNDS_MOST)
         for (size_t i = given + 1; i < plan->count; i++)
-            if (i != plan_find_role(plan, "priming"))
+            if (i != role_find(plan, ROLE_PRIMING))
                 want_if_open(plan, i, given, wanted);
     evidence_free(&evidence);
 }
 
-static bool run_race_control(struct plan *plan, struct schedule schedule,
-                             const struct evidence *evidence, struct error *error)
+static size_t add_writers(struct plan *plan, enum role role, const char *writer, double threads)
 {
-    const size_t first = plan->count;
-    for (int shared = 0; shared < 2; shared++) {
-        json_t *axes = json_copy(plan->cases[plan_find_role(plan, "given")].axes);
-        record_set_text(axes, "writer", shared ? "shared" : "own");
-        record_set_count(axes, "beta", 0);
-        record_set_count(axes, "threads", record_count(evidence->given, "threads_used"));
-        inquiry_add(plan, &experiment_gemm, axes, shared ? "shared-pages" : "own-pages", NO_CASE);
-    }
-    schedule.rounds = COUNTING_ROUNDS;
-    return inquiry_stage(plan, schedule, first, 0, error);
+    json_t *axes = copy_axes(plan, ROLE_GIVEN);
+    record_set_text(axes, "writer", writer);
+    record_set_count(axes, "beta", 0);
+    record_set_real(axes, "threads", threads);
+    return add_alike(plan, axes, role, NO_CASE);
 }
 
-/* The default axes of another experiment, with the user's wherever they mean the same. */
-static json_t *borrowed_axes(const struct plan *plan, const struct experiment *experiment,
-                             json_t *own)
+static bool run_race_control(struct plan *plan, struct schedule schedule,
+                             const struct reading *given, struct error *error)
+{
+    const size_t first = add_writers(plan, ROLE_OWN_PAGES, "own", given->threads);
+    add_writers(plan, ROLE_SHARED_PAGES, "shared", given->threads);
+    schedule.rounds = COUNTING_ROUNDS;
+    return stage_run(plan, schedule, first, 0, error);
+}
+
+/* A case of another experiment, with the user's axes wherever they mean the same, and `own`. */
+static size_t add_control(struct plan *plan, const struct experiment *experiment, enum role role,
+                          json_t *own, size_t baseline)
 {
     json_t *axes = experiment_defaults(experiment);
     json_object_update_existing(axes, plan->cases[0].axes);
     json_object_update_new(axes, own);
-    return axes;
+    return stage_add(plan, experiment, axes, role, settings_none(), baseline);
+}
+
+static size_t add_shootdowns(struct plan *plan, enum role role, double busy)
+{
+    return add_control(plan, &experiment_ipi, role,
+                       json_pack("{ss so}", "method", "cow", "busy", value_of_real(busy)), NO_CASE);
 }
 
 static bool run_shootdown_control(struct plan *plan, struct schedule schedule,
-                                  const struct evidence *evidence, struct error *error)
+                                  const struct reading *given, struct error *error)
 {
-    const double others = fmin(record_real(evidence->given, "threads_used"),
-                               setting_cpus(evidence->given, evidence->machine)) -
-                          1;
-    if (!(others >= 1) || !(record_real(evidence->given, "tlb_ipis") >= 1))
+    const double others = fmin(given->threads, given->cpus) - 1;
+    if (!(others >= 1) || !(given->tlb_ipis >= 1))
         return true;
-    const size_t first = plan->count;
-    for (int crowd = 0; crowd < 2; crowd++) {
-        json_t *axes =
-            borrowed_axes(plan, &experiment_ipi,
-                          json_pack("{ss si}", "method", "cow", "busy", crowd * (int)others));
-        inquiry_add(plan, &experiment_ipi, axes, crowd ? "shootdown" : "no-shootdown", NO_CASE);
-    }
+    const size_t first = add_shootdowns(plan, ROLE_NO_SHOOTDOWN, 0);
+    add_shootdowns(plan, ROLE_SHOOTDOWN, others);
     schedule.rounds = COUNTING_ROUNDS;
-    return inquiry_stage(plan, schedule, first, 0, error);
+    return stage_run(plan, schedule, first, 0, error);
+}
+
+/* The same `work`, which this takes over, by callers that are threads and that are processes. */
+static void add_callers(struct plan *plan, enum role as_threads, enum role as_processes,
+                        json_t *work)
+{
+    record_set_count(work, "callers", plan->settings.callers);
+    record_set_text(work, "isolate", "no");
+    const size_t threads =
+        add_control(plan, &experiment_contend, as_threads, json_copy(work), NO_CASE);
+    record_set_text(work, "isolate", "yes");
+    add_control(plan, &experiment_contend, as_processes, work, threads);
 }
 
 static bool run_lock_controls(struct plan *plan, struct schedule schedule, struct error *error)
 {
-    static const char *const roles[] = {"callers-threads", "callers-processes", "allocator-threads",
-                                        "allocator-processes"};
     const size_t first = plan->count;
-    for (size_t i = 0; i < LENGTH(roles); i++) {
-        json_t *own = json_pack("{sI ss ss ss}", "callers", (json_int_t)plan->settings.callers,
-                                "isolate", i % 2 ? "yes" : "no", "work", i < 2 ? "gemm" : "none",
-                                "alloc", i < 2 ? "tls" : "blas-internal");
-        if (i >= 2)
-            record_set_text(own, "huge", "system");
-        inquiry_add(plan, &experiment_contend, borrowed_axes(plan, &experiment_contend, own),
-                    roles[i], i % 2 ? first + i - 1 : NO_CASE);
-    }
-    schedule.rounds += schedule.most_rounds ? schedule.rounds : 0;
-    return inquiry_stage(plan, schedule, first, schedule.time_limit / 4, error);
+    add_callers(plan, ROLE_CALLERS_THREADS, ROLE_CALLERS_PROCESSES,
+                json_pack("{ss ss}", "work", "gemm", "alloc", "tls"));
+    add_callers(
+        plan, ROLE_ALLOCATOR_THREADS, ROLE_ALLOCATOR_PROCESSES,
+        json_pack("{ss ss ss}", "work", "none", "alloc", "blas-internal", "huge", "system"));
+    if (schedule.most_rounds)
+        schedule.rounds *= 2;
+    return stage_run(plan, schedule, first, schedule.time_limit / 4, error);
 }
 
-/* The best of many looks better than it is, so its figure comes from trials that did not pick it.
- */
-static bool confirm(struct plan *plan, struct schedule schedule, const char *role,
+/* The best of many looks better than it is, so its figure comes from trials of its own. */
+static bool confirm(struct plan *plan, struct schedule schedule, enum role variant,
                     struct error *error)
 {
-    const size_t again = inquiry_add(plan, &experiment_gemm,
-                                     json_copy(plan->cases[plan_find_role(plan, "given")].axes),
-                                     "given-again", NO_CASE);
+    const size_t again = add_alike(plan, copy_axes(plan, ROLE_GIVEN), ROLE_GIVEN_AGAIN, NO_CASE);
+    struct settings own = stage_like_pilot(plan);
+    own.remedy = role_name(variant);
     const size_t remedy =
-        inquiry_add(plan, &experiment_gemm, json_copy(plan->cases[plan_find_role(plan, role)].axes),
-                    "confirm", again);
-    record_set_text(plan->cases[remedy].extra, "remedy", role);
+        stage_add(plan, &experiment_gemm, copy_axes(plan, variant), ROLE_CONFIRM, own, again);
     if (schedule.most_rounds && schedule.rounds < CONFIRMING_ROUNDS)
         schedule.rounds = CONFIRMING_ROUNDS;
-    if (!inquiry_stage(plan, schedule, again, schedule.time_limit / 4, error))
+    if (!stage_run(plan, schedule, again, schedule.time_limit / 4, error))
         return false;
     return !plan->settings.boundary || plan_verdict(plan, remedy, again) != VERDICT_FASTER ||
-           boundary_conduct(plan, schedule, role, error);
+           walk_conduct(plan, schedule, variant, error);
 }
 
 static bool follow_up(struct plan *plan, struct schedule schedule, struct error *error)
 {
     struct evidence evidence = evidence_gather(plan);
-    const char *candidate = remedy_candidate(&evidence);
+    const struct reading *given = evidence.of[ROLE_GIVEN];
+    const enum role candidate = remedy_candidate(&evidence);
     const bool done = (!finding_holds(&finding_page_race, &evidence) ||
-                       run_race_control(plan, schedule, &evidence, error)) &&
+                       run_race_control(plan, schedule, given, error)) &&
                       (!finding_holds(&finding_read_then_write, &evidence) ||
-                       run_shootdown_control(plan, schedule, &evidence, error)) &&
+                       run_shootdown_control(plan, schedule, given, error)) &&
                       (plan->settings.callers < 2 || run_lock_controls(plan, schedule, error)) &&
-                      (!candidate || confirm(plan, schedule, candidate, error));
+                      (candidate == ROLE_NONE || confirm(plan, schedule, candidate, error));
     evidence_free(&evidence);
     return done;
 }
@@ -189,10 +195,7 @@ bool inquiry_conduct(struct plan *plan, struct schedule schedule, struct error *
     if (plan->cases[0].status != STATUS_OK || interrupt_received())
         return true;
 
-    const size_t given =
-        inquiry_add(plan, &experiment_gemm, json_copy(plan->cases[0].axes), "given", NO_CASE);
-    json_object_del(plan->cases[given].extra, "optional");
-    plan->cases[given].optional = false;
+    const size_t given = add_alike(plan, copy_axes(plan, ROLE_PILOT), ROLE_GIVEN, NO_CASE);
     add_variants(plan, given, plan->settings.unprimed_idle);
     struct schedule screening = schedule;
     screening.first = given;

@@ -1,19 +1,29 @@
-/* Remedies: ranking the measured ones, choosing one to confirm, and where it stops paying. */
+/* Remedies: ranking the measured ones, and choosing one to confirm. */
 #ifndef GEMMFAULT_DIAGNOSE_REMEDY_H
 #define GEMMFAULT_DIAGNOSE_REMEDY_H
 
 #include "diagnose/evidence.h"
+#include "diagnose/snippet.h"
 
-/* A new array of the remedies and the floor, fastest first. */
-json_t *remedies_rank(const struct evidence *evidence);
-/* The role of the one most worth confirming, or NULL. Static text. */
-const char *remedy_candidate(const struct evidence *evidence);
-/* A new value: the remedy if fresh trials showed it to be faster, else null. */
-json_t *remedy_confirmed(const struct evidence *evidence);
+struct remedy {
+    enum role variant;
+    const struct reading *reading;
+    json_t *options; /* To add to the user's. */
+    enum verdict verdict;
+    double extra_mib;
+    bool is_floor; /* Reusing the output, which has no snippets. */
+    bool recycles; /* It is faster because its output is no longer fresh. */
+    struct snippets snippets;
+};
 
-enum payoff { PAYS_NOT, PAYS_UNCLEAR, PAYS };
-enum payoff payoff_of(struct interval speedup, double margin);
-/* A new value: the points along the axis of --boundary and the limits that they show, or null. */
-json_t *remedy_boundary(const struct evidence *evidence);
+/* `reading` is that of the variant, or of its fresh trials. */
+struct remedy remedy_of(const struct evidence *evidence, enum role variant,
+                        const struct reading *reading);
+void remedy_free(struct remedy *remedy);
+
+/* Puts the remedies and the floor in `remedies`, fastest first, and returns how many. */
+size_t remedies_rank(const struct evidence *evidence, struct remedy remedies[static ROLE_COUNT]);
+/* The variant that is most worth confirming, or ROLE_NONE. */
+enum role remedy_candidate(const struct evidence *evidence);
 
 #endif

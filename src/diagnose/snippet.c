@@ -7,35 +7,27 @@
 #include "child/environment.h"
 #include "experiment/axes.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 struct recipe {
-    const json_t *row;
-    struct shape shape;
-
-    size_t offset; /* As the case has it. */
+    const struct reading *remedy;
     size_t page, huge_page;
     size_t unit;        /* What the mapping is aligned to. */
     size_t mapped;      /* Whole units. */
     const char *advice; /* Or NULL. */
 };
 
-static bool prefaults_by(const struct recipe *recipe, const char *method)
-{
-    return record_is(recipe->row, "prefault", method);
-}
-
 static char *c_snippet(const struct recipe *recipe)
 {
-    const char *alloc = record_text(recipe->row, "alloc");
     char *text = text_format("size_t size = %zu;", recipe->mapped);
-    if (text_among(alloc, "malloc calloc")) {
-        const bool zeroed = recipe->shape.beta != 0 || record_is(recipe->row, "alloc", "calloc");
+    if (recipe->remedy->from_malloc) {
+        const bool zeroed = recipe->remedy->shape.beta != 0 || recipe->remedy->zeroed;
         text_add(&text, "\n", "char *block = %ssize + %zu); /* Afterwards: free(block). */",
                  zeroed ? "calloc(1, " : "malloc(", recipe->page);
         text_add(&text, "\n", "char *c = block + (-(uintptr_t)block & %zu);", recipe->page - 1);
     } else {
-        const char *pool = record_is(recipe->row, "huge", "hugetlb") ? " | MAP_HUGETLB" : "";
+        const char *pool = recipe->remedy->huge == HUGE_POOL ? " | MAP_HUGETLB" : "";
         const bool slack = recipe->unit > recipe->page && !*pool;
         text_add(&text, "\n",
                  "char *%s = mmap(0, %s, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON%s, -1, 0);",
@@ -45,23 +37,23 @@ static char *c_snippet(const struct recipe *recipe)
     }
     if (recipe->advice)
         text_add(&text, "\n", "madvise(c, size, %s);", recipe->advice);
-    if (prefaults_by(recipe, "memset"))
+    if (recipe->remedy->prefault == &prefault_memset)
         text_add(&text, "\n", "memset(c, 0, size);");
-    if (prefaults_by(recipe, "touch"))
+    if (recipe->remedy->prefault == &prefault_touch)
         text_add(&text, "\n", "for (size_t i = 0; i < size; i += %zu) ((volatile char *)c)[i] = 0;",
                  recipe->page);
-    if (prefaults_by(recipe, "populate"))
+    if (recipe->remedy->prefault == &prefault_populate)
         text_add(&text, "\n", "madvise(c, size, MADV_POPULATE_WRITE);");
-    if (prefaults_by(recipe, "parallel"))
+    if (recipe->remedy->prefault == &prefault_parallel)
         text_add(&text, "\n",
                  "#pragma omp parallel for\nfor (size_t i = 0; i < size; i += %zu)\n    madvise(c "
                  "+ i, size - i < %zu ? size - i : %zu, MADV_POPULATE_WRITE);",
                  recipe->huge_page, recipe->huge_page, recipe->huge_page);
-    if (recipe->offset)
-        text_add(&text, "\n", "c += %zu;", recipe->offset);
-    if (recipe->shape.pad)
+    if (recipe->remedy->offset)
+        text_add(&text, "\n", "c += %zu;", recipe->remedy->offset);
+    if (recipe->remedy->shape.pad)
         text_add(&text, "\n", "/* Pass ldc = %zu. */",
-                 shape_c(&recipe->shape).length + recipe->shape.pad);
+                 shape_c(&recipe->remedy->shape).length + recipe->remedy->shape.pad);
     return text;
 }
 
@@ -81,11 +73,11 @@ static void add_numpy_product(char **text, const struct shape *shape)
 
 static char *numpy_snippet(const struct recipe *recipe)
 {
-    const struct shape *shape = &recipe->shape;
+    const struct shape *shape = &recipe->remedy->shape;
     const size_t size = recipe->mapped;
-    const bool pool = record_is(recipe->row, "huge", "hugetlb");
+    const bool pool = recipe->remedy->huge == HUGE_POOL;
     char *text = NULL;
-    if (text_among(record_text(recipe->row, "alloc"), "malloc calloc")) {
+    if (recipe->remedy->from_malloc) {
         text_add(&text, "", "raw = np.%s(%zu, np.uint8)", shape->beta == 0 ? "empty" : "zeros",
                  size + recipe->page);
     } else {
@@ -93,24 +85,25 @@ static char *numpy_snippet(const struct recipe *recipe)
                  size + recipe->unit, pool ? " | 0x40000" : "");
     }
     text_add(&text, "\n", "raw = raw[-raw.ctypes.data %% %zu:][:%zu]", recipe->unit, size);
-    if (recipe->advice || prefaults_by(recipe, "populate") || prefaults_by(recipe, "parallel"))
+    if (recipe->advice || recipe->remedy->prefault == &prefault_populate ||
+        recipe->remedy->prefault == &prefault_parallel)
         text_add(&text, "\n",
                  "advise = lambda x, how: ctypes.CDLL(None).madvise(x.ctypes, "
                  "ctypes.c_size_t(x.size), how)");
     if (recipe->advice)
         text_add(&text, "\n", "advise(raw, mmap.%s)", recipe->advice);
-    if (prefaults_by(recipe, "memset"))
+    if (recipe->remedy->prefault == &prefault_memset)
         text_add(&text, "\n", "raw.fill(0)");
-    if (prefaults_by(recipe, "touch"))
+    if (recipe->remedy->prefault == &prefault_touch)
         text_add(&text, "\n", "raw[::%zu] = 0", recipe->page);
-    if (prefaults_by(recipe, "populate"))
+    if (recipe->remedy->prefault == &prefault_populate)
         text_add(&text, "\n", "advise(raw, 23)  # MADV_POPULATE_WRITE");
-    if (prefaults_by(recipe, "parallel"))
+    if (recipe->remedy->prefault == &prefault_parallel)
         text_add(&text, "\n",
-                 "with concurrent.futures.ThreadPoolExecutor(%zu) as pool:  # 23 is "
+                 "with concurrent.futures.ThreadPoolExecutor(%.0f) as pool:  # 23 is "
                  "MADV_POPULATE_WRITE\n    pool.map(lambda i: advise(raw[i:i + %zu], 23), range(0, "
                  "raw.size, %zu))",
-                 record_count(recipe->row, "threads_used"), recipe->huge_page, recipe->huge_page);
+                 fmax(1, recipe->remedy->threads), recipe->huge_page, recipe->huge_page);
     const size_t element = shape_element_bytes(shape);
     const size_t line = shape_output(shape, NULL).stride;
     const char *type = shape_is_complex(shape)
@@ -118,7 +111,7 @@ static char *numpy_snippet(const struct recipe *recipe)
                        : shape_is_single(shape) ? "float32"
                                                 : "float64";
     text_add(&text, "\n", "c = np.ndarray((%zu, %zu), np.%s, raw, %zu, (%zu, %zu))", shape->n,
-             shape->m, type, recipe->offset, shape->row_major ? line : element,
+             shape->m, type, recipe->remedy->offset, shape->row_major ? line : element,
              shape->row_major ? element : line);
     add_numpy_product(&text, shape);
     return text;
@@ -153,30 +146,39 @@ static json_t *fix_options(const json_t *row, const json_t *given)
     const bool prefaults = differs(row, given, "prefault") &&
                            text_among(record_text(row, "prefault"), "touch populate parallel");
     if ((!advises && !prefaults) || differs(row, given, "alloc") || differs(row, given, "pad"))
-        return json_null();
+        return NULL;
     return json_pack("[ssss]", "--huge", advises ? "yes" : "system", "--prefault",
                      prefaults ? record_text(row, "prefault") : "none");
 }
 
-void snippets_add(json_t *remedy, const json_t *row, const json_t *given, const json_t *machine)
+static struct recipe recipe_of(const struct reading *remedy)
 {
-    struct recipe recipe = {
-        .row = row, .shape = shape_of(row), .offset = record_count(row, "offset")};
-    recipe.page = record_count(machine, "page_bytes") ? record_count(machine, "page_bytes") : 4096;
-    const size_t huge =
-        record_count(machine, record_is(row, "huge", "hugetlb") ? "hugetlb_bytes" : "thp_bytes");
-    recipe.huge_page = huge ? huge : 512 * recipe.page;
-    recipe.advice = record_is(row, "huge", "yes")  ? "MADV_HUGEPAGE"
-                    : record_is(row, "huge", "no") ? "MADV_NOHUGEPAGE"
-                                                   : NULL;
-    recipe.unit = text_among(record_text(row, "huge"), "yes hugetlb") &&
-                          !text_among(record_text(row, "alloc"), "malloc calloc")
-                      ? recipe.huge_page
-                      : recipe.page;
-    const struct region output = shape_output(&recipe.shape, NULL);
-    recipe.mapped = round_up(recipe.offset + region_extent(&output), recipe.unit);
-    record_give_text(remedy, "c", c_snippet(&recipe));
-    record_give_text(remedy, "numpy", numpy_snippet(&recipe));
-    json_object_set_new(remedy, "prefix", prefix_words(row, given));
-    json_object_set_new(remedy, "fix", fix_options(row, given));
+    struct recipe recipe = {.remedy = remedy};
+    recipe.page = remedy->page_bytes > 0 ? (size_t)remedy->page_bytes : 4096;
+    recipe.huge_page =
+        remedy->huge_page_bytes > 0 ? (size_t)remedy->huge_page_bytes : 512 * recipe.page;
+    if (remedy->huge == HUGE_YES || remedy->huge == HUGE_NO)
+        recipe.advice = remedy->huge == HUGE_YES ? "MADV_HUGEPAGE" : "MADV_NOHUGEPAGE";
+    const bool wants_huge = remedy->huge == HUGE_YES || remedy->huge == HUGE_POOL;
+    recipe.unit = wants_huge && !remedy->from_malloc ? recipe.huge_page : recipe.page;
+    const struct region output = shape_output(&remedy->shape, NULL);
+    recipe.mapped = round_up(remedy->offset + region_extent(&output), recipe.unit);
+    return recipe;
+}
+
+struct snippets snippets_of(const struct reading *remedy, const struct reading *given)
+{
+    const struct recipe recipe = recipe_of(remedy);
+    return (struct snippets){.c = c_snippet(&recipe),
+                             .numpy = numpy_snippet(&recipe),
+                             .prefix = prefix_words(remedy->row, given->row),
+                             .fix = fix_options(remedy->row, given->row)};
+}
+
+void snippets_free(struct snippets *snippets)
+{
+    free(snippets->c);
+    free(snippets->numpy);
+    json_decref(snippets->prefix);
+    json_decref(snippets->fix);
 }

@@ -2,12 +2,16 @@
 #ifndef GEMMFAULT_DIAGNOSE_SNIPPET_H
 #define GEMMFAULT_DIAGNOSE_SNIPPET_H
 
-#include "blas/shape.h"
+#include "diagnose/reading.h"
 
-/*
- * Sets `c` (statements that leave the output in `char *c`), `numpy` (the same for `a` and `b`),
- * `prefix` (words to put before the program) and `fix` (options of gemmfault fix, or null).
- */
-void snippets_add(json_t *remedy, const json_t *row, const json_t *given, const json_t *machine);
+struct snippets {
+    char *c;        /* Statements that leave the output in `char *c`. */
+    char *numpy;    /* The same, and the product of `a` and `b`. */
+    json_t *prefix; /* Words to put before the program. */
+    json_t *fix;    /* Options of gemmfault fix, or NULL if it cannot do the same. */
+};
+
+struct snippets snippets_of(const struct reading *remedy, const struct reading *given);
+void snippets_free(struct snippets *snippets);
 
 #endif

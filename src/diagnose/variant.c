@@ -1,18 +1,10 @@
 #include "diagnose/variant.h"
 
+#include "alloc/allocator.h"
 #include "base/heap.h"
 #include "base/record.h"
-#include "base/text.h"
-#include "blas/shape.h"
-#include "experiment/setting.h"
 
 #include <math.h>
-#include <string.h>
-
-static bool from_malloc(const json_t *axes)
-{
-    return text_among(record_text(axes, "alloc"), "malloc calloc");
-}
 
 static bool make_resident(json_t *axes, const struct circumstances *known)
 {
@@ -40,22 +32,20 @@ static bool flip_priming(json_t *axes, const struct circumstances *known)
 static bool can_be_huge(json_t *axes, const struct circumstances *known)
 {
     const struct shape shape = shape_of(axes);
-    return shape_output_extent(&shape) >= record_real(known->machine, "thp_bytes") / 8 &&
-           record_has(known->machine, "thp_enabled") &&
-           !record_is(known->machine, "thp_enabled", "never") &&
-           !record_is(known->pilot, "huge", "hugetlb");
+    return shape_output_extent(&shape) >= known->pilot.huge_page_bytes / 8 && known->host.has_thp &&
+           known->pilot.huge != HUGE_POOL;
 }
 
 static bool was_huge(json_t *axes, const struct circumstances *known)
 {
-    return record_is(known->pilot, "huge", "yes") ||
-           (record_real(known->pilot, "huge_share") > 0 && record_is(axes, "huge", "no"));
+    return known->pilot.huge == HUGE_YES ||
+           (known->pilot.huge_share > 0 && huge_of(axes) == HUGE_NO);
 }
 
 static bool has_threads(json_t *axes, const struct circumstances *known)
 {
     (void)axes;
-    return record_count(known->pilot, "threads_used") > 1;
+    return known->pilot.threads > 1;
 }
 
 static bool huge_with_threads(json_t *axes, const struct circumstances *known)
@@ -66,7 +56,7 @@ static bool huge_with_threads(json_t *axes, const struct circumstances *known)
 static bool fewer_threads(json_t *axes, const struct circumstances *known, double count)
 {
     record_set_real(axes, "threads", fmax(1, floor(count)));
-    return count >= 0 && record_real(axes, "threads") < record_real(known->pilot, "threads_used");
+    return count >= 0 && record_real(axes, "threads") < known->pilot.threads;
 }
 
 static bool one_thread(json_t *axes, const struct circumstances *known)
@@ -76,26 +66,23 @@ static bool one_thread(json_t *axes, const struct circumstances *known)
 
 static bool half_threads(json_t *axes, const struct circumstances *known)
 {
-    return record_count(known->pilot, "threads_used") >= 4 &&
-           fewer_threads(axes, known, record_real(known->pilot, "threads_used") / 2);
+    return known->pilot.threads >= 4 && fewer_threads(axes, known, known->pilot.threads / 2);
 }
 
 static bool fitting_threads(json_t *axes, const struct circumstances *known)
 {
-    return fewer_threads(
-        axes, known,
-        fmin(setting_cpus(axes, known->machine), record_real(known->machine, "cpu_quota")));
+    return fewer_threads(axes, known, fmin(known->pilot.cpus, known->host.cpu_quota));
 }
 
 /* C starts on a page, and so does each of its lines if that wastes little. */
 static bool align(json_t *axes, const struct circumstances *known)
 {
     record_set_count(axes, "offset", 0);
-    if (from_malloc(axes))
+    if (allocator_has(axes, ALLOCATOR_MALLOC))
         record_set_text(axes, "alloc", record_real(axes, "beta") == 0 ? "aligned" : "mmap");
     const struct shape shape = shape_of(axes);
     const size_t length = shape_c(&shape).length;
-    const size_t page = record_count(known->machine, "page_bytes");
+    const size_t page = known->pilot.page_bytes > 0 ? (size_t)known->pilot.page_bytes : 0;
     const size_t padded = page ? round_up(length + shape.pad, page / shape_element_bytes(&shape))
                                : length + shape.pad;
     if (4 * padded <= 5 * length)
@@ -105,13 +92,13 @@ static bool align(json_t *axes, const struct circumstances *known)
 
 static bool align_for_huge(json_t *axes, const struct circumstances *known)
 {
-    return from_malloc(axes) && can_be_huge(axes, known) && align(axes, known);
+    return allocator_has(axes, ALLOCATOR_MALLOC) && can_be_huge(axes, known) && align(axes, known);
 }
 
 static bool use_malloc(json_t *axes, const struct circumstances *known)
 {
     (void)known;
-    const bool applies = !from_malloc(axes) && !record_is(axes, "huge", "hugetlb");
+    const bool applies = !allocator_has(axes, ALLOCATOR_MALLOC) && huge_of(axes) != HUGE_POOL;
     record_set_text(axes, "alloc", record_real(axes, "beta") == 0 ? "malloc" : "calloc");
     return applies;
 }
@@ -119,7 +106,8 @@ static bool use_malloc(json_t *axes, const struct circumstances *known)
 static bool use_jemalloc(json_t *axes, const struct circumstances *known)
 {
     (void)known;
-    const bool applies = from_malloc(axes) && record_is(axes, "preload", "none");
+    const bool applies =
+        allocator_has(axes, ALLOCATOR_MALLOC) && record_is(axes, "preload", "none");
     record_set_text(axes, "preload", "jemalloc");
     return applies;
 }
@@ -127,38 +115,53 @@ static bool use_jemalloc(json_t *axes, const struct circumstances *known)
 static bool use_local_node(json_t *axes, const struct circumstances *known)
 {
     record_set_text(axes, "numa", "local");
-    return record_real(known->pilot, "remote_share") > 0;
+    return known->pilot.remote_share > 0;
 }
 
 /* Where two come to the same case, the earlier one names it. */
 const struct variant variants[] = {
-    {"resident", false, false, NULL, "none", make_resident},
-    {"reuse", false, true, NULL, "none", reuse_output},
-    {"priming", false, true, NULL, NULL, flip_priming},
-    {"no-prefault", true, false, NULL, "none", NULL},
-    {"memset", true, true, NULL, "memset", NULL},
-    {"touch", true, true, NULL, "touch", NULL},
-    {"populate", true, true, NULL, "populate", NULL},
-    {"parallel", true, true, NULL, "parallel", has_threads},
-    {"huge", true, true, "yes", "none", can_be_huge},
-    {"huge+populate", true, true, "yes", "populate", can_be_huge},
-    {"huge+parallel", true, true, "yes", "parallel", huge_with_threads},
-    {"small-pages", true, true, "no", NULL, was_huge},
-    {"aligned", true, true, NULL, NULL, align},
-    {"huge+aligned", true, true, "yes", NULL, align_for_huge},
-    {"one-thread", true, true, NULL, NULL, one_thread},
-    {"fitting-threads", true, false, NULL, NULL, fitting_threads},
-    {"half-threads", true, true, NULL, NULL, half_threads},
-    {"malloc", true, true, NULL, NULL, use_malloc},
-    {"jemalloc", true, true, NULL, NULL, use_jemalloc},
-    {"local-node", true, false, NULL, NULL, use_local_node},
-    {NULL, false, false, NULL, NULL, NULL},
+    {.role = ROLE_RESIDENT, .without_faults = true, .prefault = "none", .change = make_resident},
+    {.role = ROLE_REUSE, .prefault = "none", .change = reuse_output},
+    {.role = ROLE_PRIMING, .change = flip_priming},
+    {.role = ROLE_NO_PREFAULT, .is_remedy = true, .without_faults = true, .prefault = "none"},
+    {.role = ROLE_MEMSET, .is_remedy = true, .prefault = "memset"},
+    {.role = ROLE_TOUCH, .is_remedy = true, .prefault = "touch"},
+    {.role = ROLE_POPULATE, .is_remedy = true, .prefault = "populate"},
+    {.role = ROLE_PARALLEL, .is_remedy = true, .prefault = "parallel", .change = has_threads},
+    {.role = ROLE_HUGE,
+     .is_remedy = true,
+     .huge = "yes",
+     .prefault = "none",
+     .change = can_be_huge},
+    {.role = ROLE_HUGE_POPULATE,
+     .is_remedy = true,
+     .huge = "yes",
+     .prefault = "populate",
+     .change = can_be_huge},
+    {.role = ROLE_HUGE_PARALLEL,
+     .is_remedy = true,
+     .huge = "yes",
+     .prefault = "parallel",
+     .change = huge_with_threads},
+    {.role = ROLE_SMALL_PAGES, .is_remedy = true, .huge = "no", .change = was_huge},
+    {.role = ROLE_ALIGNED, .is_remedy = true, .change = align},
+    {.role = ROLE_HUGE_ALIGNED, .is_remedy = true, .huge = "yes", .change = align_for_huge},
+    {.role = ROLE_ONE_THREAD, .is_remedy = true, .change = one_thread},
+    {.role = ROLE_FITTING_THREADS,
+     .is_remedy = true,
+     .without_faults = true,
+     .change = fitting_threads},
+    {.role = ROLE_HALF_THREADS, .is_remedy = true, .change = half_threads},
+    {.role = ROLE_MALLOC, .is_remedy = true, .change = use_malloc},
+    {.role = ROLE_JEMALLOC, .is_remedy = true, .change = use_jemalloc},
+    {.role = ROLE_LOCAL_NODE, .is_remedy = true, .without_faults = true, .change = use_local_node},
+    {.role = ROLE_NONE},
 };
 
-const struct variant *variant_find(const char *role)
+const struct variant *variant_find(enum role role)
 {
     const struct variant *variant = variants;
-    while (variant->role && strcmp(variant->role, role) != 0)
+    while (variant->role && variant->role != role)
         variant++;
     return variant->role ? variant : NULL;
 }

@@ -155,6 +155,20 @@ enum verdict verdict_of(struct interval speedup, double margin)
     return speedup.low > 1 ? VERDICT_FASTER : speedup.high < 1 ? VERDICT_SLOWER : VERDICT_UNCLEAR;
 }
 
+enum payoff payoff_of(struct interval speedup, double margin)
+{
+    if (speedup.high <= 1 + margin)
+        return PAYS_NOT;
+    return speedup.low > 1 && speedup.middle > 1 + margin ? PAYS : PAYS_UNCLEAR;
+}
+
+const char *payoff_name(enum payoff payoff)
+{
+    static const char *const names[] = {
+        [PAYS_NOT] = "no", [PAYS_UNCLEAR] = "unclear", [PAYS] = "yes"};
+    return names[payoff];
+}
+
 const char *verdict_name(enum verdict verdict)
 {
     static const char *const names[] = {"unclear", "same", "faster", "slower"};

@@ -2,6 +2,7 @@
 #ifndef GEMMFAULT_ENGINE_STATISTICS_H
 #define GEMMFAULT_ENGINE_STATISTICS_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -11,6 +12,8 @@ enum { TRIALS_FOR_INTERVAL = 6, TRIALS_MOST = 1000 };
 struct interval {
     double middle, low, high;
 };
+
+#define INTERVAL_UNKNOWN ((struct interval){NAN, NAN, NAN})
 
 enum verdict { VERDICT_UNCLEAR, VERDICT_SAME, VERDICT_FASTER, VERDICT_SLOWER };
 
@@ -33,6 +36,11 @@ struct interval ratio_of_runs(const double *top, size_t top_count, const double 
 /* `margin` is a fraction, as in 0.05. */
 enum verdict verdict_of(struct interval speedup, double margin);
 const char *verdict_name(enum verdict verdict);
+
+/* A speedup pays if it is surely above 1, and above the margin at its median. */
+enum payoff { PAYS_NOT, PAYS_UNCLEAR, PAYS };
+enum payoff payoff_of(struct interval speedup, double margin);
+const char *payoff_name(enum payoff payoff);
 
 /* Running moments; start from zeroes. */
 struct moments {

@@ -2,9 +2,9 @@
 #ifndef GEMMFAULT_VIEW_DIAGNOSIS_H
 #define GEMMFAULT_VIEW_DIAGNOSIS_H
 
-#include "engine/plan.h"
+#include "diagnose/diagnosis.h"
 #include "output/page.h"
 
-void view_diagnosis(const struct plan *plan, struct page *page);
+void view_diagnosis(const struct diagnosis *diagnosis, struct page *page);
 
 #endif

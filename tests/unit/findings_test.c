@@ -2,8 +2,7 @@
 #include "../tap.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "diagnose/finding.h"
-#include "diagnose/remedy.h"
+#include "diagnose/diagnosis.h"
 #include "experiment/experiments.h"
 
 #include <stdlib.h>
@@ -45,14 +44,14 @@ static void begin(const char *machine, const char *fields)
 }
 
 /* `fields` holds axes and metrics alike. Times scatter by `noise`, differently for each case. */
-static void add_noisy(const char *role, double ms, double noise, const char *fields)
+static void add_noisy(enum role role, double ms, double noise, const char *fields)
 {
     json_t *sample = json_copy(common);
     json_object_update_new(sample, parse(fields));
     json_t *axes = experiment_defaults(&experiment_gemm);
     json_object_update_existing(axes, sample);
     const size_t index = plan_add(plan, &experiment_gemm, axes, plan->count ? 0 : NO_CASE);
-    case_restore(&plan->cases[index], json_pack("{ss}", "role", role));
+    case_restore(&plan->cases[index], json_pack("{ss}", "role", role_name(role)));
     for (size_t round = 0; round < 8; round++) {
         record_set_real(sample, "ms",
                         ms * (1 + noise * ((double)((round + 3 * index) % 8) / 3.5 - 1)));
@@ -61,78 +60,73 @@ static void add_noisy(const char *role, double ms, double noise, const char *fie
     json_decref(sample);
 }
 
-static void add(const char *role, double ms, const char *fields)
+static void add(enum role role, double ms, const char *fields)
 {
     add_noisy(role, ms, 0.01, fields);
 }
 
 static void add_resident(double ms)
 {
-    add("resident", ms, "'start': 'resident', 'faults': 0");
+    add(ROLE_RESIDENT, ms, "'start': 'resident', 'faults': 0");
 }
 
 /* `expected` has the codes in order, each with ":rank" if it has a cost. */
 static void expect(const char *name, const char *expected)
 {
-    struct evidence evidence = evidence_gather(plan);
-    json_t *findings = findings_decide(&evidence);
+    struct diagnosis diagnosis = diagnosis_of(plan);
     char *got = text_copy("");
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        const json_t *finding = json_array_get(findings, i);
-        text_add(&got, " ", "%s", record_text(finding, "code"));
-        if (record_has(finding, "rank"))
-            text_add(&got, "", ":%zu", record_count(finding, "rank"));
+    for (size_t i = 0; i < diagnosis.finding_count; i++) {
+        text_add(&got, " ", "%s", diagnosis.findings[i].rule->code);
+        if (diagnosis.findings[i].rank)
+            text_add(&got, "", ":%zu", diagnosis.findings[i].rank);
     }
     tap_check(strcmp(got, expected) == 0, "%s: %s", name, got);
     free(got);
-    json_decref(findings);
-    evidence_free(&evidence);
+    diagnosis_free(&diagnosis);
 }
 
-static void expect_remedy(const char *name, const char *candidate, bool recommended)
+static void expect_remedy(const char *name, enum role candidate, bool recommended)
 {
-    struct evidence evidence = evidence_gather(plan);
-    const char *chosen = remedy_candidate(&evidence);
-    json_t *remedy = remedy_confirmed(&evidence);
-    tap_check(strcmp(chosen ? chosen : "", candidate) == 0 && json_is_object(remedy) == recommended,
+    struct diagnosis diagnosis = diagnosis_of(plan);
+    tap_check(remedy_candidate(&diagnosis.evidence) == candidate &&
+                  diagnosis.confirmed == recommended,
               "%s", name);
-    json_decref(remedy);
-    evidence_free(&evidence);
+    diagnosis_free(&diagnosis);
 }
 
 static void test_races(void)
 {
     begin("", "'huge': 'yes', 'huge_share': 1, 'faults': 4");
-    add("given", 8, "'faults': 200");
+    add(ROLE_GIVEN, 8, "'faults': 200");
     add_resident(1);
-    add("one-thread", 5, "'threads_used': 1");
-    add("parallel", 2, "'prefault': 'parallel'");
+    add(ROLE_ONE_THREAD, 5, "'threads_used': 1");
+    add(ROLE_PARALLEL, 2, "'prefault': 'parallel'");
     expect("64 threads in 4 huge pages", "page-race:1 first-touch:2");
 
     begin("", "'huge': 'yes', 'huge_share': 1, 'faults': 4");
-    add("given", 3, "'faults': 8");
+    add(ROLE_GIVEN, 3, "'faults': 8");
     add_resident(1);
-    add("one-thread", 5, "'threads_used': 1");
-    add("parallel", 1.99, "'prefault': 'parallel'");
+    add(ROLE_ONE_THREAD, 5, "'threads_used': 1");
+    add(ROLE_PARALLEL, 1.99, "'prefault': 'parallel'");
     expect("equal costs are a tie", "page-race:1 first-touch:1");
 
     begin("", "'huge_share': 1, 'faults': 4");
-    add("given", 8, "'faults': 106, 'huge_share': 0.95");
+    add(ROLE_GIVEN, 8, "'faults': 106, 'huge_share': 0.95");
     add_resident(1);
-    add("one-thread", 5, "'threads_used': 1");
+    add(ROLE_ONE_THREAD, 5, "'threads_used': 1");
     expect("faults from fewer huge pages are no race", "first-touch:1");
 
     begin("", "");
-    add("given", 8, "'faults': 2900");
-    add("resident", 1, "'start': 'resident', 'faults': 850");
-    add("one-thread", 5, "'threads_used': 1");
+    add(ROLE_GIVEN, 8, "'faults': 2900");
+    add(ROLE_RESIDENT, 1, "'start': 'resident', 'faults': 850");
+    add(ROLE_ONE_THREAD, 5, "'threads_used': 1");
     expect("nor are those of NUMA balancing", "first-touch:1");
 
     begin("", "'beta': 1, 'huge': 'yes'");
-    add("given", 20, "'faults': 2052");
+    add(ROLE_GIVEN, 20, "'faults': 2052");
     add_resident(1);
-    add("one-thread", 9, "'threads_used': 1, 'faults': 2052");
-    add("touch", 3, "'prefault': 'touch', 'faults': 4, 'huge_share': 1");
+    add(ROLE_ONE_THREAD, 9, "'threads_used': 1, 'faults': 2052");
+    add(ROLE_TOUCH, 3, "'prefault': 'touch', 'faults': 4, 'huge_share': 1");
     expect("an older kernel splits the huge zero page",
            "read-then-write:1 first-touch:2 no-huge-pages");
 }
@@ -140,49 +134,50 @@ static void test_races(void)
 static void test_confounders(void)
 {
     begin("'thp_enabled': 'never'", "'huge': 'yes'");
-    add("given", 8, "");
+    add(ROLE_GIVEN, 8, "");
     add_resident(1);
     expect("THP off", "first-touch:1 no-huge-pages");
 
     begin("'numa_nodes': 2", "");
-    add("given", 8, "'remote_share': 1, 'numa': 'node:1'");
+    add(ROLE_GIVEN, 8, "'remote_share': 1, 'numa': 'node:1'");
     add_resident(7);
-    add("local-node", 4, "'remote_share': 0, 'numa': 'local'");
+    add(ROLE_LOCAL_NODE, 4, "'remote_share': 0, 'numa': 'local'");
     expect("two nodes", "remote-node:1 first-touch:2");
 
     begin("'cpu_quota': 4", "");
-    add("given", 30, "");
+    add(ROLE_GIVEN, 30, "");
     add_resident(29.8);
-    add("fitting-threads", 4, "'threads_used': 4, 'threads': 4");
+    add(ROLE_FITTING_THREADS, 4, "'threads_used': 4, 'threads': 4");
     expect("64 threads under a quota of 4", "not-faults oversubscribed:1");
 
     for (int elsewhere = 0; elsewhere < 2; elsewhere++) {
         begin("", "'huge': 'yes', 'huge_share': 1, 'faults': 4, 'compaction_stalls': 3");
-        add("given", 30, "");
+        add(ROLE_GIVEN, 30, "");
         add_resident(1);
-        add("small-pages", 6, elsewhere ? "'huge': 'no'" : "'huge': 'no', 'compaction_stalls': 0");
+        add(ROLE_SMALL_PAGES, 6,
+            elsewhere ? "'huge': 'no'" : "'huge': 'no', 'compaction_stalls': 0");
         expect(elsewhere ? "another program's stalls" : "fragmented memory",
                elsewhere ? "first-touch:1" : "first-touch:1 compaction:2");
 
         begin(elsewhere ? "'virtual': false" : "'virtual': true", "");
-        add("given", 3, "");
+        add(ROLE_GIVEN, 3, "");
         add_resident(2);
-        add("priming", 9, "'prime': 'no'");
+        add(ROLE_PRIMING, 9, "'prime': 'no'");
         expect(elsewhere ? "bare metal has no host" : "a guest with cold memory",
                elsewhere ? "first-touch:1" : "cold-host-memory:1 first-touch:2");
     }
     begin("", "");
-    add_noisy("given", 8, 0.4, "");
-    add_noisy("resident", 7, 0.4, "'start': 'resident', 'faults': 0");
+    add_noisy(ROLE_GIVEN, 8, 0.4, "");
+    add_noisy(ROLE_RESIDENT, 7, 0.4, "'start': 'resident', 'faults': 0");
     expect("noise", "inconclusive");
 }
 
-static void add_callers(const char *role, double rate)
+static void add_callers(enum role role, double rate)
 {
     json_t *axes = experiment_defaults(&experiment_contend);
     record_set_count(axes, "callers", 16);
     const size_t index = plan_add(plan, &experiment_contend, axes, NO_CASE);
-    case_restore(&plan->cases[index], json_pack("{ss}", "role", role));
+    case_restore(&plan->cases[index], json_pack("{ss}", "role", role_name(role)));
     json_t *sample = json_pack("{sf}", "calls_per_s", rate);
     for (size_t round = 0; round < 8; round++)
         case_record(&plan->cases[index], round, sample);
@@ -193,44 +188,43 @@ static void test_lock(const char *name, double threads_rate, double processes_ra
                       const char *expected)
 {
     begin("", "'faults': 0, 'start': 'resident'");
-    add("given", 1, "");
-    add_callers("callers-threads", threads_rate);
-    add_callers("callers-processes", processes_rate);
-    add_callers("allocator-threads", 2e6);
-    add_callers("allocator-processes", 3e8);
+    add(ROLE_GIVEN, 1, "");
+    add_callers(ROLE_CALLERS_THREADS, threads_rate);
+    add_callers(ROLE_CALLERS_PROCESSES, processes_rate);
+    add_callers(ROLE_ALLOCATOR_THREADS, 2e6);
+    add_callers(ROLE_ALLOCATOR_PROCESSES, 3e8);
     expect(name, expected);
 }
 
 static void test_remedies(void)
 {
     begin("", "");
-    add("given", 8, "");
+    add(ROLE_GIVEN, 8, "");
     add_resident(2);
-    add("memset", 12, "'prefault': 'memset'");
-    add("malloc", 2, "'alloc': 'malloc', 'faults': 0");
-    add("reuse", 1, "'alloc': 'reuse', 'faults': 0");
-    expect_remedy("neither a harm nor a recycled output is a candidate", "", false);
-    add("huge+parallel", 3.95,
+    add(ROLE_MEMSET, 12, "'prefault': 'memset'");
+    add(ROLE_MALLOC, 2, "'alloc': 'malloc', 'faults': 0");
+    add(ROLE_REUSE, 1, "'alloc': 'reuse', 'faults': 0");
+    expect_remedy("neither a harm nor a recycled output is a candidate", ROLE_NONE, false);
+    add(ROLE_HUGE_PARALLEL, 3.95,
         "'huge': 'yes', 'prefault': 'parallel', 'faults': 4, 'huge_share': 1");
-    add("huge", 4, "'huge': 'yes', 'faults': 8, 'huge_share': 1");
-    expect_remedy("of two alike the simpler is, and is not recommended unconfirmed", "huge", false);
-    add_noisy("confirm", 7, 0.4, "'huge': 'yes'");
-    expect_remedy("nor if its confirmation is unclear", "huge", false);
-    add("confirm", 4, "'huge': 'yes'");
-    expect_remedy("only if that shows it faster", "huge", true);
+    add(ROLE_HUGE, 4, "'huge': 'yes', 'faults': 8, 'huge_share': 1");
+    expect_remedy("of two alike the simpler is, and is not recommended unconfirmed", ROLE_HUGE,
+                  false);
+    add_noisy(ROLE_CONFIRM, 7, 0.4, "'huge': 'yes'");
+    expect_remedy("nor if its confirmation is unclear", ROLE_HUGE, false);
+    add(ROLE_CONFIRM, 4, "'huge': 'yes'");
+    expect_remedy("only if that shows it faster", ROLE_HUGE, true);
 
     plan->settings.boundary = "k";
-    add("boundary", 5, "'k': 128");
-    add_noisy("boundary", 7, 0.4, "'k': 512");
-    add("boundary", 8, "'k': 2048");
-    struct evidence evidence = evidence_gather(plan);
-    json_t *boundary = remedy_boundary(&evidence);
-    tap_check(record_real(boundary, "pays_to") == 128 &&
-                  record_real(boundary, "stops_above") == 2048 &&
-                  !record_has(boundary, "stops_below"),
+    add(ROLE_BOUNDARY, 5, "'k': 128");
+    add_noisy(ROLE_BOUNDARY, 7, 0.4, "'k': 512");
+    add(ROLE_BOUNDARY, 8, "'k': 2048");
+    struct diagnosis diagnosis = diagnosis_of(plan);
+    const struct boundary *boundary = &diagnosis.boundary;
+    tap_check(boundary->above.pays == 128 && boundary->above.stops == 2048 &&
+                  isnan(boundary->below.stops),
               "a boundary lies between what pays and what does not, past what is unclear");
-    json_decref(boundary);
-    evidence_free(&evidence);
+    diagnosis_free(&diagnosis);
 }
 
 int main(void)

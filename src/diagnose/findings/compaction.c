@@ -1,14 +1,13 @@
 #include "diagnose/finding.h"
 
-#include "base/record.h"
 #include "base/text.h"
 
-static bool detect(const struct evidence *evidence, json_t *finding)
+static bool detect(const struct evidence *evidence, struct finding *finding)
 {
     /* The counter is system-wide: another program's stalls would show with small pages too. */
-    const json_t *small = evidence_row(evidence, "small-pages");
-    const double stalls = record_real(evidence->given, "compaction_stalls");
-    const double elsewhere = record_real(small, "compaction_stalls");
+    const struct reading *small = evidence->of[ROLE_SMALL_PAGES];
+    const double stalls = evidence->of[ROLE_GIVEN]->compaction_stalls;
+    const double elsewhere = small->compaction_stalls;
     if (!(stalls > 2 * elsewhere))
         return false;
     finding_count(finding, "compaction_stalls", stalls);
@@ -16,10 +15,9 @@ static bool detect(const struct evidence *evidence, json_t *finding)
     finding_say(finding,
                 "Faults wait while the kernel compacts memory for huge pages: %s stalls a call, %s "
                 "with small pages (THP defrag is %s).",
-                text_number(stalls).text, text_number(elsewhere).text,
-                record_text(evidence->machine, "thp_defrag"));
-    finding_cost(finding, evidence, evidence->given, small);
+                text_number(stalls).text, text_number(elsewhere).text, evidence->host.thp_defrag);
+    finding_cost(finding, evidence, evidence->of[ROLE_GIVEN], small);
     return true;
 }
 
-const struct finding_rule finding_compaction = {"compaction", false, detect};
+const struct finding_rule finding_compaction = {.code = "compaction", .detect = detect};

@@ -1,32 +1,32 @@
 #include "diagnose/finding.h"
 
-#include "base/record.h"
 #include "base/text.h"
 
 #include <math.h>
 
-static bool detect(const struct evidence *evidence, json_t *finding)
+static bool detect(const struct evidence *evidence, struct finding *finding)
 {
-    const json_t *resident = evidence_row(evidence, "resident");
-    const struct interval speedup = evidence_speedup(evidence, resident);
-    finding_count(finding, "faults", record_real(evidence->given, "faults"));
-    finding_count(finding, "slowdown_low", speedup.low);
-    finding_count(finding, "slowdown_high", speedup.high);
+    const struct reading *resident = evidence->of[ROLE_RESIDENT];
+    const struct interval slowdown = evidence_slowdown(evidence, ROLE_GIVEN, ROLE_RESIDENT);
+    finding_count(finding, "faults", evidence->of[ROLE_GIVEN]->faults);
+    finding_count(finding, "slowdown_low", slowdown.low);
+    finding_count(finding, "slowdown_high", slowdown.high);
     finding_say(finding, "A call takes %s faults,",
-                text_number(record_real(evidence->given, "faults")).text);
-    if (!resident)
+                text_number(evidence->of[ROLE_GIVEN]->faults).text);
+    if (!resident->ran)
         finding_say(
             finding,
             "but the control on resident memory did not run. Next: run with -F, to see why.");
-    else if (isnan(speedup.low))
+    else if (isnan(slowdown.low))
         finding_say(finding,
                     "but fewer than six trials cannot tell what they cost. Next: more --trials.");
     else
         finding_say(finding,
                     "but noise hides what they cost: it is %s to %s times as slow as on resident "
                     "memory. Next: a longer --time-limit, more -r, or a quieter machine.",
-                    text_number(speedup.low).text, text_number(speedup.high).text);
+                    text_number(slowdown.low).text, text_number(slowdown.high).text);
     return evidence_fault_cost(evidence) == FAULTS_UNCLEAR;
 }
 
-const struct finding_rule finding_inconclusive = {"inconclusive", true, detect};
+const struct finding_rule finding_inconclusive = {
+    .code = "inconclusive", .leads = true, .detect = detect};

@@ -1,21 +1,18 @@
 #include "diagnose/finding.h"
 
-#include "base/record.h"
-#include "experiment/gemm/gemm.h"
-
-static bool detect(const struct evidence *evidence, json_t *finding)
+static bool detect(const struct evidence *evidence, struct finding *finding)
 {
-    const char *reason = gemm_huge_shortfall(evidence->given, evidence->machine);
+    const char *reason = evidence->of[ROLE_GIVEN]->huge_shortfall;
     if (!reason)
         return false;
-    const double share = record_real(evidence->given, "huge_share");
+    const double share = evidence->of[ROLE_GIVEN]->huge_share;
     finding_count(finding, "huge_share", share);
     finding_say(finding, "Huge pages were asked for and cover %.0f%% of C: %s.", 100 * share,
                 reason);
-    const json_t *obtained = evidence_prefaulted(evidence);
-    if (record_real(obtained, "huge_share") > share + 0.5)
-        finding_count(finding, "prefaulted_huge_share", record_real(obtained, "huge_share"));
+    const struct reading *obtained = evidence_prefaulted(evidence);
+    if (obtained->huge_share > share + 0.5)
+        finding_count(finding, "prefaulted_huge_share", obtained->huge_share);
     return true;
 }
 
-const struct finding_rule finding_no_huge_pages = {"no-huge-pages", false, detect};
+const struct finding_rule finding_no_huge_pages = {.code = "no-huge-pages", .detect = detect};

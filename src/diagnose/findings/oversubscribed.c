@@ -1,15 +1,12 @@
 #include "diagnose/finding.h"
 
-#include "base/record.h"
-#include "experiment/setting.h"
-
 #include <math.h>
 
-static bool detect(const struct evidence *evidence, json_t *finding)
+static bool detect(const struct evidence *evidence, struct finding *finding)
 {
-    const double threads = record_real(evidence->given, "threads_used");
-    const double cpus = setting_cpus(evidence->given, evidence->machine);
-    const double quota = record_real(evidence->machine, "cpu_quota");
+    const double threads = evidence->of[ROLE_GIVEN]->threads;
+    const double cpus = evidence->of[ROLE_GIVEN]->cpus;
+    const double quota = evidence->host.cpu_quota;
     if (!(threads > fmax(1, fmin(cpus, quota))))
         return false;
     finding_count(finding, "threads", threads);
@@ -18,10 +15,10 @@ static bool detect(const struct evidence *evidence, json_t *finding)
     finding_say(finding, "%.0f threads compete for %s %g CPU%s.", threads,
                 quota < cpus ? "a cgroup quota of" : "only", fmin(cpus, quota),
                 fmin(cpus, quota) == 1 ? "" : "s");
-    const json_t *fitting = evidence_row(evidence, "fitting-threads");
-    finding_cost(finding, evidence, evidence->given,
-                 fitting ? fitting : evidence_one_thread(evidence));
+    const struct reading *fitting = evidence->of[ROLE_FITTING_THREADS];
+    finding_cost(finding, evidence, evidence->of[ROLE_GIVEN],
+                 fitting->ran ? fitting : evidence_one_thread(evidence));
     return true;
 }
 
-const struct finding_rule finding_oversubscribed = {"oversubscribed", false, detect};
+const struct finding_rule finding_oversubscribed = {.code = "oversubscribed", .detect = detect};

@@ -1,23 +1,22 @@
 #include "diagnose/finding.h"
 
-#include "base/record.h"
+#include <math.h>
 
-static bool detect(const struct evidence *evidence, json_t *finding)
+static bool detect(const struct evidence *evidence, struct finding *finding)
 {
-    const double share = record_real(evidence->given, "remote_share");
+    const double share = evidence->of[ROLE_GIVEN]->remote_share;
     if (!(share >= 0.25))
         return false;
-    const json_t *local = evidence_row(evidence, "local-node");
+    const struct reading *local = evidence->of[ROLE_LOCAL_NODE];
     finding_count(finding, "remote_share", share);
-    finding_count(finding, "local_policy_remote_share", record_real(local, "remote_share"));
+    finding_count(finding, "local_policy_remote_share", local->remote_share);
     finding_say(finding,
                 "%.0f%% of C lies on NUMA nodes where none of the threads may run (by node: %s).",
-                100 * share, record_text(evidence->given, "nodes"));
-    if (record_has(local, "remote_share"))
-        finding_say(finding, "With --numa local it is %.0f%%.",
-                    100 * record_real(local, "remote_share"));
-    finding_cost(finding, evidence, evidence->given, local);
+                100 * share, evidence->of[ROLE_GIVEN]->nodes);
+    if (!isnan(local->remote_share))
+        finding_say(finding, "With --numa local it is %.0f%%.", 100 * local->remote_share);
+    finding_cost(finding, evidence, evidence->of[ROLE_GIVEN], local);
     return true;
 }
 
-const struct finding_rule finding_remote_node = {"remote-node", false, detect};
+const struct finding_rule finding_remote_node = {.code = "remote-node", .detect = detect};

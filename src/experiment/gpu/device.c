@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/heap.h"
 #include "base/record.h"
+#include "base/sort.h"
 #include "sys/self.h"
 
 #include <dlfcn.h>
@@ -66,26 +67,40 @@ void device_time_calls(struct moments *microseconds)
     timings = microseconds;
 }
 
+struct timed_call {
+    const char *name;
+    const struct moments *times;
+};
+
+static double total_microseconds(const void *call)
+{
+    const struct moments *times = ((const struct timed_call *)call)->times;
+    return times->mean * times->count;
+}
+
 json_t *device_call_table(const struct device *device, const struct moments *microseconds)
 {
     double all = 0;
-    for (size_t i = 0; i < CUDA_CALLS; i++)
-        all += microseconds[i].mean * microseconds[i].count;
+    struct timed_call calls[CUDA_CALLS];
+    for (size_t i = 0; i < CUDA_CALLS; i++) {
+        calls[i] = (struct timed_call){device->entries[i].name, &microseconds[i]};
+        all += total_microseconds(&calls[i]);
+    }
+    sort_by(calls, CUDA_CALLS, sizeof *calls, total_microseconds, DESCENDING);
     json_t *table = json_array();
     for (size_t i = 0; i < CUDA_CALLS; i++) {
-        const struct moments *times = &microseconds[i];
+        const struct moments *times = calls[i].times;
         if (times->count == 0)
             continue;
-        json_t *line = json_pack("{ss}", "call", device->entries[i].name);
-        const double share = times->mean * times->count / all;
-        record_set_real(line, "share", share);
-        record_set_real(line, "total_ms", times->mean * times->count / 1e3);
+        json_t *line = json_pack("{ss}", "call", calls[i].name);
+        record_set_real(line, "share", total_microseconds(&calls[i]) / all);
+        record_set_real(line, "total_ms", total_microseconds(&calls[i]) / 1e3);
         record_set_real(line, "calls", times->count);
         record_set_real(line, "mean_us", times->mean);
         record_set_real(line, "min_us", times->least);
         record_set_real(line, "max_us", times->most);
         record_set_real(line, "sd_us", moments_deviation(times));
-        array_insert_descending(table, line, "share");
+        json_array_append_new(table, line);
     }
     return table;
 }

@@ -1,0 +1,37 @@
+/* What diagnose concludes. It borrows from the plan. */
+#ifndef GEMMFAULT_DIAGNOSE_DIAGNOSIS_H
+#define GEMMFAULT_DIAGNOSE_DIAGNOSIS_H
+
+#include "diagnose/boundary.h"
+#include "diagnose/finding.h"
+#include "diagnose/remedy.h"
+
+/* What became of the controls that --callers asks for. */
+enum lock_control { LOCK_NOT_ASKED, LOCK_NOT_EXAMINED, LOCK_NOT_BLAMED, LOCK_BLAMED };
+
+struct diagnosis {
+    struct evidence evidence;
+    const struct reading *given; /* If it has not run, nothing is concluded. */
+    bool worst_case;             /* Every output was fresh, whatever a program's malloc would do. */
+    double given_ms, resident_ms;
+    struct interval slowdown;
+
+    struct finding findings[FINDINGS_MOST];
+    size_t finding_count;
+    enum lock_control lock;
+    const struct reading *processes; /* The callers of that control, as processes. */
+
+    struct remedy remedies[ROLE_COUNT];
+    size_t remedy_count;
+    struct interval fresh_speedup; /* Of the most promising one, on trials of its own. */
+    bool confirmed;
+    struct remedy remedy; /* If so. */
+    struct boundary boundary;
+};
+
+struct diagnosis diagnosis_of(const struct plan *plan);
+void diagnosis_free(struct diagnosis *diagnosis);
+/* Adds it to the result of the same plan. */
+void diagnosis_write(const struct diagnosis *diagnosis, json_t *result);
+
+#endif

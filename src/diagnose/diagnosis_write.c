@@ -1,0 +1,109 @@
+/* A diagnosis as scripts read it. See docs/format.md. */
+#include "diagnose/diagnosis.h"
+
+#include "base/record.h"
+#include "engine/table.h"
+
+static json_int_t id_of(const struct reading *reading)
+{
+    return (json_int_t)reading->index + 1;
+}
+
+static json_t *finding_record(const struct finding *finding)
+{
+    json_t *figures = json_object();
+    for (size_t i = 0; i < finding->figure_count; i++) {
+        const struct figure *figure = &finding->figures[i];
+        json_object_set_new(figures, figure->name,
+                            figure->is_flag && !isnan(figure->value)
+                                ? json_boolean(figure->value != 0)
+                                : value_of_real(figure->value));
+    }
+    json_t *record =
+        json_pack("{ss sn so sn sn so}", "code", finding->rule->code, "rank", "summary",
+                  value_of_text(finding->summary), "cost_rows", "cost_roles", "evidence", figures);
+    row_set_interval(record, "cost_ms", finding->cost);
+    if (finding->rank) {
+        record_set_count(record, "rank", finding->rank);
+        json_object_set_new(record, "cost_rows",
+                            json_pack("[II]", id_of(finding->slow), id_of(finding->fast)));
+        json_object_set_new(
+            record, "cost_roles",
+            json_pack("[ss]", role_name(finding->slow->role), role_name(finding->fast->role)));
+    }
+    return record;
+}
+
+static json_t *remedy_record(const struct remedy *remedy)
+{
+    json_t *record = json_pack("{ss sI sO}", "name", role_name(remedy->variant), "id",
+                               id_of(remedy->reading), "options", remedy->options);
+    row_set_interval(record, "speedup", remedy->reading->speedup);
+    record_set_text(record, "verdict", verdict_name(remedy->verdict));
+    record_set_real(record, "extra_mib", remedy->extra_mib);
+    json_object_set_new(record, "recycles", json_boolean(remedy->recycles));
+    const struct snippets *snippets = &remedy->snippets;
+    if (!remedy->is_floor)
+        json_object_update_new(record, json_pack("{ss ss sO sO?}", "c", snippets->c, "numpy",
+                                                 snippets->numpy, "prefix", snippets->prefix, "fix",
+                                                 snippets->fix));
+    return record;
+}
+
+static json_t *boundary_record(const struct boundary *boundary)
+{
+    json_t *points = json_array();
+    for (size_t i = 0; i < boundary->count; i++) {
+        const struct boundary_point *point = &boundary->points[i];
+        json_t *record = json_pack("{sI so ss}", "id", id_of(point->reading), "value",
+                                   value_of_real(point->value), "pays", payoff_name(point->pays));
+        row_set_interval(record, "speedup", point->reading->speedup);
+        json_array_append_new(points, record);
+    }
+    json_t *record = json_pack("{ss so}", "axis", boundary->axis, "points", points);
+    record_set_real(record, "pays_from", boundary->below.pays);
+    record_set_real(record, "stops_below", boundary->below.stops);
+    record_set_real(record, "pays_to", boundary->above.pays);
+    record_set_real(record, "stops_above", boundary->above.stops);
+    return record;
+}
+
+static json_t *cost_record(const struct diagnosis *diagnosis)
+{
+    json_t *cost = json_object();
+    record_set_real(cost, "given_ms", diagnosis->given_ms);
+    record_set_real(cost, "resident_ms", diagnosis->resident_ms);
+    row_set_interval(cost, "slowdown", diagnosis->slowdown);
+    return cost;
+}
+
+/* Controls are meant to misbehave, and some get few trials by design. */
+static void keep_own_warnings(const struct diagnosis *diagnosis, json_t *result)
+{
+    json_t *warnings = json_object_get(result, "warnings");
+    for (size_t i = json_array_size(warnings); i-- > 0;)
+        if (json_array_size(json_object_get(json_array_get(warnings, i), "rows")))
+            json_array_remove(warnings, i);
+    json_decref(table_row(diagnosis->evidence.plan, diagnosis->given->index, false, result));
+}
+
+void diagnosis_write(const struct diagnosis *diagnosis, json_t *result)
+{
+    json_t *findings = json_array();
+    for (size_t i = 0; i < diagnosis->finding_count; i++)
+        json_array_append_new(findings, finding_record(&diagnosis->findings[i]));
+    json_t *remedies = json_array();
+    for (size_t i = 0; i < diagnosis->remedy_count; i++)
+        json_array_append_new(remedies, remedy_record(&diagnosis->remedies[i]));
+    json_object_set_new(result, "findings", findings);
+    json_object_set_new(result, "remedies", remedies);
+    json_object_set_new(result, "remedy",
+                        diagnosis->confirmed ? remedy_record(&diagnosis->remedy) : json_null());
+    json_object_set_new(result, "boundary",
+                        diagnosis->boundary.count ? boundary_record(&diagnosis->boundary)
+                                                  : json_null());
+    if (diagnosis->given->ran) {
+        json_object_set_new(result, "cost", cost_record(diagnosis));
+        keep_own_warnings(diagnosis, result);
+    }
+}

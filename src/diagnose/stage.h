@@ -1,0 +1,21 @@
+/* A diagnosis is measured in stages, each of which adds cases and runs only those. */
+#ifndef GEMMFAULT_DIAGNOSE_STAGE_H
+#define GEMMFAULT_DIAGNOSE_STAGE_H
+
+#include "diagnose/role.h"
+#include "engine/schedule.h"
+
+/* Short trials, since there are many. */
+#define STAGE_TRIAL_SECONDS 0.035
+
+/* The settings with which cases of the user's shape make as many calls, and so have like windows.
+ */
+struct settings stage_like_pilot(const struct plan *plan);
+/* Takes over `axes`. Only the user's own case fails the diagnosis if it fails. */
+size_t stage_add(struct plan *plan, const struct experiment *experiment, json_t *axes,
+                 enum role role, struct settings own, size_t baseline);
+/* Measures the cases from `first` on, and may spend `seconds` more on open comparisons. */
+bool stage_run(struct plan *plan, struct schedule schedule, size_t first, double seconds,
+               struct error *error);
+
+#endif
