@@ -38,9 +38,10 @@ static bool take_axis(struct invocation *call, const struct option_spec *axis, c
     if (!option_list(axis, text, values, error))
         return false;
     if (!lists && json_array_size(values) > 1)
-        return MISUSE(error, "%s%s: %s takes one value%s; sweep takes lists", option_dashes(axis),
+        return MISUSE(error, "%s%s: %s takes one value%s; %s takes lists", option_dashes(axis),
                       axis->name, call->command->name,
-                      axis->kind == OPTION_REAL ? ", with a point for decimals" : "");
+                      axis->kind == OPTION_REAL ? ", with a point for decimals" : "",
+                      call->command->with_lists->name);
     return true;
 }
 
@@ -59,7 +60,7 @@ static bool take_option(struct invocation *call, const struct option_spec *optio
             json_object_set_new(call->options, option->name, json_array());
         return option_list(option, text, json_object_get(call->options, option->name), error);
     }
-    if (strcmp(option->name, "vs") == 0)
+    if (option->divides_operands)
         json_array_append_new(call->files, json_null());
     json_t *value = option->kind == OPTION_FLAG ? json_true() : option_value(option, text, error);
     return json_object_set_new(call->options, option->name, value) == 0;
@@ -133,7 +134,11 @@ static bool take_word(struct invocation *call, const struct option_spec *const *
 bool arguments_parse(const struct command *command, char **words, size_t first,
                      struct invocation *call, struct error *error)
 {
-    *call = (struct invocation){command, words, json_object(), json_object(), json_array(), NULL};
+    *call = (struct invocation){.command = command,
+                                .words = words,
+                                .lists = json_object(),
+                                .options = json_object(),
+                                .files = json_array()};
     const struct option_spec **options = command_options(command);
     struct getopt_tables tables = {0};
     fill_tables(command, options, &tables);

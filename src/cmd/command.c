@@ -1,5 +1,6 @@
 #include "cmd/command.h"
 
+#include "base/record.h"
 #include "base/text.h"
 
 #include <signal.h>
@@ -15,12 +16,19 @@ const struct command *const commands[] = {
     &command_compare,  &command_info,    NULL,
 };
 
+const struct command *const command_default = &command_run;
+
 const struct command *command_find(const char *name)
 {
     const struct command *const *at = commands;
     while (*at && strcmp((*at)->name, name) != 0)
         at++;
     return *at;
+}
+
+const struct command *command_of(const struct plan *plan)
+{
+    return command_find(record_text(plan->header, "command"));
 }
 
 void command_note(const char *format, ...)

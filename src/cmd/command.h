@@ -6,7 +6,7 @@
 #include "engine/plan.h"
 #include "output/page.h"
 
-/* Of trace and fix, whose other statuses are their program's. */
+/* Of the commands that wrap a program, whose other statuses are that program's. */
 enum { STATUS_WRAPPER_FAILED = 125 };
 
 enum operands { NO_OPERANDS, FILE_OPERANDS, PROGRAM_OPERAND };
@@ -17,7 +17,7 @@ struct invocation {
     char *const *words;   /* All of it. */
     json_t *lists;        /* For each axis that was given, in that order, an array of values. */
     json_t *options;      /* The other options that were given; a flag is true. */
-    json_t *files;        /* An array of names. A null stands where --vs did. */
+    json_t *files;        /* An array of names. A null stands where an option divided them. */
     char *const *program; /* The user's command. */
 };
 
@@ -26,12 +26,17 @@ struct command {
     const char *summary;
     const struct experiment *experiment; /* Whose axes it takes, if any. */
     bool takes_lists;
+    const struct command
+        *with_lists; /* If it takes one value of each: the command that takes more. */
+    bool has_roles;  /* It chooses its own cases, and its rows say what for. */
     const struct option_spec *const *options;
     enum operands operands;
     int usage_status; /* If it is not STATUS_USAGE. */
     int (*main)(const struct invocation *call);
-    /* Lays out page->result, and may add to it. `report` calls it again for a saved plan. */
+    /* Optional: adds its conclusion to page->result, and lays that out; also for a saved plan. */
     void (*present)(const struct plan *plan, struct page *page);
+    /* Optional: a new plan that is the sum of several that it saved. */
+    struct plan *(*merge)(struct plan *const *plans, size_t count);
 };
 
 extern const struct command command_diagnose, command_trace, command_fix, command_tune, command_run,
@@ -39,8 +44,12 @@ extern const struct command command_diagnose, command_trace, command_fix, comman
     command_info;
 /* Ends with NULL. */
 extern const struct command *const commands[];
+/* For a command line that names none. */
+extern const struct command *const command_default;
 
 const struct command *command_find(const char *name);
+/* The command that made a plan; NULL if this release has none of that name. */
+const struct command *command_of(const struct plan *plan);
 /* Prints the message, and returns its status. */
 int command_fail(const struct error *error);
 /* Prints a line on standard error. */

@@ -189,7 +189,7 @@ static int deliver(const struct invocation *call, const struct comparison *compa
     if (!destination_open(&to, call, columns, stdout, &error))
         return command_fail(&error);
     json_t *result = build_result(call, comparison);
-    struct page page = destination_page(&to, json_incref(result));
+    struct page page = destination_page(&to, comparison->experiment, json_incref(result));
     view_compare(comparison->experiment, comparison->across, &page);
     const int delivery = destination_deliver(&to, &page);
     const int status = delivery ? delivery : judge(call, result);
@@ -212,8 +212,10 @@ static int compare(const struct invocation *call)
     return status;
 }
 
-static const struct option_spec versus = {
-    .name = "vs", .help = "ends one side's files and starts the next side's"};
+static const struct option_spec versus = {.name = "vs",
+                                          .divides_operands = true,
+                                          .help =
+                                              "ends one side's files and starts the next side's"};
 static const struct option_spec across = {.name = "across",
                                           .kind = OPTION_TEXT,
                                           .form = "axes, separated by commas",

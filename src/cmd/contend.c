@@ -5,7 +5,7 @@
 
 static int contend(const struct invocation *call)
 {
-    return tabulate(call, NULL);
+    return tabulate(call, (struct presets){0});
 }
 
 static const struct option_spec *const options[] = {&option_seconds, &option_lock_time,

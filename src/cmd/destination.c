@@ -2,6 +2,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "cmd/options.h"
 #include "engine/saved.h"
 #include "sys/replace.h"
 #include "view/machine.h"
@@ -68,7 +69,7 @@ bool destination_open(struct destination *to, const struct invocation *call, jso
     to->columns = to->columns_chosen ? json_array() : json_incref(known);
     bool opened =
         !to->columns_chosen || choose_columns(to, record_text(options, "columns"), known, error);
-    if (opened && *to->plot && strcmp(to->plot, "bars") != 0 && strcmp(to->plot, "size") != 0 &&
+    if (opened && *to->plot && !text_among(to->plot, option_plot.words) &&
         !array_holds(known, to->plot))
         opened =
             MISUSE(error, "--plot: '%s' is not valid; it takes bars or a numeric axis", to->plot);
@@ -79,11 +80,16 @@ bool destination_open(struct destination *to, const struct invocation *call, jso
     return opened;
 }
 
-struct page destination_page(const struct destination *to, json_t *result)
+struct page destination_page(const struct destination *to, const struct experiment *experiment,
+                             json_t *result)
 {
+    json_t *axes = json_array();
+    for (const struct option_spec *const *axis = experiment->axes; *axis; axis++)
+        json_array_append_new(axes, json_string((*axis)->name));
     return (struct page){.result = result,
                          .columns = json_incref(to->columns),
                          .columns_chosen = to->columns_chosen,
+                         .exact = axes,
                          .plot_request = to->plot};
 }
 

@@ -20,7 +20,8 @@ struct destination {
 bool destination_open(struct destination *to, const struct invocation *call, json_t *known,
                       FILE *standard, struct error *error);
 /* An empty page for `result`, which it takes over. */
-struct page destination_page(const struct destination *to, json_t *result);
+struct page destination_page(const struct destination *to, const struct experiment *experiment,
+                             json_t *result);
 /* Writes the page and frees it, prints its warnings, and closes. Returns an exit status. */
 int destination_deliver(struct destination *to, struct page *page);
 /* Closes without writing; an existing file keeps its contents, and a new one goes. */

@@ -1,6 +1,6 @@
 /* diagnose: the cost of faults, their mechanism, and a proven cure. */
 #include "base/record.h"
-#include "cmd/measure.h"
+#include "cmd/likeness.h"
 #include "cmd/options.h"
 #include "diagnose/inquiry.h"
 #include "experiment/axes.h"
@@ -11,7 +11,7 @@
 
 static bool prepare(const struct invocation *call, struct plan *plan, struct error *error)
 {
-    if (!measure_add_cases(call, plan, NULL, error) || !measure_is_meaningful(plan, error))
+    if (!likeness_add_case(call, plan, error))
         return false;
     if (!record_is(plan->cases[0].axes, "writer", "blas"))
         return MISUSE(error,
@@ -59,6 +59,8 @@ const struct command command_diagnose = {
     .name = "diagnose",
     .summary = "Are page faults the problem, by which mechanism, and what cures it here?",
     .experiment = &experiment_gemm,
+    .with_lists = &command_sweep,
+    .has_roles = true,
     .options = options,
     .main = diagnose,
     .present = present,

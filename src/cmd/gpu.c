@@ -10,8 +10,7 @@
 
 static int gpu(const struct invocation *call)
 {
-
-    return tabulate(call, NULL);
+    return tabulate(call, (struct presets){0});
 }
 
 static void present(const struct plan *plan, struct page *page)

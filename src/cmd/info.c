@@ -137,7 +137,7 @@ static int info(const struct invocation *call)
         schedule_run(plan, &(struct schedule){.rounds = 1}, &error);
     if (interrupt_received())
         command_die_of(interrupt_received());
-    struct page page = destination_page(&to, table_start(plan));
+    struct page page = destination_page(&to, plan->experiment, table_start(plan));
     record_set_text(page.result, "experiment", NULL);
     json_object_del(page.result, "settings");
 

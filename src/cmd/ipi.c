@@ -12,9 +12,9 @@ static int ipi(const struct invocation *call)
     json_t *counts = json_array();
     for (size_t busy = 0; busy < cpus_usable() && busy <= BUSY_DEFAULT_MOST; busy++)
         json_array_append_new(counts, json_integer((json_int_t)busy));
-    return tabulate(call, json_pack("{so so}", "method",
-                                    option_words(option_find(experiment_ipi.axes, "method")),
-                                    "busy", counts));
+    json_t *methods = option_words(option_find(experiment_ipi.axes, "method"));
+    return tabulate(
+        call, (struct presets){.lists = json_pack("{so so}", "method", methods, "busy", counts)});
 }
 
 static const struct option_spec bystander = {.name = "bystander",

@@ -71,7 +71,7 @@ static int dispatch(char **words)
         else
             help_overview();
     } else {
-        return command ? run_command(command, words, 2) : run_command(&command_run, words, 1);
+        return command ? run_command(command, words, 2) : run_command(command_default, words, 1);
     }
     return STATUS_OK;
 }

@@ -7,12 +7,9 @@
 #include "base/text.h"
 #include "child/supervisor.h"
 #include "cmd/options.h"
-#include "engine/product.h"
 #include "engine/table.h"
 #include "engine/warning.h"
-#include "experiment/gemm/gemm.h"
 #include "sys/machine.h"
-#include "trace/replay.h"
 #include "view/table.h"
 
 #include <math.h>
@@ -66,19 +63,10 @@ struct plan *measure_new_plan(const struct invocation *call, const struct experi
     return plan;
 }
 
-bool measure_add_cases(const struct invocation *call, struct plan *plan, json_t *presets,
+bool measure_add_cases(const struct invocation *call, struct plan *plan, struct presets presets,
                        struct error *error)
 {
-    json_t *lists = json_object();
-    if (record_has(call->options, "shapes")) {
-        json_t *shapes =
-            replay_saved(record_text(call->options, "shapes"), call->command->takes_lists, error);
-        if (json_object_set_new(lists, "shapes", shapes) != 0) {
-            json_decref(lists);
-            return false;
-        }
-    }
-    json_object_update(lists, presets);
+    json_t *lists = presets.lists ? presets.lists : json_object();
     const char *name;
     json_t *values;
     json_object_foreach (call->lists, name, values) {
@@ -86,41 +74,29 @@ bool measure_add_cases(const struct invocation *call, struct plan *plan, json_t 
         json_object_set(lists, name, values);
     }
     const bool added =
-        product_add_cases(plan, lists, record_text(call->options, "baseline"), error);
-    for (size_t i = 0; record_has(call->options, "like") && i < plan->count; i++)
-        gemm_like_numpy(plan->cases[i].axes, lists);
+        product_add_cases(plan, lists, record_text(call->options, "baseline"), presets.fill, error);
     json_decref(lists);
     return added;
-}
-
-bool measure_is_meaningful(struct plan *plan, struct error *error)
-{
-    double bytes;
-    struct plan_case *item = &plan->cases[0];
-    if (!plan_check(plan, 0, &bytes) && item->status == STATUS_USAGE)
-        return MISUSE(error, "%s", item->reason);
-    /* Any other refusal comes again with the first trial, and is saved then. */
-    item->status = STATUS_OK;
-    return true;
 }
 
 json_t *measure_columns(const struct plan *plan)
 {
     json_t *columns = experiment_columns(plan->experiment);
-    if (text_among(record_text(plan->header, "command"), "diagnose tune"))
+    if (command_of(plan) && command_of(plan)->has_roles)
         json_array_append_new(columns, json_string("role"));
     return columns;
 }
 
 void measure_present(const struct plan *plan, struct page *page)
 {
-    const struct command *command = command_find(record_text(plan->header, "command"));
+    const struct command *command = command_of(plan);
     (command && command->present ? command->present : view_table)(plan, page);
 }
 
 int measure_deliver(struct destination *to, const struct plan *plan)
 {
-    struct page page = destination_page(to, table_build(plan, to->format->wants_samples));
+    struct page page =
+        destination_page(to, plan->experiment, table_build(plan, to->format->wants_samples));
     measure_present(plan, &page);
     if (interrupt_received())
         warn(page.result, WARNING_INCOMPLETE, NULL,

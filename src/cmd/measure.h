@@ -3,6 +3,7 @@
 #define GEMMFAULT_CMD_MEASURE_H
 
 #include "cmd/destination.h"
+#include "engine/product.h"
 #include "engine/schedule.h"
 
 /* What a command does unless told otherwise. */
@@ -11,15 +12,18 @@ struct effort {
     double time_limit; /* For further rounds; 0 if there are none. */
 };
 
+/* What cases are like where the command line is silent. Either may be NULL. */
+struct presets {
+    json_t *lists;
+    case_filler *fill;
+};
+
 /* A new plan with no cases, for this machine and these options. */
 struct plan *measure_new_plan(const struct invocation *call, const struct experiment *experiment,
                               struct effort effort);
-/* Adds the product of the lists on the command line, over those in `presets`, which may be NULL. */
-bool measure_add_cases(const struct invocation *call, struct plan *plan, json_t *presets,
+/* Adds the product of the lists on the command line and the presets, which it takes over. */
+bool measure_add_cases(const struct invocation *call, struct plan *plan, struct presets presets,
                        struct error *error);
-
-/* For commands of one case, where a meaningless combination is wrong usage. */
-bool measure_is_meaningful(struct plan *plan, struct error *error);
 
 /* Runs trials, starting from a schedule with the plan's rounds, limit, file and progress. */
 typedef bool conductor(struct plan *plan, struct schedule schedule, struct error *error);

@@ -18,7 +18,7 @@ const struct option_spec option_columns = {.name = "columns",
                                            .help = "the columns to show, in order"};
 const struct option_spec option_plot = {.name = "plot",
                                         .kind = OPTION_TEXT,
-                                        .words = "bars",
+                                        .words = PLOT_BARS " size",
                                         .form = "a numeric axis",
                                         .help = "what an SVG draws"};
 const struct option_spec option_output = {.name = "output",
@@ -76,6 +76,7 @@ const struct option_spec option_margin = {.name = "margin",
                                           .fallback = TEXT_OF(MARGIN_DEFAULT),
                                           .help = "percent within which cases are the same"};
 const struct option_spec option_baseline = {.name = "baseline",
+                                            .makes_cases = true,
                                             .kind = OPTION_TEXT,
                                             .form = "AXIS or AXIS=VALUE",
                                             .help = "the rows that others are compared with"};
@@ -85,6 +86,7 @@ const struct option_spec option_like = {.name = "like",
                                         .words = "numpy",
                                         .help = "set the axes to what this program does"};
 const struct option_spec option_shapes = {.name = "shapes",
+                                          .makes_cases = true,
                                           .setting = "shapes",
                                           .kind = OPTION_TEXT,
                                           .form = "a file that trace saved",

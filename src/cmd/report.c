@@ -4,7 +4,6 @@
 #include "cmd/measure.h"
 #include "cmd/options.h"
 #include "experiment/experiments.h"
-#include "trace/merge.h"
 
 #include <stdlib.h>
 
@@ -20,14 +19,15 @@ static struct plan *read_files(const json_t *files, struct error *error)
     for (size_t i = 0; valid && i < count; i++) {
         plans[i] = saved_read(array_text(files, i), experiments, error);
         valid = plans[i] &&
-                (plans[i]->experiment == &experiment_trace ||
+                ((command_of(plans[i]) && command_of(plans[i])->merge &&
+                  command_of(plans[i]) == command_of(plans[0])) ||
                  MISUSE(error, "report merges only traces; compare sets other runs side by side"));
         valid = valid &&
                 (!plan_was_seen(plans[i], seen) ||
                  MISUSE(error, "%s holds the same run as an earlier file", array_text(files, i)));
     }
     json_decref(seen);
-    struct plan *whole = valid ? traces_merge(plans, count) : NULL;
+    struct plan *whole = valid ? command_of(plans[0])->merge(plans, count) : NULL;
     for (size_t i = 0; i < count; i++)
         plan_free(plans[i]);
     free(plans);

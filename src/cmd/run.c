@@ -1,7 +1,7 @@
 /* run: one case, and where its time goes. */
 #include "view/run.h"
 #include "base/record.h"
-#include "cmd/measure.h"
+#include "cmd/likeness.h"
 #include "cmd/options.h"
 #include "experiment/experiments.h"
 #include "view/table.h"
@@ -33,7 +33,7 @@ static bool prepare(const struct invocation *call, struct plan *plan, struct err
         settings->most_rounds = settings->rounds;
         settings->rounds = TRIALS_FOR_INTERVAL;
     }
-    return measure_add_cases(call, plan, NULL, error) && measure_is_meaningful(plan, error);
+    return likeness_add_case(call, plan, error);
 }
 
 static int run(const struct invocation *call)
@@ -56,6 +56,7 @@ const struct command command_run = {
     .name = "run",
     .summary = "How long does this one case take, and where does the time go?",
     .experiment = &experiment_gemm,
+    .with_lists = &command_sweep,
     .options = options,
     .main = run,
     .present = view_run,

@@ -1,15 +1,19 @@
 /* sweep: the gemm experiment over lists. */
 #include "base/record.h"
+#include "cmd/likeness.h"
 #include "cmd/options.h"
 #include "cmd/tabulate.h"
 #include "experiment/experiments.h"
 
 static int sweep(const struct invocation *call)
 {
-    json_t *presets = json_object();
+    struct presets presets;
+    struct error error;
+    if (!likeness_presets(call, &presets, &error))
+        return command_fail(&error);
     /* In the order of the published tables that docs/figures.md cites. */
     if (record_is(call->options, "preset", "classic"))
-        json_object_update_new(presets,
+        json_object_update_new(presets.lists,
                                json_pack("{s[si] s[ii] s[ss] s[ss]}", "threads", "max", 1, "k", 32,
                                          1024, "huge", "yes", "no", "prefault", "none", "memset"));
     return tabulate(call, presets);

@@ -22,7 +22,7 @@ static int list_cases(const struct invocation *call, struct plan *plan)
     json_array_append_new(known, json_string("memory_bytes"));
     if (!destination_open(&to, call, known, stdout, &error))
         return command_fail(&error);
-    struct page page = destination_page(&to, table_start(plan));
+    struct page page = destination_page(&to, plan->experiment, table_start(plan));
 
     for (size_t i = 0; i < plan->count; i++) {
         double bytes;
@@ -64,11 +64,13 @@ static bool same_plan(const struct invocation *call, const struct plan *saved,
 {
     if (!record_is(saved->header, "command", call->command->name))
         return MISUSE(error, "it was written by %s", record_text(saved->header, "command"));
+    bool cases_given = json_object_size(call->lists) > 0;
     for (const struct option_spec *const *option = call->command->options; *option; option++) {
         const json_t *given = json_object_get(call->options, (*option)->name);
         const char *key = (*option)->setting;
+        cases_given = cases_given || (given && (*option)->makes_cases);
         if (given && key && !json_equal(given, json_object_get(saved->recorded, key))) {
-            char *there = cell_text(saved->recorded, key);
+            char *there = cell_text(json_object_get(saved->recorded, key));
             error_set(error, STATUS_USAGE, "it has another --%s (%s)", (*option)->name, there);
             free(there);
             return false;
@@ -76,9 +78,7 @@ static bool same_plan(const struct invocation *call, const struct plan *saved,
     }
     if (record_has(call->options, "time-limit") && !saved->settings.sequential)
         return MISUSE(error, "it has a fixed number of trials, and no --time-limit");
-    return (!json_object_size(call->lists) && !record_has(call->options, "baseline") &&
-            !record_has(call->options, "shapes")) ||
-           same_cases(saved, asked, error);
+    return !cases_given || same_cases(saved, asked, error);
 }
 
 static bool same_machine(const struct plan *saved, const struct plan *asked, struct error *error)
@@ -122,13 +122,12 @@ static struct plan *plan_to_resume(const struct invocation *call, const struct p
     return saved;
 }
 
-int tabulate(const struct invocation *call, json_t *presets)
+int tabulate(const struct invocation *call, struct presets presets)
 {
     struct plan *plan = measure_new_plan(call, call->command->experiment,
                                          (struct effort){TRIALS_FOR_INTERVAL, TIME_LIMIT_DEFAULT});
     struct error error;
     bool ready = measure_add_cases(call, plan, presets, &error);
-    json_decref(presets);
     if (ready && record_flag(call->options, "resume")) {
         struct plan *saved = plan_to_resume(call, plan, &error);
         plan_free(plan);

@@ -2,9 +2,9 @@
 #ifndef GEMMFAULT_CMD_TABULATE_H
 #define GEMMFAULT_CMD_TABULATE_H
 
-#include "cmd/command.h"
+#include "cmd/measure.h"
 
-/* `presets` holds lists that the command line overrides, or is NULL; this takes it over. */
-int tabulate(const struct invocation *call, json_t *presets);
+/* Takes over the presets. */
+int tabulate(const struct invocation *call, struct presets presets);
 
 #endif

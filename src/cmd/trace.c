@@ -9,6 +9,7 @@
 #include "experiment/experiments.h"
 #include "experiment/program.h"
 #include "trace/listener.h"
+#include "trace/merge.h"
 #include "trace/shapes.h"
 
 static bool save_all(struct saved *saved, struct plan *plan, json_t *run, struct error *error)
@@ -105,4 +106,5 @@ const struct command command_trace = {
     .usage_status = STATUS_WRAPPER_FAILED,
     .main = trace,
     .present = view_trace,
+    .merge = traces_merge,
 };

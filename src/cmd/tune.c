@@ -129,6 +129,7 @@ static const struct option_spec *const options[] = {
 const struct command command_tune = {
     .name = "tune",
     .summary = "Which remedy makes my whole program fastest?",
+    .has_roles = true,
     .options = options,
     .operands = PROGRAM_OPERAND,
     .main = tune,

@@ -28,6 +28,15 @@ static bool is_column(const struct option_spec *axis)
     return !axis->sets && !axis->stands_for;
 }
 
+const struct option_spec *experiment_shorthand(const struct experiment *experiment,
+                                               const char *axis)
+{
+    const struct option_spec *const *at = experiment->axes;
+    while (*at && !((*at)->stands_for && text_among(axis, (*at)->stands_for)))
+        at++;
+    return *at;
+}
+
 json_t *experiment_defaults(const struct experiment *experiment)
 {
     json_t *axes = json_object();

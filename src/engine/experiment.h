@@ -10,6 +10,7 @@ enum metric_kind {
     METRIC_INTERVAL, /* The same with NAME_low and NAME_high, as the main metric always has. */
     METRIC_FLAG,     /* True in a row if true in every trial. */
     METRIC_FACT,     /* Any value; a row has that of its last trial. */
+    METRIC_IDENTITY, /* A fact that must stay the same, or a row would mix two things. */
     METRIC_DERIVED,  /* Set on the row by the experiment's review. */
 };
 
@@ -35,6 +36,7 @@ struct experiment {
     bool higher_is_better;
     const char *shown;  /* Space-separated metrics that a table shows by default. */
     const char *phases; /* Those that add up to the main one, if any do. */
+    const char *titled; /* Axes that the title of a plot gives even at their defaults. */
 
     /* In the parent: refuses a case that is meaningless or cannot fit, and says what it needs. */
     bool (*check)(const struct trial *trial, double *memory_bytes, struct error *error);
@@ -48,11 +50,16 @@ struct experiment {
     /* Optional: derives metrics and warns, for one good row of `result`, then for the whole. */
     void (*review)(json_t *row, json_t *result);
     void (*conclude)(const struct settings *settings, json_t *result);
+    /* Optional: adds what all `rows` have in common to `facts`, as texts by their labels. */
+    void (*summarise)(const json_t *rows, json_t *facts);
 };
 
 /* `known` ends with NULL. Returns NULL if it has none of that name. */
 const struct experiment *experiment_find(const struct experiment *const *known, const char *name);
 size_t experiment_metric_count(const struct experiment *experiment);
+/* The axis that sets this one along with others, or NULL. */
+const struct option_spec *experiment_shorthand(const struct experiment *experiment,
+                                               const char *axis);
 /* A new record of every axis at its default. */
 json_t *experiment_defaults(const struct experiment *experiment);
 /* A new array of every key that a row has, in order. */

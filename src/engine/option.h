@@ -37,7 +37,12 @@ struct option_spec {
     const char *stands_for;         /* Space-separated axes that this one sets together. */
     const struct option_spec *sets; /* A flag that gives another option... */
     const char *sets_to;            /* ...this value. */
-    const char *setting; /* The key under which it is saved, if it bears on what is measured. */
+    bool is_baseline;        /* An axis along which rows are compared by default, if it varies. */
+    const char *resolved_as; /* The metric with the number that an axis's words came to. */
+    const char *remark;      /* To be said under a table in which this axis varies. */
+    bool makes_cases;        /* No axis, yet it bears on which cases there are. */
+    bool divides_operands;   /* A flag whose place among them matters. */
+    const char *setting;     /* The key under which it is saved, if it bears on what is measured. */
     const char *help;
 };
 

@@ -138,7 +138,7 @@ void case_record(struct plan_case *item, size_t round, const json_t *sample)
         json_t *given = json_object_get(sample, metric->name);
         *value++ = json_is_boolean(given) ? (double)json_is_true(given)
                                           : record_real(sample, metric->name);
-        if (given && metric->kind == METRIC_FACT)
+        if (given && (metric->kind == METRIC_FACT || metric->kind == METRIC_IDENTITY))
             json_object_set(item->facts, metric->name, given);
     }
 }

@@ -12,10 +12,11 @@ struct baseline {
     size_t position;
 };
 
-static struct baseline default_baseline(json_t *lists)
+static struct baseline default_baseline(const struct experiment *experiment, json_t *lists)
 {
-    if (json_array_size(json_object_get(lists, "prefault")) > 1)
-        return (struct baseline){"prefault", 0};
+    for (const struct option_spec *const *axis = experiment->axes; *axis; axis++)
+        if ((*axis)->is_baseline && json_array_size(json_object_get(lists, (*axis)->name)) > 1)
+            return (struct baseline){(*axis)->name, 0};
     struct baseline baseline = {NULL, 0};
     const char *name;
     json_t *values;
@@ -44,7 +45,7 @@ static bool find_position(const struct option_spec *axis, const json_t *values, 
 static bool choose_baseline(const struct experiment *experiment, json_t *lists, const char *request,
                             struct baseline *baseline, struct error *error)
 {
-    *baseline = default_baseline(lists);
+    *baseline = default_baseline(experiment, lists);
     if (!*request)
         return true;
     char *value = text_copy(request);
@@ -67,29 +68,49 @@ static bool choose_baseline(const struct experiment *experiment, json_t *lists, 
     return chosen;
 }
 
-static void set_axis(const struct experiment *experiment, json_t *axes, const json_t *lists,
+/* What is given for an axis itself prevails over what comes with others. */
+static void set_axis(const struct experiment *experiment, json_t *given, const json_t *lists,
                      const char *name, json_t *value)
 {
-    const struct option_spec *given = option_find(experiment->axes, name);
-    if (json_is_object(value)) {
-        const char *key;
-        json_t *part;
-        json_object_foreach (value, key, part) {
-            if (json_object_get(axes, key) && !json_object_get(lists, key))
-                json_object_set(axes, key, part);
-        }
-    } else if (given && given->stands_for) {
-        for (const struct option_spec *const *axis = experiment->axes; *axis; axis++)
-            if (text_among((*axis)->name, given->stands_for) &&
-                !json_object_get(lists, (*axis)->name))
-                json_object_set(axes, (*axis)->name, value);
-    } else {
-        json_object_set(axes, name, value);
+    for (const struct option_spec *const *axis = experiment->axes; *axis; axis++) {
+        const char *key = (*axis)->name;
+        const struct option_spec *shorthand = experiment_shorthand(experiment, key);
+        if (strcmp(key, name) == 0)
+            json_object_set(given, key, value);
+        else if (!json_object_get(lists, key))
+            json_object_set(given, key,
+                            shorthand && strcmp(shorthand->name, name) == 0
+                                ? value
+                                : json_object_get(value, key));
     }
 }
 
+static bool shorthands_have_work(const struct experiment *experiment, const json_t *lists,
+                                 struct error *error)
+{
+    for (const struct option_spec *const *shorthand = experiment->axes; *shorthand; shorthand++) {
+        if (!(*shorthand)->stands_for || !json_object_get(lists, (*shorthand)->name))
+            continue;
+        char *given = NULL;
+        bool all_given = true;
+        for (const struct option_spec *const *axis = experiment->axes; *axis; axis++) {
+            if (!text_among((*axis)->name, (*shorthand)->stands_for))
+                continue;
+            all_given = all_given && json_object_get(lists, (*axis)->name);
+            text_add(&given, " and ", "%s%s", option_dashes(*axis), (*axis)->name);
+        }
+        if (all_given)
+            error_set(error, STATUS_USAGE, "--%s has nothing left to set, since %s are both given",
+                      (*shorthand)->name, given);
+        free(given);
+        if (all_given)
+            return false;
+    }
+    return true;
+}
+
 bool product_add_cases(struct plan *plan, json_t *lists, const char *baseline_request,
-                       struct error *error)
+                       case_filler *fill, struct error *error)
 {
     const char *name;
     json_t *values;
@@ -99,27 +120,30 @@ bool product_add_cases(struct plan *plan, json_t *lists, const char *baseline_re
     if (total > CASES_MOST)
         return MISUSE(error, "these lists make %s cases; a plan holds at most %d",
                       text_number(total).text, CASES_MOST);
-    if (json_object_get(lists, "size") && json_object_get(lists, "n") &&
-        json_object_get(lists, "m"))
-        return MISUSE(error, "--size has nothing left to set, since -n and -m are both given");
     struct baseline baseline;
-    if (!choose_baseline(plan->experiment, lists, baseline_request, &baseline, error))
+    if (!shorthands_have_work(plan->experiment, lists, error) ||
+        !choose_baseline(plan->experiment, lists, baseline_request, &baseline, error))
         return false;
     plan->settings.baseline =
         baseline.axis ? option_find(plan->experiment->axes, baseline.axis)->name : NULL;
 
     json_t *defaults = experiment_defaults(plan->experiment);
     for (size_t index = 0; index < (size_t)total; index++) {
-        json_t *axes = json_copy(defaults);
+        json_t *given = json_object();
         size_t against = NO_CASE;
         size_t stride = (size_t)total;
         json_object_foreach (lists, name, values) {
             stride /= json_array_size(values);
             const size_t position = index / stride % json_array_size(values);
-            set_axis(plan->experiment, axes, lists, name, json_array_get(values, position));
+            set_axis(plan->experiment, given, lists, name, json_array_get(values, position));
             if (baseline.axis && strcmp(name, baseline.axis) == 0 && position != baseline.position)
                 against = index - position * stride + baseline.position * stride;
         }
+        json_t *axes = json_copy(defaults);
+        json_object_update_existing(axes, given);
+        if (fill)
+            fill(axes, given);
+        json_decref(given);
         plan_add(plan, plan->experiment, axes, against);
     }
     json_decref(defaults);

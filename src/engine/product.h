@@ -4,10 +4,15 @@
 
 #include "engine/plan.h"
 
+/* Sets axes of a case that are no keys of `given`, from those that are. */
+typedef void case_filler(json_t *axes, const json_t *given);
+
 /*
  * `lists` maps axes to arrays of values, in the order given; the last varies fastest. A value that
  * is itself a record sets several axes. `baseline` is "AXIS", "AXIS=VALUE" or "" for the default.
+ * `fill` may be NULL.
  */
-bool product_add_cases(struct plan *plan, json_t *lists, const char *baseline, struct error *error);
+bool product_add_cases(struct plan *plan, json_t *lists, const char *baseline, case_filler *fill,
+                       struct error *error);
 
 #endif

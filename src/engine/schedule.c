@@ -55,14 +55,15 @@ static size_t line_up(const struct plan *plan, const struct schedule *schedule, 
     return count;
 }
 
-/* A library that was upgraded between two trials would put two things in one row. */
-static bool same_library(const struct plan_case *item, const json_t *sample, struct error *error)
+/* A library, for one, may be upgraded between two trials. */
+static bool same_identity(const struct plan_case *item, const json_t *sample, struct error *error)
 {
-    static const char *const keys[] = {"blas_path", "blas_version", "blas_kernel"};
-    for (size_t i = 0; item->trials && i < LENGTH(keys); i++)
-        if (!record_is(item->facts, keys[i], record_text(sample, keys[i])))
-            return FAIL(error, "%s changed from %s to %s between trials", keys[i],
-                        record_text(item->facts, keys[i]), record_text(sample, keys[i]));
+    for (const struct metric *metric = item->experiment->metrics; item->trials && metric->name;
+         metric++)
+        if (metric->kind == METRIC_IDENTITY &&
+            !record_is(item->facts, metric->name, record_text(sample, metric->name)))
+            return FAIL(error, "%s changed from %s to %s between trials", metric->name,
+                        record_text(item->facts, metric->name), record_text(sample, metric->name));
     return true;
 }
 
@@ -80,7 +81,7 @@ static bool run_one(struct plan *plan, const struct schedule *schedule, size_t i
             (schedule->run_trial ? schedule->run_trial : process_run_trial)(plan, index, &refusal);
         if (!sample && interrupt_received())
             return true;
-        if (sample && same_library(item, sample, &refusal))
+        if (sample && same_identity(item, sample, &refusal))
             case_record(item, round, sample);
         else
             case_refuse(item, &refusal);

@@ -56,6 +56,28 @@ bool row_is_ok(const json_t *row)
     return record_is(row, "status", "ok");
 }
 
+bool rows_vary(const json_t *rows, const char *key)
+{
+    const json_t *first = NULL;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (!record_has(row, key))
+            continue;
+        if (first && !json_equal(first, json_object_get(row, key)))
+            return true;
+        first = json_object_get(row, key);
+    }
+    return false;
+}
+
+const json_t *rows_first_with(const json_t *rows, const char *key)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (record_has(json_array_get(rows, i), key))
+            return json_array_get(rows, i);
+    return NULL;
+}
+
 static void set_metric(json_t *row, const struct plan_case *item, const struct metric *metric)
 {
     size_t count;

@@ -18,6 +18,10 @@ void row_set_interval(json_t *row, const char *name, struct interval interval);
 struct interval row_interval(const json_t *row, const char *name);
 void row_set_speedup(json_t *row, size_t baseline_id, struct interval speedup, double margin);
 bool row_is_ok(const json_t *row);
+/* Whether those that have a value under `key` differ in it. */
+bool rows_vary(const json_t *rows, const char *key);
+/* NULL if none has a value there. */
+const json_t *rows_first_with(const json_t *rows, const char *key);
 /* Adds a sentence to the result's `notes`, which stand under its table. */
 void table_note(json_t *result, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Says how often a table with that many comparisons will hold a false one, if it is large. */

@@ -48,11 +48,14 @@ const struct option_spec axis_huge = {.name = "huge",
                                       .help = "huge pages"};
 const struct option_spec axis_huge_flag = {
     .name = "H", .letter = 'H', .sets = &axis_huge, .sets_to = "yes"};
-const struct option_spec axis_mitigate = {.name = "mitigate",
-                                          .kind = OPTION_WORD,
-                                          .words = "system ssb ib both",
-                                          .fallback = "system",
-                                          .help = "speculation controls to switch on"};
+const struct option_spec axis_mitigate = {
+    .name = "mitigate",
+    .remark = "--mitigate sets speculation controls for the trial alone; the mitigations in the "
+              "kernel's own fault path stay as they are.",
+    .kind = OPTION_WORD,
+    .words = "system ssb ib both",
+    .fallback = "system",
+    .help = "speculation controls to switch on"};
 
 const struct option_spec axis_lock = {.name = "lock",
                                       .kind = OPTION_WORD,

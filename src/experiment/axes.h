@@ -17,10 +17,11 @@ extern const struct option_spec axis_n, axis_m, axis_k, axis_size, axis_type, ax
 
 /* The metrics that blas_load() sets. */
 #define BLAS_METRICS                                                                               \
-    {"blas_name", METRIC_FACT}, {"blas_version", METRIC_FACT}, {"blas_kernel", METRIC_FACT},       \
-        {"blas_threading", METRIC_FACT}, {"blas_integer_bits", METRIC_FACT},                       \
+    {"blas_name", METRIC_FACT}, {"blas_version", METRIC_IDENTITY},                                 \
+        {"blas_kernel", METRIC_IDENTITY}, {"blas_threading", METRIC_FACT},                         \
+        {"blas_integer_bits", METRIC_FACT},                                                        \
     {                                                                                              \
-        "blas_path", METRIC_FACT                                                                   \
+        "blas_path", METRIC_IDENTITY                                                               \
     }
 
 struct malloc_library {

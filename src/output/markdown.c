@@ -45,7 +45,8 @@ static void write_facts(FILE *stream, const json_t *facts)
     }
 }
 
-static void write_table(FILE *stream, const json_t *columns, const json_t *rows)
+static void write_table(FILE *stream, const struct page *page, const json_t *columns,
+                        const json_t *rows)
 {
     for (size_t line = 0; line < json_array_size(rows) + 2; line++) {
         for (size_t i = 0; i < json_array_size(columns); i++) {
@@ -56,7 +57,7 @@ static void write_table(FILE *stream, const json_t *columns, const json_t *rows)
             } else if (line == 1) {
                 fputs(column_is_numeric(rows, name) ? "--:" : "---", stream);
             } else {
-                char *text = cell_text(json_array_get(rows, line - 2), name);
+                char *text = page_cell(page, json_array_get(rows, line - 2), name);
                 write_escaped(stream, text);
                 free(text);
             }
@@ -78,7 +79,8 @@ static bool write_markdown(FILE *stream, const struct page *page, struct error *
         } else if (record_has(block, "facts")) {
             write_facts(stream, json_object_get(block, "facts"));
         } else if (record_has(block, "columns")) {
-            write_table(stream, json_object_get(block, "columns"), json_object_get(block, "rows"));
+            write_table(stream, page, json_object_get(block, "columns"),
+                        json_object_get(block, "rows"));
         } else {
             fputs(record_has(block, "heading") ? "### " : "", stream);
             write_escaped(stream,

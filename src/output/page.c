@@ -12,7 +12,11 @@ void page_free(struct page *page)
     json_decref(page->result);
     json_decref(page->blocks);
     json_decref(page->columns);
-    json_decref(page->plot);
+    json_decref(page->exact);
+    free(page->plot.title);
+    json_decref(page->plot.phases);
+    json_decref(page->plot.names);
+    json_decref(page->plot.along);
 }
 
 static void add_block(struct page *page, const char *kind, json_t *content)
@@ -92,20 +96,24 @@ static char *interval_text(const json_t *row, const char *column, int stem)
     return text;
 }
 
-char *cell_text(const json_t *row, const char *column)
+char *cell_text(const json_t *value)
+{
+    if (!value || json_is_null(value))
+        return text_copy("-");
+    if (json_is_boolean(value))
+        return text_copy(json_is_true(value) ? "yes" : "no");
+    return json_is_real(value) ? text_copy(text_number(json_real_value(value)).text)
+                               : value_text(value);
+}
+
+char *page_cell(const struct page *page, const json_t *row, const char *column)
 {
     const json_t *value = json_object_get(row, column);
     const char *suffix = strstr(column, "_interval");
     if (suffix && !value)
         return interval_text(row, column, (int)(suffix - column));
-    if (!record_has(row, column))
-        return text_copy("-");
-    if (json_is_boolean(value))
-        return text_copy(json_is_true(value) ? "yes" : "no");
-    /* These are what a user typed, and must not be rounded. */
-    if (!json_is_real(value) || text_among(column, "beta idle"))
-        return value_text(value);
-    return text_copy(text_number(json_real_value(value)).text);
+    return json_is_real(value) && array_holds(page->exact, column) ? value_text(value)
+                                                                   : cell_text(value);
 }
 
 bool column_is_numeric(const json_t *rows, const char *column)

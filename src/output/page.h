@@ -9,6 +9,19 @@
 
 #include <jansson.h>
 
+/* The value of --plot that asks for no axis. */
+#define PLOT_BARS "bars"
+
+/* Of the result's rows. Keys are borrowed, and the rest is the page's. */
+struct plot {
+    char *title;               /* NULL if there is nothing to plot. */
+    const char *value, *label; /* The key of what is drawn, and its meaning. */
+    json_t *phases;            /* Keys of the parts of a bar. */
+    json_t *names;             /* Keys that tell rows apart. */
+    const char *x;             /* The key of a point's place on a line; NULL for bars. */
+    json_t *along;             /* The axes that this place stands for. */
+};
+
 struct page {
     json_t *result;
     /* Each has one of: heading, text, code, facts (pairs of label and value), columns with rows. */
@@ -17,7 +30,8 @@ struct page {
     bool columns_chosen;      /* By --columns, which then holds for every format. */
     const char *plot_request; /* From --plot. */
     bool shows_machine;
-    json_t *plot; /* value, label, phases, axes (those that vary) and, optionally, x; or NULL. */
+    json_t *exact; /* Columns that hold what a user typed, which must not be rounded. Or NULL. */
+    struct plot plot;
 };
 
 void page_free(struct page *page);
@@ -37,8 +51,10 @@ void page_fact(struct page *page, const char *label, const char *format, ...)
  */
 void page_table(struct page *page, json_t *columns, json_t *rows);
 
-/* A cell for people: rounded, and "-" for null. The caller frees it. */
-char *cell_text(const json_t *row, const char *column);
+/* A value for people: rounded, and "-" for null. The caller frees it. */
+char *cell_text(const json_t *value);
+/* The same for a column of a row on this page. */
+char *page_cell(const struct page *page, const json_t *row, const char *column);
 /* Whether any row has a number there, so that the column aligns to the right. */
 bool column_is_numeric(const json_t *rows, const char *column);
 

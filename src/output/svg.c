@@ -27,7 +27,8 @@ struct scale {
 
 struct canvas {
     FILE *stream;
-    const json_t *plot;
+    const struct page *page;
+    const struct plot *plot;
     const json_t *rows;
     const char *value;
     char *low, *high; /* The keys of the value's interval. */
@@ -71,7 +72,7 @@ static void box(const struct canvas *canvas, double x, double y, double width, d
 
 static void begin(const struct canvas *canvas, double width, double height, const char *subtitle)
 {
-    const char *title = record_text(canvas->plot, "title");
+    const char *title = canvas->plot->title;
     width = fmax(width, 24 + 8.5 * (double)strlen(title));
     fprintf(canvas->stream,
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%.0f\" height=\"%.0f\" viewBox=\"0 "
@@ -83,19 +84,19 @@ static void begin(const struct canvas *canvas, double width, double height, cons
     label(canvas, 12, 40, "fill=\"#555\"", subtitle);
 }
 
-/* The varying axes of a row, except one. */
-static char *row_name(const struct canvas *canvas, const json_t *row, const char *except)
+/* `except` is an array of axes to leave out, or NULL. */
+static char *row_name(const struct canvas *canvas, const json_t *row, const json_t *except)
 {
     char *name = text_copy("");
-    const json_t *axes = json_object_get(canvas->plot, "axes");
+    const json_t *axes = canvas->plot->names;
     for (size_t i = 0; i < json_array_size(axes); i++) {
         const char *axis = array_text(axes, i);
-        char *value = cell_text(row, axis);
+        char *value = page_cell(canvas->page, row, axis);
         /* Paths differ at their ends. The cut must not split a letter. */
         const char *tail = value + (strlen(value) > LABEL_MOST ? strlen(value) - LABEL_MOST : 0);
         while (((unsigned char)*tail & 0xc0) == 0x80)
             tail++;
-        if (!text_among(axis, except))
+        if (!array_holds(except, axis))
             text_add(&name, "  ", "%s=%s%s", axis, tail > value ? "..." : "", tail);
         free(value);
     }
@@ -134,7 +135,7 @@ static struct brief tick_text(double value)
 static void draw_bar(const struct canvas *canvas, const json_t *row, const struct scale *x,
                      double y)
 {
-    const json_t *phases = json_object_get(canvas->plot, "phases");
+    const json_t *phases = canvas->plot->phases;
     const double total = record_real(row, canvas->value);
     if (isnan(total)) {
         label(canvas, x->from + 6, y + 15, "fill=\"#777\"",
@@ -174,7 +175,7 @@ static bool draw_bars(const struct canvas *canvas, struct error *error)
                       BARS_MOST, count);
     double left = 60;
     for (size_t i = 0; i < count; i++) {
-        char *name = row_name(canvas, json_array_get(canvas->rows, i), "");
+        char *name = row_name(canvas, json_array_get(canvas->rows, i), NULL);
         left = fmax(left, 24 + LETTER_WIDTH * (double)strlen(name));
         free(name);
     }
@@ -187,17 +188,16 @@ static bool draw_bars(const struct canvas *canvas, struct error *error)
         label(canvas, place(&x, tick * step), bottom + 18, "text-anchor=\"middle\"",
               tick_text(tick * step).text);
     }
-    label(canvas, (x.from + x.to) / 2, bottom + 38, "text-anchor=\"middle\"",
-          record_text(canvas->plot, "label"));
+    label(canvas, (x.from + x.to) / 2, bottom + 38, "text-anchor=\"middle\"", canvas->plot->label);
     for (size_t i = 0; i < count; i++) {
         const json_t *row = json_array_get(canvas->rows, i);
-        char *name = row_name(canvas, row, "");
+        char *name = row_name(canvas, row, NULL);
         label(canvas, left - 8, TOP + ROW_HEIGHT * (double)i + 15,
               "text-anchor=\"end\" xml:space=\"preserve\"", *name ? name : "case");
         free(name);
         draw_bar(canvas, row, &x, TOP + ROW_HEIGHT * (double)i);
     }
-    const json_t *phases = json_object_get(canvas->plot, "phases");
+    const json_t *phases = canvas->plot->phases;
     for (size_t i = 0; i < json_array_size(phases) || !i; i++) {
         const char *phase = array_text(phases, i);
         box(canvas, left + 120 * (double)i, bottom + 54, 12, 12,
@@ -205,12 +205,6 @@ static bool draw_bars(const struct canvas *canvas, struct error *error)
         label(canvas, left + 120 * (double)i + 17, bottom + 64, "", *phase ? phase : canvas->value);
     }
     return true;
-}
-
-/* Where a row stands on the x axis: `auto` and `max` threads stand at the count they came to. */
-static double x_of(const json_t *row, const char *axis)
-{
-    return record_real(row, strcmp(axis, "threads") == 0 ? "threads_used" : axis);
 }
 
 struct point {
@@ -227,7 +221,8 @@ static struct point *sorted_points(const json_t *rows, const char *axis)
 {
     struct point *points = heap_array(json_array_size(rows), sizeof *points);
     for (size_t i = 0; i < json_array_size(rows); i++)
-        points[i] = (struct point){x_of(json_array_get(rows, i), axis), json_array_get(rows, i)};
+        points[i] =
+            (struct point){record_real(json_array_get(rows, i), axis), json_array_get(rows, i)};
     sort_by(points, json_array_size(rows), sizeof *points, x_of_point, ASCENDING);
     return points;
 }
@@ -236,7 +231,7 @@ static void draw_series(const struct canvas *canvas, const json_t *rows, size_t 
                         const struct scale *x, const struct scale *y)
 {
     const char *colour = colours[index % LENGTH(colours)];
-    struct point *points = sorted_points(rows, record_text(canvas->plot, "x"));
+    struct point *points = sorted_points(rows, canvas->plot->x);
     const size_t count = json_array_size(rows);
     fputs("<path d=\"", canvas->stream);
     for (size_t i = 0; i < count; i++)
@@ -265,14 +260,15 @@ static void draw_series(const struct canvas *canvas, const json_t *rows, size_t 
 
 static struct scale draw_x_axis(const struct canvas *canvas, const json_t *rows, double bottom)
 {
-    const char *axis = record_text(canvas->plot, "x");
+    const char *axis = canvas->plot->x;
     struct point *points = sorted_points(rows, axis);
     const size_t count = json_array_size(rows);
     struct scale x = {
         .low = points[0].x, .high = points[count - 1].x, .from = 100, .to = 60 + PLOT_WIDTH};
     x.logarithmic =
         x.low > 0 && x.high >= 8 * x.low && points[count / 2].x < 0.4 * (x.low + x.high);
-    x.high += x.high == x.low;
+    if (x.high == x.low)
+        x.high = x.low + 1;
     double last = -INFINITY;
     for (size_t i = 0; i < count; i++) {
         const double at = place(&x, points[i].x);
@@ -282,8 +278,11 @@ static struct scale draw_x_axis(const struct canvas *canvas, const json_t *rows,
         label(canvas, at, bottom + 19, "text-anchor=\"middle\"", tick_text(points[i].x).text);
         last = at;
     }
-    char *name = text_format("%s%s", record_text(canvas->plot, "x_label"),
-                             x.logarithmic ? " (logarithmic)" : "");
+    char *name = text_copy("");
+    for (size_t i = 0; i < json_array_size(canvas->plot->along); i++)
+        text_add(&name, " and ", "%s", array_text(canvas->plot->along, i));
+    if (x.logarithmic)
+        text_add(&name, " ", "(logarithmic)");
     label(canvas, (x.from + x.to) / 2, bottom + 40, "text-anchor=\"middle\"", name);
     free(name);
     free(points);
@@ -309,7 +308,7 @@ static void draw_all_series(const struct canvas *canvas, json_t *series, const j
               tick_text(tick * step).text);
     }
     label(canvas, -(TOP + bottom) / 2, 20, "text-anchor=\"middle\" transform=\"rotate(-90)\"",
-          record_text(canvas->plot, "label"));
+          canvas->plot->label);
     const struct scale x = draw_x_axis(canvas, measured, bottom);
     size_t index = 0;
     json_object_foreach (series, name, rows) {
@@ -325,10 +324,9 @@ static bool draw_lines(const struct canvas *canvas, struct error *error)
     json_t *measured = json_array();
     for (size_t i = 0; i < json_array_size(canvas->rows); i++) {
         json_t *row = json_array_get(canvas->rows, i);
-        if (isnan(record_real(row, canvas->value)) ||
-            isnan(x_of(row, record_text(canvas->plot, "x"))))
+        if (isnan(record_real(row, canvas->value)) || isnan(record_real(row, canvas->plot->x)))
             continue;
-        char *name = row_name(canvas, row, record_text(canvas->plot, "x_label"));
+        char *name = row_name(canvas, row, canvas->plot->along);
         if (!json_object_get(series, name))
             json_object_set_new(series, name, json_array());
         json_array_append(json_object_get(series, name), row);
@@ -350,16 +348,17 @@ static bool draw_lines(const struct canvas *canvas, struct error *error)
 
 static bool write_svg(FILE *stream, const struct page *page, struct error *error)
 {
-    if (!page->plot)
+    const struct plot *plot = &page->plot;
+    if (!plot->title)
         return MISUSE(error, "--format svg: this result has nothing to plot");
-    const char *value = record_text(page->plot, "value");
-    const struct canvas canvas = {stream,
-                                  page->plot,
-                                  json_object_get(page->result, "rows"),
-                                  value,
-                                  text_format("%s_low", value),
-                                  text_format("%s_high", value)};
-    const bool drawn = (record_has(page->plot, "x") ? draw_lines : draw_bars)(&canvas, error);
+    const struct canvas canvas = {.stream = stream,
+                                  .page = page,
+                                  .plot = plot,
+                                  .rows = json_object_get(page->result, "rows"),
+                                  .value = plot->value,
+                                  .low = text_format("%s_low", plot->value),
+                                  .high = text_format("%s_high", plot->value)};
+    const bool drawn = (plot->x ? draw_lines : draw_bars)(&canvas, error);
     if (drawn)
         fputs("</svg>\n", stream);
     free(canvas.low);

@@ -78,22 +78,24 @@ static void write_facts(FILE *stream, const json_t *facts)
 }
 
 struct column {
+    const struct page *page;
     const char *name;
     size_t width;
     bool numeric;
 };
 
 /* `row` is NULL for the header. A long cell becomes a reference to a note under the table. */
-static char *short_cell(const json_t *row, const char *name, json_t *notes)
+static char *short_cell(const json_t *row, const struct column *column, json_t *notes)
 {
     if (!row)
-        return text_copy(strstr(name, "_interval") ? "95% interval" : name);
-    char *text = cell_text(row, name);
+        return text_copy(strstr(column->name, "_interval") ? "95% interval" : column->name);
+    char *text = page_cell(column->page, row, column->name);
     if (strlen(text) <= CELL_MOST)
         return text;
-    if (!record_has(notes, text))
-        record_set_count(notes, text, json_object_size(notes) + 1);
-    char *reference = text_format("[%zu]", record_count(notes, text));
+    if (!json_object_get(notes, text))
+        json_object_set_new(notes, text, json_integer((json_int_t)json_object_size(notes) + 1));
+    char *reference =
+        text_format("[%lld]", (long long)json_integer_value(json_object_get(notes, text)));
     free(text);
     return reference;
 }
@@ -101,7 +103,7 @@ static char *short_cell(const json_t *row, const char *name, json_t *notes)
 static void write_cell(FILE *stream, const json_t *row, const struct column *column, json_t *notes,
                        size_t *owed)
 {
-    char *text = short_cell(row, column->name, notes);
+    char *text = short_cell(row, column, notes);
     const size_t padding = column->width - width_of(text, strlen(text));
     if (*text)
         fprintf(stream, "%*s", (int)(*owed + (column->numeric ? padding : 0)), "");
@@ -121,8 +123,11 @@ static void write_panels(FILE *stream, const struct column *columns, size_t coun
         for (size_t used = columns[0].width;
              end < count && (used += GAP + columns[end].width) <= LINE_WIDTH;)
             end++;
-        end -= end < count && end > start + 1 && strstr(columns[end].name, "_interval");
-        end += end == start && end < count;
+        /* An interval stays with its figure, and a panel has at least one column of its own. */
+        if (end < count && end > start + 1 && strstr(columns[end].name, "_interval"))
+            end--;
+        else if (end == start && end < count)
+            end++;
         for (size_t line = 0; line <= json_array_size(rows); line++) {
             const json_t *row = line ? json_array_get(rows, line - 1) : NULL;
             size_t owed = 0;
@@ -135,17 +140,19 @@ static void write_panels(FILE *stream, const struct column *columns, size_t coun
     } while (start < count && fputc('\n', stream) != EOF);
 }
 
-static void write_table(FILE *stream, const json_t *names, const json_t *rows)
+static void write_table(FILE *stream, const struct page *page, const json_t *names,
+                        const json_t *rows)
 {
     const size_t count = json_array_size(names);
     struct column *columns = heap_array(count, sizeof *columns);
     json_t *notes = json_object();
     for (size_t i = 0; i < count; i++) {
+        columns[i].page = page;
         columns[i].name = array_text(names, i);
         columns[i].numeric = column_is_numeric(rows, columns[i].name);
         for (size_t line = 0; line <= json_array_size(rows); line++) {
             char *text =
-                short_cell(line ? json_array_get(rows, line - 1) : NULL, columns[i].name, notes);
+                short_cell(line ? json_array_get(rows, line - 1) : NULL, &columns[i], notes);
             const size_t width = width_of(text, strlen(text));
             columns[i].width = width > columns[i].width ? width : columns[i].width;
             free(text);
@@ -177,7 +184,8 @@ static bool write_text(FILE *stream, const struct page *page, struct error *erro
         else if (record_has(block, "facts"))
             write_facts(stream, json_object_get(block, "facts"));
         else if (record_has(block, "columns"))
-            write_table(stream, json_object_get(block, "columns"), json_object_get(block, "rows"));
+            write_table(stream, page, json_object_get(block, "columns"),
+                        json_object_get(block, "rows"));
         else
             text_wrap(stream, record_text(block, record_has(block, "heading") ? "heading" : "text"),
                       0, 0);

@@ -2,6 +2,8 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "view/axes.h"
+#include "view/plot.h"
 #include "view/table.h"
 
 #include <stdlib.h>
@@ -92,8 +94,8 @@ static void view_differences(struct page *page)
             page_heading(page, heading);
             free(heading);
         }
-        char *before = cell_text(difference, "baseline");
-        char *after = cell_text(difference, "value");
+        char *before = cell_text(json_object_get(difference, "baseline"));
+        char *after = cell_text(json_object_get(difference, "value"));
         page_fact(page, record_text(difference, "key"), "'%s' became '%s'", before, after);
         free(after);
         free(before);
@@ -140,5 +142,5 @@ void view_compare(const struct experiment *experiment, const json_t *across, str
     else
         view_differences(page);
     view_plot(experiment, page);
-    json_array_append_new(json_object_get(page->plot, "axes"), json_string("source"));
+    json_array_append_new(page->plot.names, json_string("source"));
 }

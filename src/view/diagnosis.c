@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "engine/table.h"
 #include "view/machine.h"
+#include "view/plot.h"
 #include "view/run.h"
 #include "view/table.h"
 
@@ -189,7 +190,5 @@ void view_diagnosis(const struct diagnosis *diagnosis, struct page *page)
         view_no_remedy(diagnosis, page);
     if (diagnosis->boundary.axis)
         view_boundary(&diagnosis->boundary, diagnosis->evidence.margin, page);
-    page->plot_request = "bars";
-    view_plot(plan->experiment, page);
-    json_object_set_new(page->plot, "axes", json_pack("[s]", "role"));
+    view_bars(plan->experiment, page, value_of_spaced("role"));
 }

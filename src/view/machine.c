@@ -2,6 +2,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "experiment/library.h"
 #include "sys/machine.h"
 
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 static char *field_in_words(const json_t *record, const char *key, bool bytes)
 {
     return bytes && record_has(record, key) ? text_copy(text_size(record_real(record, key)).text)
-                                            : cell_text(record, key);
+                                            : cell_text(json_object_get(record, key));
 }
 
 static void view_fact(struct page *page, const json_t *machine, const struct machine_fact *fact)
@@ -46,22 +47,9 @@ void view_machine(struct page *page, const json_t *machine)
 
 void view_blas(struct page *page, const json_t *row)
 {
-    if (!record_has(row, "blas_path"))
-        return;
-    char *text =
-        text_copy(record_has(row, "blas_name") ? record_text(row, "blas_name") : "unidentified");
-    if (record_has(row, "blas_version"))
-        text_add(&text, " ", "%s", record_text(row, "blas_version"));
-    if (record_has(row, "blas_kernel"))
-        text_add(&text, ", ", "%s kernel", record_text(row, "blas_kernel"));
-    if (record_has(row, "blas_threading"))
-        text_add(&text, ", ", "%s", record_text(row, "blas_threading"));
-    if (record_count(row, "blas_integer_bits") == 64)
-        text_add(&text, ", ", "64-bit integers");
-    const size_t threads = record_count(row, "threads_used");
-    if (threads)
-        text_add(&text, ", ", "%zu thread%s", threads, threads == 1 ? "" : "s");
-    page_fact(page, "BLAS", "%s (%s)", text, record_text(row, "blas_path"));
+    char *text = library_description(row);
+    if (text)
+        page_fact(page, LIBRARY_LABEL, "%s", text);
     free(text);
 }
 

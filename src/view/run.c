@@ -7,6 +7,7 @@
 #include "engine/table.h"
 #include "experiment/experiments.h"
 #include "view/machine.h"
+#include "view/plot.h"
 #include "view/table.h"
 
 #include <stdlib.h>

@@ -11,10 +11,7 @@ void view_table(const struct plan *plan, struct page *page);
  */
 void view_cases(const struct experiment *experiment, struct page *page, const char *tail);
 void view_constants(const struct experiment *experiment, struct page *page, const json_t *rows);
-void view_plot(const struct experiment *experiment, struct page *page);
 
-/* A new array of the axes in which rows differ.  */
-json_t *view_varying_axes(const struct experiment *experiment, const json_t *rows);
 /* Why rows did not run, once for each reason. */
 void view_reasons(struct page *page, const json_t *rows);
 /* As in "rows 1, 2 and 17 more". The caller frees it. */

@@ -5,6 +5,8 @@
 #include "engine/warning.h"
 #include "experiment/experiments.h"
 #include "trace/replay.h"
+#include "view/axes.h"
+#include "view/plot.h"
 #include "view/table.h"
 
 #include <math.h>
@@ -184,7 +186,5 @@ void view_trace(const struct plan *plan, struct page *page)
     else
         page_text(page, "No gemm or syrk call was seen, so this trace says nothing about them.");
     view_summary(json_object_get(page->result, "summary"), page);
-    page->plot_request = "bars";
-    view_plot(plan->experiment, page);
-    json_object_set_new(page->plot, "axes", value_of_spaced("routine n m k"));
+    view_bars(plan->experiment, page, value_of_spaced("routine n m k"));
 }

@@ -3,6 +3,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "experiment/experiments.h"
+#include "view/plot.h"
 #include "view/table.h"
 
 #include <stdlib.h>
@@ -62,6 +63,5 @@ void view_tuning(const struct tuning *tuning, struct page *page)
         break;
     }
     free(speedup);
-    page->plot_request = "bars";
-    view_plot(&experiment_program, page);
+    view_bars(&experiment_program, page, value_of_spaced("candidate"));
 }

@@ -107,6 +107,8 @@ gf trace --save all.jsonl -- ./client all
 check "the report goes to standard error, and fits" test "$(grep -c gemm err)" -gt 8 -a "$(grep -v 'gemmfault diagnose' err | wc -L)" -le 100
 json sweep --shapes all.jsonl --prefault none,touch --trials 1 -r 1
 check "sweep replays every shape that does something" holds '(.rows | length) == 34 and all(.rows[]; .verified)'
+json sweep --shapes all.jsonl --like numpy --dry-run
+check "--like fills in only what a trace does not tell" holds '([.rows[].type] | unique) == ["c", "d", "s", "z"] and all(.rows[]; .alloc == "malloc") and .rows[0].huge == "no"'
 json diagnose --shapes killed.jsonl --trials 1 -r 2
 check "diagnose replays the worst" holds '.rows[0] | .n == 512 and .beta == 1'
 

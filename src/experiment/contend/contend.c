@@ -7,6 +7,7 @@
 #include "experiment/axes.h"
 #include "experiment/contend/work.h"
 #include "experiment/experiments.h"
+#include "experiment/library.h"
 #include "experiment/setting.h"
 #include "experiment/team.h"
 
@@ -16,7 +17,6 @@
 
 /* OpenBLAS's table has twice its most threads, and never fewer than this. */
 enum { LIBRARY_TABLE_LEAST = 50 };
-#define LIBRARY_BUFFER_BYTES 0x1p27
 #define TABLE_CAUTION                                                                              \
     "%zu of the library's buffers will be in use at once; past its table, of %s, OpenBLAS can "    \
     "leak memory and crash"
@@ -258,4 +258,5 @@ const struct experiment experiment_contend = {
     .run = run,
     .review = review,
     .conclude = conclude,
+    .summarise = library_summarise,
 };

@@ -7,6 +7,7 @@
 #include "experiment/axes.h"
 #include "experiment/experiments.h"
 #include "experiment/gemm/case.h"
+#include "experiment/library.h"
 #include "experiment/setting.h"
 #include "sys/nodes.h"
 
@@ -37,6 +38,7 @@ static const struct option_spec offset = {.name = "offset",
                                           .fallback = "0",
                                           .help = "bytes from the allocation's start to C"};
 static const struct option_spec threads = {.name = "threads",
+                                           .resolved_as = "threads_used",
                                            .letter = 't',
                                            .kind = OPTION_INTEGER,
                                            .least = 1,
@@ -45,6 +47,7 @@ static const struct option_spec threads = {.name = "threads",
                                            .fallback = "auto",
                                            .help = "BLAS threads"};
 static const struct option_spec prefault = {.name = "prefault",
+                                            .is_baseline = true,
                                             .kind = OPTION_WORD,
                                             .word_at = prefault_name,
                                             .fallback = "none",
@@ -207,8 +210,10 @@ const struct experiment experiment_gemm = {
     .main_label = "milliseconds a call",
     .shown = "faults",
     .phases = "alloc_ms prefault_ms gemm_ms free_ms",
+    .titled = "n m k type",
     .check = gemm_check,
     .prepare_environment = setting_prepare_environment,
     .run = gemm_run,
     .review = review,
+    .summarise = library_summarise,
 };

@@ -1,5 +1,6 @@
 /* The gpu experiment: what it costs to get a cuBLAS output, among concurrent callers. */
 #include "base/record.h"
+#include "engine/table.h"
 #include "experiment/axes.h"
 #include "experiment/experiments.h"
 #include "experiment/gpu/caller.h"
@@ -146,6 +147,13 @@ static void review(json_t *row, json_t *result)
     setting_review_threads(row, record_real(row, "callers"), result);
 }
 
+static void summarise(const json_t *rows, json_t *facts)
+{
+    const json_t *row = rows_first_with(rows, "device");
+    if (row && !rows_vary(rows, "device"))
+        record_set_text(facts, "device", record_text(row, "device"));
+}
+
 static const char *device_memory_name(size_t index)
 {
     return device_memories[index].name;
@@ -222,4 +230,5 @@ const struct experiment experiment_gpu = {
     .prepare_environment = setting_prepare_environment,
     .run = run,
     .review = review,
+    .summarise = summarise,
 };

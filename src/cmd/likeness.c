@@ -1,0 +1,35 @@
+#include "cmd/likeness.h"
+
+#include "base/record.h"
+#include "experiment/gemm/gemm.h"
+#include "trace/replay.h"
+
+bool likeness_presets(const struct invocation *call, struct presets *presets, struct error *error)
+{
+    json_t *shapes = NULL;
+    if (record_has(call->options, "shapes") &&
+        !(shapes = replay_saved(record_text(call->options, "shapes"), call->command->takes_lists,
+                                error)))
+        return false;
+    *presets = (struct presets){.lists = json_pack("{so*}", "shapes", shapes),
+                                .fill = record_has(call->options, "like") ? gemm_like_numpy : NULL};
+    return true;
+}
+
+static bool is_meaningful(struct plan *plan, struct error *error)
+{
+    double bytes;
+    struct plan_case *item = &plan->cases[0];
+    if (!plan_check(plan, 0, &bytes) && item->status == STATUS_USAGE)
+        return MISUSE(error, "%s", item->reason);
+    /* Any other refusal comes again with the first trial, and is saved then. */
+    item->status = STATUS_OK;
+    return true;
+}
+
+bool likeness_add_case(const struct invocation *call, struct plan *plan, struct error *error)
+{
+    struct presets presets;
+    return likeness_presets(call, &presets, error) &&
+           measure_add_cases(call, plan, presets, error) && is_meaningful(plan, error);
+}
