@@ -5,9 +5,8 @@
 #include "base/text.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
-#include "compare/bisect.h"
+#include "compare/comparison.h"
 #include "engine/table.h"
-#include "engine/warning.h"
 #include "experiment/experiments.h"
 
 #include <stdlib.h>
@@ -15,68 +14,61 @@
 
 enum { FILES_MOST = 10000 };
 
-struct comparison {
-    struct side *sides;
-    size_t count;
-    const struct experiment *experiment;
-    json_t *across;
-};
-
-static bool admit(struct comparison *comparison, const struct plan *plan, const char *path,
+static bool admit(struct comparison_question *question, const struct plan *plan, const char *path,
                   json_t *seen, struct error *error)
 {
     if (!plan->experiment->run)
         return MISUSE(
             error, "%s is a trace; report merges traces, and sweep --shapes measures their shapes",
             path);
-    if (comparison->experiment && plan->experiment != comparison->experiment)
+    if (question->experiment && plan->experiment != question->experiment)
         return MISUSE(error, "%s is of the experiment %s, and the first file of %s", path,
-                      plan->experiment->name, comparison->experiment->name);
-    comparison->experiment = plan->experiment;
+                      plan->experiment->name, question->experiment->name);
+    question->experiment = plan->experiment;
     /* One run that is given twice on a side would pass for a repetition. */
     return !plan_was_seen(plan, seen) ||
            MISUSE(error, "%s holds the same run as an earlier file of its side", path);
 }
 
-static bool read_sides(const struct invocation *call, struct comparison *comparison,
+static bool read_sides(const struct invocation *call, struct comparison_question *question,
                        struct error *error)
 {
     const size_t words = json_array_size(call->files);
-    const bool bisecting = record_flag(call->options, "bisect");
+    const bool bisecting = question->bisect;
     const bool grouped = record_flag(call->options, "vs") || bisecting;
     if (words > FILES_MOST)
         return MISUSE(error, "compare reads at most %d files", FILES_MOST);
-    comparison->sides = heap_array(words + 1, sizeof *comparison->sides);
-    comparison->count = 1;
+    question->sides = heap_array(words + 1, sizeof *question->sides);
+    question->count = 1;
     json_t *seen = json_object();
     bool valid = true;
     for (size_t i = 0; valid && i < words; i++) {
         const char *path = array_text(call->files, i);
         const bool divider = !json_is_string(json_array_get(call->files, i));
         if ((divider && !bisecting) || (i && !grouped)) {
-            comparison->count++;
+            question->count++;
             json_object_clear(seen);
         }
         if (divider)
             continue;
-        struct side *side = &comparison->sides[comparison->count - 1];
+        struct side *side = &question->sides[question->count - 1];
         struct plan *plan = saved_read(path, experiments, error);
         if (plan)
             side_add(side, plan);
-        valid = plan && admit(comparison, plan, path, seen, error);
+        valid = plan && admit(question, plan, path, seen, error);
         side->name = side->name ? side->name : text_copy(path);
     }
     json_decref(seen);
-    for (size_t s = 0; valid && s < comparison->count; s++)
-        if (!comparison->sides[s].count)
+    for (size_t s = 0; valid && s < question->count; s++)
+        if (!question->sides[s].count)
             valid = MISUSE(error, "--vs needs files on both of its sides");
-    return valid && (comparison->count > 1 || bisecting ||
-                     MISUSE(error, "compare needs at least two files"));
+    return valid &&
+           (question->count > 1 || bisecting || MISUSE(error, "compare needs at least two files"));
 }
 
-static bool group_by_boot(struct comparison *comparison, struct error *error)
+static bool group_by_boot(struct comparison_question *question, struct error *error)
 {
-    struct side *all = comparison->sides;
+    struct side *all = question->sides;
     const json_t *first = plan_machine(all->plans[0]);
     if (!record_is(first, "architecture", "x86_64") ||
         !json_object_size(json_object_get(first, "mitigations")))
@@ -90,97 +82,61 @@ static bool group_by_boot(struct comparison *comparison, struct error *error)
                           "--bisect needs runs of one CPU and kernel; file %zu has %s and Linux %s",
                           i + 1, record_text(machine, "cpu"), record_text(machine, "kernel"));
     }
-    comparison->sides = bisect_group(all->plans, all->count, &comparison->count);
+    question->sides = boots_group(all->plans, all->count, &question->count);
     all->count = 0;
     side_free(all);
     free(all);
     return true;
 }
 
-static bool read_across(const struct invocation *call, struct comparison *comparison,
+static bool read_across(const struct invocation *call, struct comparison_question *question,
                         struct error *error)
 {
     char *list = text_copy(record_text(call->options, "across"));
     bool valid = true;
     for (char *rest = *list ? list : NULL, *name; valid && (name = strsep(&rest, ","));) {
         const struct option_spec *axis =
-            option_find(comparison->experiment->axes, text_lower(text_trim(name)));
+            option_find(question->experiment->axes, text_lower(text_trim(name)));
         valid = (axis && !axis->sets) || MISUSE(error, "--across: '%s' is not an axis of %s", name,
-                                                comparison->experiment->name);
+                                                question->experiment->name);
         json_t *names = value_of_spaced(valid && axis->stands_for ? axis->stands_for : name);
-        json_array_extend(comparison->across, names);
+        json_array_extend(question->across, names);
         json_decref(names);
     }
     free(list);
     return valid;
 }
 
-static json_t *build_result(const struct invocation *call, const struct comparison *comparison)
+static int judge(const struct invocation *call, const struct comparison *comparison)
 {
-    struct plan *own = measure_new_plan(call, comparison->experiment, (struct effort){0});
-    json_t *result = table_start(own);
-    const double margin = plan_margin(own);
-    plan_free(own);
-    json_object_del(result, "settings");
-    json_object_set(result, "machine",
-                    json_object_get(comparison->sides[0].plans[0]->header, "machine"));
-    json_t *sides = json_array();
-    for (size_t s = 0; s < comparison->count; s++) {
-        const struct side *side = &comparison->sides[s];
-        json_array_append_new(sides, json_pack("{ss sI sO}", "source", side->name, "runs",
-                                               (json_int_t)side->count, "machine",
-                                               json_object_get(side->plans[0]->header, "machine")));
-        for (size_t run = 0; run < side->count; run++)
-            if (record_has(side->plans[run]->header, "cut_line"))
-                warn(result, WARNING_CUT_LINE, NULL,
-                     "the last line of a file of side %zu was cut, and is left out", s + 1);
-    }
-    json_object_set_new(result, "sides", sides);
-    join_sides(comparison->sides, comparison->count, comparison->across, margin, result);
-    join_differences(comparison->sides, comparison->count, result);
-    const json_t *rows = json_object_get(result, "rows");
-    size_t comparisons = 0;
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        comparisons += record_has(json_array_get(rows, i), "speedup_low");
-    table_warn_of_size(result, comparisons);
-    if (record_flag(call->options, "bisect"))
-        bisect_decide(comparison->sides, comparison->count, margin, result);
-    return result;
-}
-
-/* A gate must not pass for want of evidence that it could have had. */
-static int judge(const struct invocation *call, const json_t *result)
-{
-    const json_t *rows = json_object_get(result, "rows");
-    if (!json_array_size(rows) && !record_has(result, "bisect")) {
+    const struct join *join = &comparison->join;
+    if (!join->matched_count && !comparison->question->bisect) {
         command_note("the files have no case in common; --across leaves an axis out of the join");
         return STATUS_FAILED;
     }
     int status = STATUS_OK;
-    const double limit = 1 / (1 + record_real(call->options, "fail-slower") / 100);
-    for (size_t i = 0; record_has(call->options, "fail-slower") && i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        if (!record_has(row, "baseline_id") ||
-            !row_is_ok(json_array_get(rows, record_count(row, "baseline_id") - 1)))
-            continue;
-        if (record_real(row, "speedup_high") < limit) {
+    const double percent = record_real(call->options, "fail-slower");
+    for (size_t i = 0; !isnan(percent) && i < join->matched_count; i++) {
+        const struct joined *joined = &join->matched[i];
+        const enum gate gate = comparison_gate(comparison, i, percent);
+        if (gate == GATE_SLOWER) {
             command_note("row %zu is at least %.1f%% slower in %s", i + 1,
-                         100 * (1 / record_real(row, "speedup_high") - 1),
-                         record_text(row, "source"));
+                         100 * (1 / joined->speedup.high - 1),
+                         comparison->question->sides[joined->side].name);
             status = STATUS_LIMIT;
-        } else if (!record_has(row, "speedup_high")) {
+        } else if (gate == GATE_UNJUDGED) {
             command_note("--fail-slower cannot judge row %zu: %s", i + 1,
-                         row_is_ok(row) ? "an interval needs six trials on each side"
-                                        : record_text(row, "reason"));
+                         joined->failure ? joined->failure
+                                         : "an interval needs six trials on each side");
             status = status ? status : STATUS_FAILED;
         }
     }
     return status;
 }
 
-static int deliver(const struct invocation *call, const struct comparison *comparison)
+static int deliver(const struct invocation *call, struct comparison_question *question)
 {
-    json_t *columns = experiment_columns(comparison->experiment);
+    json_t *columns = experiment_columns(question->experiment);
     json_array_insert_new(columns, 1, json_string("source"));
     json_array_insert_new(columns, 2, json_string("side"));
     json_array_insert_new(columns, 3, json_string("runs"));
@@ -188,27 +144,32 @@ static int deliver(const struct invocation *call, const struct comparison *compa
     struct error error;
     if (!destination_open(&to, call, columns, stdout, &error))
         return command_fail(&error);
-    json_t *result = build_result(call, comparison);
-    struct page page = destination_page(&to, comparison->experiment, json_incref(result));
-    view_compare(comparison->experiment, comparison->across, &page);
+    struct plan *own = measure_new_plan(call, question->experiment, (struct effort){0});
+    question->margin = plan_margin(own);
+    struct page page = destination_page(&to, question->experiment, table_start(own));
+    plan_free(own);
+    struct comparison comparison = comparison_of(question);
+    comparison_write(&comparison, page.result);
+    view_comparison(&comparison, &page);
     const int delivery = destination_deliver(&to, &page);
-    const int status = delivery ? delivery : judge(call, result);
-    json_decref(result);
+    const int status = delivery ? delivery : judge(call, &comparison);
+    comparison_free(&comparison);
     return status;
 }
 
 static int compare(const struct invocation *call)
 {
-    struct comparison comparison = {.across = json_array()};
+    struct comparison_question question = {.across = json_array(),
+                                           .bisect = record_flag(call->options, "bisect")};
     struct error error;
-    const bool ready =
-        read_sides(call, &comparison, &error) && read_across(call, &comparison, &error) &&
-        (!record_flag(call->options, "bisect") || group_by_boot(&comparison, &error));
-    const int status = ready ? deliver(call, &comparison) : command_fail(&error);
-    for (size_t s = 0; s < comparison.count; s++)
-        side_free(&comparison.sides[s]);
-    free(comparison.sides);
-    json_decref(comparison.across);
+    const bool ready = read_sides(call, &question, &error) &&
+                       read_across(call, &question, &error) &&
+                       (!question.bisect || group_by_boot(&question, &error));
+    const int status = ready ? deliver(call, &question) : command_fail(&error);
+    for (size_t s = 0; s < question.count; s++)
+        side_free(&question.sides[s]);
+    free(question.sides);
+    json_decref(question.across);
     return status;
 }
 

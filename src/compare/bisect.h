@@ -2,14 +2,23 @@
 #ifndef GEMMFAULT_COMPARE_BISECT_H
 #define GEMMFAULT_COMPARE_BISECT_H
 
+#include "compare/boots.h"
 #include "compare/join.h"
 
-/* Groups runs, which it takes over, into a side for each state of the mitigations. */
-struct side *bisect_group(struct plan **plans, size_t count, size_t *side_count);
-/*
- * Sets `bisect` in a result that join_sides() made of those sides, whose first has the most
- * mitigations on: `outcome`, `reason`, `candidates`, `mitigation` and `next_parameters`.
- */
-void bisect_decide(const struct side *sides, size_t count, double margin, json_t *result);
+enum bisect_outcome { BISECT_NEXT, BISECT_FOUND, BISECT_SEVERAL, BISECT_UNCLEAR };
+
+struct bisection {
+    enum bisect_outcome outcome;
+    const char *reason;
+    mitigation_set candidates;
+    bool boots_again; /* There is a next boot, even if nothing is off in it. */
+    mitigation_set next_off;
+    size_t judged_on; /* The place of a matched case, or NO_CASE. */
+};
+
+/* `sides` are from boots_group(), and `join` is theirs. */
+struct bisection bisection_of(const struct side *sides, size_t count, const struct join *join,
+                              double margin);
+const char *bisect_outcome_name(enum bisect_outcome outcome);
 
 #endif

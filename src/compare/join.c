@@ -4,26 +4,10 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/table.h"
-#include "engine/warning.h"
-#include "sys/machine.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-void side_add(struct side *side, struct plan *plan)
-{
-    side->plans = heap_grow(side->plans, side->count, sizeof(struct plan *));
-    side->plans[side->count++] = plan;
-}
-
-void side_free(struct side *side)
-{
-    for (size_t i = 0; i < side->count; i++)
-        plan_free(side->plans[i]);
-    free(side->plans);
-    free(side->name);
-}
 
 /* Maps each case's key to its [run, case] places. Equal cases in one run pair off in order. */
 static json_t *index_side(const struct side *side, const json_t *across)
@@ -39,8 +23,9 @@ static json_t *index_side(const struct side *side, const json_t *across)
             for (size_t a = 0; a < json_array_size(across); a++)
                 json_object_del(axes, array_text(across, a));
             char *key = record_key(axes);
-            record_set_count(seen, key, record_count(seen, key) + 1);
-            text_add(&key, "#", "%zu", record_count(seen, key));
+            const json_int_t occurrence = json_integer_value(json_object_get(seen, key)) + 1;
+            json_object_set_new(seen, key, json_integer(occurrence));
+            text_add(&key, "#", "%lld", (long long)occurrence);
             if (!json_object_get(index, key))
                 json_object_set_new(index, key, json_array());
             json_array_append_new(json_object_get(index, key),
@@ -53,7 +38,7 @@ static json_t *index_side(const struct side *side, const json_t *across)
     return index;
 }
 
-/* One case on one side. */
+/* The runs of one case on one side. */
 struct pooled {
     const struct plan *plan; /* Of its first good run, or else of its first. */
     size_t index;
@@ -107,12 +92,9 @@ static struct interval ratio(const struct pooled *top, const struct pooled *bott
                              fmax(between.high, within.high)};
 }
 
-static json_t *pooled_row(const struct pooled *pooled, const struct side *side, size_t side_index)
+static json_t *pooled_row(const struct pooled *pooled)
 {
     json_t *row = table_lone_row(pooled->plan, pooled->index);
-    record_set_text(row, "source", side->name);
-    record_set_count(row, "side", side_index + 1);
-    record_set_count(row, "runs", pooled->runs);
     record_set_text(row, "baseline_id", NULL);
     record_set_text(row, "verdict", NULL);
     row_set_interval(row, "speedup", INTERVAL_UNKNOWN);
@@ -134,135 +116,87 @@ static json_t *pooled_row(const struct pooled *pooled, const struct side *side, 
     return row;
 }
 
-static size_t add_row(json_t *rows, json_t *row)
+static struct joined joined_of(const struct pooled *pooled, size_t side)
 {
-    record_set_count(row, "id", json_array_size(rows) + 1);
-    json_array_append_new(rows, row);
-    return json_array_size(rows);
+    return (struct joined){.side = side,
+                           .runs = pooled->runs,
+                           .row = pooled_row(pooled),
+                           .failure = case_failure(&pooled->plan->cases[pooled->index]),
+                           .baseline = NO_CASE,
+                           .speedup = INTERVAL_UNKNOWN};
 }
 
-static void add_unmatched(json_t *result, json_t *row, const char *missing_from)
+static size_t add_matched(struct join *join, struct joined joined)
 {
-    record_set_text(row, "missing_from", missing_from);
-    add_row(json_object_get(result, "unmatched"), row);
+    join->matched = heap_grow(join->matched, join->matched_count, sizeof joined);
+    join->matched[join->matched_count] = joined;
+    return join->matched_count++;
+}
+
+static void add_unmatched(struct join *join, struct joined joined, size_t missing_from)
+{
+    joined.missing_from = missing_from;
+    join->unmatched = heap_grow(join->unmatched, join->unmatched_count, sizeof joined);
+    join->unmatched[join->unmatched_count++] = joined;
 }
 
 static void join_case(const struct side *sides, size_t count, const json_t *indexes,
-                      const char *key, double margin, json_t *result)
+                      const char *key, struct join *join)
 {
     struct pooled base = pool(&sides[0], json_object_get(json_array_get(indexes, 0), key));
     const struct experiment *experiment = sides[0].plans[0]->experiment;
-    json_t *rows = json_object_get(result, "rows");
-    size_t base_id = 0;
+    size_t baseline = NO_CASE;
     for (size_t s = 1; s < count; s++) {
         const json_t *places = json_object_get(json_array_get(indexes, s), key);
         if (!places) {
-            add_unmatched(result, pooled_row(&base, &sides[0], 0), sides[s].name);
+            add_unmatched(join, joined_of(&base, 0), s);
             continue;
         }
-        base_id = base_id ? base_id : add_row(rows, pooled_row(&base, &sides[0], 0));
+        if (baseline == NO_CASE)
+            baseline = add_matched(join, joined_of(&base, 0));
         struct pooled other = pool(&sides[s], places);
-        json_t *row = pooled_row(&other, &sides[s], s);
-        struct interval speedup = INTERVAL_UNKNOWN;
-        if (base.runs && other.runs)
-            speedup = experiment->higher_is_better ? ratio(&other, &base) : ratio(&base, &other);
-        row_set_speedup(row, base_id, speedup, margin);
-        add_row(rows, row);
-        if (base.runs && other.runs && (base.runs == 1 || other.runs == 1))
-            warn(result, WARNING_SINGLE_RUN, NULL,
-                 "with one run on a side the variation between its runs is unmeasured, and the "
-                 "intervals may be too narrow; give several files a side, with --vs between the "
-                 "sides");
+        struct joined joined = joined_of(&other, s);
+        joined.baseline = baseline;
+        if (base.runs && other.runs) {
+            joined.speedup =
+                experiment->higher_is_better ? ratio(&other, &base) : ratio(&base, &other);
+            join->single_run = join->single_run || base.runs == 1 || other.runs == 1;
+        }
+        add_matched(join, joined);
         pooled_free(&other);
     }
     pooled_free(&base);
 }
 
-void join_sides(const struct side *sides, size_t count, const json_t *across, double margin,
-                json_t *result)
+struct join join_sides(const struct side *sides, size_t count, const json_t *across)
 {
-    json_object_set_new(result, "unmatched", json_array());
+    struct join join = {0};
     json_t *indexes = json_array();
     for (size_t s = 0; s < count; s++)
         json_array_append_new(indexes, index_side(&sides[s], across));
     const char *key;
     json_t *places;
     json_object_foreach (json_array_get(indexes, 0), key, places)
-        join_case(sides, count, indexes, key, margin, result);
+        join_case(sides, count, indexes, key, &join);
     for (size_t s = 1; s < count; s++) {
         json_object_foreach (json_array_get(indexes, s), key, places) {
             if (json_object_get(json_array_get(indexes, 0), key))
                 continue;
             struct pooled alone = pool(&sides[s], places);
-            add_unmatched(result, pooled_row(&alone, &sides[s], s), sides[0].name);
+            add_unmatched(&join, joined_of(&alone, s), 0);
             pooled_free(&alone);
         }
     }
     json_decref(indexes);
+    return join;
 }
 
-/* Every value that a fact has in a plan, in one text. */
-static json_t *all_values(const struct plan *plan, const char *fact)
+void join_free(struct join *join)
 {
-    json_t *seen = json_object();
-    char *text = NULL;
-    for (size_t i = 0; i < plan->count; i++) {
-        char *value = value_text(json_object_get(plan->cases[i].facts, fact));
-        if (*value && !json_object_get(seen, value))
-            text_add(&text, ", ", "%s", value);
-        json_object_set_new(seen, value, json_null());
-        free(value);
-    }
-    json_t *values = value_of_text(text);
-    free(text);
-    json_decref(seen);
-    return values;
-}
-
-static json_t *plan_differences(const struct plan *first, const struct plan *second)
-{
-    static const char *const facts[] = {"blas_name",      "blas_version", "blas_kernel",
-                                        "blas_threading", "blas_path",    "threads_used",
-                                        "malloc_path"};
-    static const char *const settings[] = {"reps", "memory"};
-    static const char *const origins[] = {"tool_version", "program"};
-    json_t *found = machine_differences(plan_machine(first), plan_machine(second));
-    for (size_t i = 0; i < LENGTH(facts); i++) {
-        json_t *ours = all_values(first, facts[i]);
-        json_t *theirs = all_values(second, facts[i]);
-        difference_note(found, facts[i], ours, theirs);
-        json_decref(ours);
-        json_decref(theirs);
-    }
-    for (size_t i = 0; i < LENGTH(settings); i++)
-        difference_note(found, settings[i], json_object_get(first->recorded, settings[i]),
-                        json_object_get(second->recorded, settings[i]));
-    for (size_t i = 0; i < LENGTH(origins); i++)
-        difference_note(found, origins[i], json_object_get(first->header, origins[i]),
-                        json_object_get(second->header, origins[i]));
-    return found;
-}
-
-void join_differences(const struct side *sides, size_t count, json_t *result)
-{
-    json_t *differences = json_array();
-    json_object_set_new(result, "differences", differences);
-    for (size_t s = 0; s < count; s++) {
-        const char *name;
-        json_t *values;
-        json_t *found = plan_differences(sides[0].plans[0], sides[s].plans[0]);
-        json_object_foreach (found, name, values)
-            json_array_append_new(differences,
-                                  json_pack("{ss ss sO sO}", "source", sides[s].name, "key", name,
-                                            "baseline", json_array_get(values, 0), "value",
-                                            json_array_get(values, 1)));
-        json_decref(found);
-        for (size_t run = 1; run < sides[s].count; run++) {
-            found = plan_differences(sides[s].plans[0], sides[s].plans[run]);
-            json_object_foreach (found, name, values)
-                warn(result, WARNING_MIXED_SIDE, NULL,
-                     "the runs of %s differ among themselves, in %s", sides[s].name, name);
-            json_decref(found);
-        }
-    }
+    for (size_t i = 0; i < join->matched_count; i++)
+        json_decref(join->matched[i].row);
+    for (size_t i = 0; i < join->unmatched_count; i++)
+        json_decref(join->unmatched[i].row);
+    free(join->matched);
+    free(join->unmatched);
 }

@@ -1,26 +1,27 @@
-/* Joins saved runs on their axes. A side is the runs of one boot, library or host. */
+/* Joins the cases of several sides on their axes, and compares each with the first side's. */
 #ifndef GEMMFAULT_COMPARE_JOIN_H
 #define GEMMFAULT_COMPARE_JOIN_H
 
-#include "engine/plan.h"
+#include "compare/side.h"
 
-struct side {
-    char *name;
-    struct plan **plans;
-    size_t count;
+/* One case on one side. */
+struct joined {
+    size_t side, runs;
+    json_t *row;         /* Its axes and its pooled figures. */
+    const char *failure; /* Why it has none, or NULL. */
+    size_t baseline;     /* The place of the first side's, or NO_CASE for that itself. */
+    struct interval speedup;
+    size_t missing_from; /* For an unmatched one: a side that lacks it. */
 };
 
-/* Appends a plan, which the side then owns. */
-void side_add(struct side *side, struct plan *plan);
-void side_free(struct side *side);
+struct join {
+    struct joined *matched, *unmatched;
+    size_t matched_count, unmatched_count;
+    bool single_run; /* Some ratio has only one run on a side. */
+};
 
-/*
- * Adds to `result` a row for each case on each side, compared with the first side's, and
- * `unmatched`. `across` is an array of axes that are left out of the join.
- */
-void join_sides(const struct side *sides, size_t count, const json_t *across, double margin,
-                json_t *result);
-/* Adds `differences`: for each other side, how its machine, BLAS and settings differ. */
-void join_differences(const struct side *sides, size_t count, json_t *result);
+/* `across` is an array of axes that are left out of the join. */
+struct join join_sides(const struct side *sides, size_t count, const json_t *across);
+void join_free(struct join *join);
 
 #endif

@@ -22,17 +22,19 @@ static void copy_from_base(json_t *line, const json_t *base, const char *name)
     free(key);
 }
 
-static void view_joined(const struct experiment *experiment, const json_t *across,
-                        struct page *page)
+static void view_joined(const struct comparison *comparison, struct page *page)
 {
+    const struct experiment *experiment = comparison->question->experiment;
+    const json_t *across = comparison->question->across;
     const json_t *rows = json_object_get(page->result, "rows");
     const char *metric = experiment->metrics[0].name;
     json_t *lines = json_array();
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        if (!record_has(json_array_get(rows, i), "baseline_id"))
+        const size_t baseline = comparison->join.matched[i].baseline;
+        if (baseline == NO_CASE)
             continue;
         json_t *line = json_copy(json_array_get(rows, i));
-        const json_t *base = json_array_get(rows, record_count(line, "baseline_id") - 1);
+        const json_t *base = json_array_get(rows, baseline);
         copy_from_base(line, base, metric);
         for (size_t a = 0; a < json_array_size(across); a++)
             copy_from_base(line, base, array_text(across, a));
@@ -45,7 +47,7 @@ static void view_joined(const struct experiment *experiment, const json_t *acros
             add_column(columns, "base_", array_text(varying, i));
         add_column(columns, "", array_text(varying, i));
     }
-    if (json_array_size(json_object_get(page->result, "sides")) > 2)
+    if (comparison->question->count > 2)
         add_column(columns, "", "side");
     add_column(columns, "base_", metric);
     add_column(columns, "", metric);
@@ -80,67 +82,67 @@ static void view_unmatched(const struct experiment *experiment, struct page *pag
     json_decref(everything);
 }
 
-static void view_differences(struct page *page)
+static void view_differences(const struct comparison *comparison, struct page *page)
 {
-    const json_t *differences = json_object_get(page->result, "differences");
-    if (!json_array_size(differences))
+    const struct differences *differences = &comparison->between;
+    if (!differences->count)
         page_text(page, "The machines' settings and the BLAS are the same on every side.");
-    const char *source = NULL;
-    for (size_t i = 0; i < json_array_size(differences); i++) {
-        const json_t *difference = json_array_get(differences, i);
-        if (!source || !record_is(difference, "source", source)) {
-            source = record_text(difference, "source");
-            char *heading = text_format("From side 1 to %s", source);
+    for (size_t i = 0; i < differences->count; i++) {
+        const struct difference *difference = &differences->items[i];
+        if (i == 0 || difference->side != differences->items[i - 1].side) {
+            char *heading = text_format("From side 1 to %s",
+                                        comparison->question->sides[difference->side].name);
             page_heading(page, heading);
             free(heading);
         }
-        char *before = cell_text(json_object_get(difference, "baseline"));
-        char *after = cell_text(json_object_get(difference, "value"));
-        page_fact(page, record_text(difference, "key"), "'%s' became '%s'", before, after);
+        char *before = cell_text(difference->before);
+        char *after = cell_text(difference->after);
+        page_fact(page, difference->key, "'%s' became '%s'", before, after);
         free(after);
         free(before);
     }
 }
 
-static void view_bisect(struct page *page, const json_t *bisect)
+static void view_bisection(const struct bisection *bisection, struct page *page)
 {
-    char *candidates = value_command(json_object_get(bisect, "candidates"));
+    char *candidates = set_text(bisection->candidates, false);
+    char *parameters = set_text(bisection->next_off, true);
     page_heading(page, "Bisection");
-    page_fact(page, record_text(bisect, "outcome"), "%s", record_text(bisect, "reason"));
-    page_fact(page, record_has(bisect, "mitigation") ? "mitigation" : "candidates", "%s",
+    page_fact(page, bisect_outcome_name(bisection->outcome), "%s", bisection->reason);
+    page_fact(page, bisection->outcome == BISECT_FOUND ? "mitigation" : "candidates", "%s",
               *candidates ? candidates : "none");
-    free(candidates);
-    if (record_has(bisect, "row_id"))
-        page_fact(page, "judged on", "the case of row %zu", record_count(bisect, "row_id"));
-    if (*record_text(bisect, "next_parameters")) {
+    if (bisection->judged_on != NO_CASE)
+        page_fact(page, "judged on", "the case of row %zu", bisection->judged_on + 1);
+    if (bisection->next_off) {
         page_text(page, "Boot once with these kernel parameters, which lower security, save the "
                         "same run, and compare all the files again:");
-        page_code(page, record_text(bisect, "next_parameters"));
-    } else if (record_has(bisect, "next_parameters")) {
+        page_code(page, parameters);
+    } else if (bisection->boots_again) {
         page_text(page, "Boot with the default parameters, save the same run, and compare all the "
                         "files again.");
     }
+    free(parameters);
+    free(candidates);
 }
 
-void view_compare(const struct experiment *experiment, const json_t *across, struct page *page)
+void view_comparison(const struct comparison *comparison, struct page *page)
 {
-    const json_t *sides = json_object_get(page->result, "sides");
-    for (size_t i = 0; i < json_array_size(sides); i++) {
-        const json_t *side = json_array_get(sides, i);
-        const json_t *machine = json_object_get(side, "machine");
+    const struct comparison_question *question = comparison->question;
+    for (size_t i = 0; i < question->count; i++) {
+        const struct side *side = &question->sides[i];
+        const json_t *machine = plan_machine(side->plans[0]);
         char *label = text_format("side %zu", i + 1);
-        page_fact(page, label, "%s: %zu run%s on %s, %s, Linux %s", record_text(side, "source"),
-                  record_count(side, "runs"), record_count(side, "runs") == 1 ? "" : "s",
-                  record_text(machine, "host"), record_text(machine, "cpu"),
-                  record_text(machine, "kernel"));
+        page_fact(page, label, "%s: %zu run%s on %s, %s, Linux %s", side->name, side->count,
+                  side->count == 1 ? "" : "s", record_text(machine, "host"),
+                  record_text(machine, "cpu"), record_text(machine, "kernel"));
         free(label);
     }
-    view_joined(experiment, across, page);
-    view_unmatched(experiment, page);
-    if (record_has(page->result, "bisect"))
-        view_bisect(page, json_object_get(page->result, "bisect"));
+    view_joined(comparison, page);
+    view_unmatched(question->experiment, page);
+    if (question->bisect)
+        view_bisection(&comparison->bisection, page);
     else
-        view_differences(page);
-    view_plot(experiment, page);
+        view_differences(comparison, page);
+    view_plot(question->experiment, page);
     json_array_append_new(page->plot.names, json_string("source"));
 }

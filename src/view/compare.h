@@ -2,9 +2,9 @@
 #ifndef GEMMFAULT_VIEW_COMPARE_H
 #define GEMMFAULT_VIEW_COMPARE_H
 
-#include "engine/experiment.h"
+#include "compare/comparison.h"
 #include "output/page.h"
 
-void view_compare(const struct experiment *experiment, const json_t *across, struct page *page);
+void view_comparison(const struct comparison *comparison, struct page *page);
 
 #endif
