@@ -88,6 +88,14 @@ static int trace(const struct invocation *call)
     return worked || status ? status : STATUS_WRAPPER_FAILED;
 }
 
+static void present(const struct plan *plan, struct page *page)
+{
+    struct tracing tracing = tracing_of(plan);
+    tracing_write(&tracing, page->result);
+    view_tracing(&tracing, page);
+    tracing_free(&tracing);
+}
+
 static const struct option_spec min_size = {.name = "min-size",
                                             .setting = "min_size",
                                             .kind = OPTION_SIZE,
@@ -105,6 +113,6 @@ const struct command command_trace = {
     .operands = PROGRAM_OPERAND,
     .usage_status = STATUS_WRAPPER_FAILED,
     .main = trace,
-    .present = view_trace,
+    .present = present,
     .merge = traces_merge,
 };

@@ -2,9 +2,9 @@
 #ifndef GEMMFAULT_VIEW_TRACE_H
 #define GEMMFAULT_VIEW_TRACE_H
 
-#include "engine/plan.h"
 #include "output/page.h"
+#include "trace/tracing.h"
 
-void view_trace(const struct plan *plan, struct page *page);
+void view_tracing(const struct tracing *tracing, struct page *page);
 
 #endif
