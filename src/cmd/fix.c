@@ -7,8 +7,8 @@
 #include "cmd/command.h"
 #include "experiment/axes.h"
 #include "fix/account.h"
+#include "preload/policy.h"
 #include "preload/variables.h"
-#include "sys/mapping.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,26 +17,25 @@
 static void pass_on(const json_t *given, const char *option, const char *variable,
                     json_t *variables)
 {
-    if (record_has(given, option))
-        record_give_text(variables, variable, value_text(json_object_get(given, option)));
+    if (record_has(given, option)) {
+        char *value = value_text(json_object_get(given, option));
+        environment_set(variables, variable, value);
+        free(value);
+    }
 }
 
-/* Its value for the program, or "". */
-static const char *setting_of(const json_t *variables, const char *name,
-                              char word[static VARIABLE_MOST])
+static bool is_recycling(void)
 {
-    variable_read(name, word);
-    return record_has(variables, name) ? record_text(variables, name) : word;
+    char word[VARIABLE_MOST];
+    return variable_read(RECYCLE_WHETHER, word) && strcmp(word, "no") != 0;
 }
 
-static bool is_set(const json_t *variables, const char *name)
+/* Both for the program and here, so that the libraries' own readers can be asked what they mean. */
+static void set_unless_set(json_t *variables, const char *name, const char *value)
 {
-    return *setting_of(variables, name, (char[VARIABLE_MOST]){0}) != '\0';
-}
-
-static bool is_set_to(const json_t *variables, const char *name, const char *value)
-{
-    return strcmp(setting_of(variables, name, (char[VARIABLE_MOST]){0}), value) == 0;
+    if (!variable_read(name, (char[VARIABLE_MOST]){0}))
+        environment_set(variables, name, value);
+    environment_apply(variables);
 }
 
 static bool compose(const json_t *given, json_t *variables, struct error *error)
@@ -48,19 +47,17 @@ static bool compose(const json_t *given, json_t *variables, struct error *error)
     pass_on(given, "verbose", FIX_VERBOSE, variables);
     pass_on(given, "recycle", RECYCLE_WHETHER, variables);
     pass_on(given, "headroom", RECYCLE_HEADROOM, variables);
+    environment_apply(variables);
+    const struct fix_policy policy = fix_policy_read(FIX_CERTAIN);
     /* A line that says how to prefault was written for that alone, and keeps its meaning. */
-    const bool method = is_set(variables, FIX_HUGE) || is_set(variables, FIX_PREFAULT);
-    const bool prefault_only = method || is_set(variables, FIX_WHEN);
-    if (!is_set(variables, RECYCLE_WHETHER))
-        environment_set(variables, RECYCLE_WHETHER, prefault_only ? "no" : "yes");
-    if (!is_set(variables, FIX_WHEN))
-        environment_set(variables, FIX_WHEN, method ? "always" : "certain");
-    const bool recycling = !is_set_to(variables, RECYCLE_WHETHER, "no");
+    set_unless_set(variables, RECYCLE_WHETHER, policy.is_explicit ? "no" : "yes");
+    set_unless_set(variables, FIX_WHEN, fix_when_name(policy.when));
+    const bool recycling = is_recycling();
     if (!recycling && record_has(given, "headroom"))
         return MISUSE(error,
                       "--headroom needs recycling, which --when, --huge and --prefault switch off; "
                       "add --recycle yes");
-    if (!recycling && is_set_to(variables, FIX_WHEN, "certain") && memory_spans_nodes())
+    if (!recycling && policy.held_back)
         command_note("on several NUMA nodes a prefault decides placement, so none is made by "
                      "default; --when always overrides that");
     return environment_preload_module(variables, PRELOAD_LIBRARY, error) &&
@@ -86,7 +83,7 @@ static bool run_program(const struct invocation *call, json_t *variables, struct
                         struct error *error)
 {
     const struct child child = {"the program", call->program, variables};
-    const bool verbose = is_set(variables, FIX_VERBOSE) && !is_set_to(variables, FIX_VERBOSE, "0");
+    const bool verbose = fix_policy_read(FIX_CERTAIN).verbose;
     const struct tally *counts = NULL;
     if ((verbose || isatty(STDERR_FILENO)) &&
         !(counts = sharing_create(TALLY_VARIABLE, sizeof *counts, TALLY_MAGIC, variables, error)))
@@ -97,7 +94,7 @@ static bool run_program(const struct invocation *call, json_t *variables, struct
     }
     if (!relay_run(&child, ending, error))
         return false;
-    char *account = account_of(counts, !is_set_to(variables, RECYCLE_WHETHER, "no"));
+    char *account = account_of(counts, is_recycling());
     if (!ending->exec_errno)
         command_note("%s", account);
     free(account);
@@ -154,7 +151,7 @@ static const struct option_spec prefault = {.name = "prefault",
 static const struct option_spec min_size = {.name = "min-size",
                                             .kind = OPTION_SIZE,
                                             .most = BYTES_MOST,
-                                            .fallback = "1M",
+                                            .fallback = TEXT_OF(FIX_MIN_MIB_DEFAULT) "M",
                                             .help = "smaller outputs are left alone"};
 static const struct option_spec verbose = {
     .name = "verbose",

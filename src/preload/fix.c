@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "prefault/prefault.h"
 #include "preload/notice.h"
+#include "preload/policy.h"
 #include "preload/tally.h"
-#include "preload/variables.h"
 #include "sys/mapping.h"
 
 #include <errno.h>
@@ -14,57 +14,20 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static struct {
-    bool always;
-    int advice; /* 0 for none. */
-    const struct prefault *prefault;
-    bool verbose;
-} settings;
-
+static struct fix_policy policy;
 static _Atomic uint64_t seen, passed_over, prepared, advised, refused;
 static atomic_int last_refusal;
-
-static double reject(const char *name, const char *accepted)
-{
-    notice("%s takes %s; no output will be prepared", name, accepted);
-    return INFINITY;
-}
 
 double fix_start(bool tracing)
 {
     tally_attach();
     if (tally)
         tally->hooking_programs++;
-    char word[VARIABLE_MOST];
-    settings.verbose = variable_read(FIX_VERBOSE, word) && strcmp(word, "0") != 0;
-    bool chosen = variable_read(FIX_HUGE, word);
-    settings.advice = !chosen || strcmp(word, "yes") == 0 ? MADV_HUGEPAGE
-                      : strcmp(word, "no") == 0           ? MADV_NOHUGEPAGE
-                                                          : 0;
-    if (!settings.advice && strcmp(word, "system") != 0)
-        return reject(FIX_HUGE, "yes, no or system");
-
-    settings.prefault =
-        variable_read(FIX_PREFAULT, word) ? prefault_find(word) : &prefault_parallel;
-    chosen |= *word != '\0';
-    if (!settings.prefault || !settings.prefault->keeps_contents)
-        return reject(FIX_PREFAULT, "none, touch, populate or parallel");
-
-    char *end = word;
-    const double least = variable_read(FIX_MIN_BYTES, word) ? (double)strtoull(word, &end, 10)
-                                                            : FIX_MIN_BYTES_DEFAULT;
-    if (*end || *word == '-')
-        return reject(FIX_MIN_BYTES, "a number of bytes");
-
-    const bool told = variable_read(FIX_WHEN, word);
-    if (told ? strcmp(word, "off") == 0 : tracing && !chosen)
-        return INFINITY;
-    settings.always = told ? strcmp(word, "always") == 0 : chosen;
-    if (told && !settings.always && strcmp(word, "certain") != 0)
-        return reject(FIX_WHEN, "certain, always or off");
-    /* On several nodes the first touch decides where a page lives, which is the program's affair.
-     */
-    return !settings.always && memory_spans_nodes() ? (double)INFINITY : least;
+    policy = fix_policy_read(tracing ? FIX_OFF : FIX_CERTAIN);
+    if (policy.invalid)
+        notice("%s takes %s; no output will be prepared", policy.invalid, policy.accepted);
+    return policy.invalid || policy.when == FIX_OFF || policy.held_back ? (double)INFINITY
+                                                                        : policy.least_bytes;
 }
 
 /* Only for a dense output that holds a whole huge page, so that memory does not grow. */
@@ -72,7 +35,7 @@ static bool advisable(const struct call *call)
 {
     const struct region *output = &call->output;
     const size_t huge = huge_page_size();
-    return settings.advice && huge && call->layout->coverage == COVERS_MATRIX &&
+    return policy.advice && huge && call->layout->coverage == COVERS_MATRIX &&
            output->stride - output->line_bytes <= output->line_bytes / 8 &&
            align_up(output->base, huge) < align_down(output->base + region_extent(output), huge);
 }
@@ -85,13 +48,13 @@ static int advise(const struct region *output, const struct mapping_facts *facts
     char *start = align_down(output->base - (whole ? facts->bytes_before : 0), page_size());
     const char *end = output->base + extent + (whole ? facts->bytes_after : 0);
     advised++;
-    return madvise(start, (size_t)(end - start), settings.advice) == 0 ? 0 : errno;
+    return madvise(start, (size_t)(end - start), policy.advice) == 0 ? 0 : errno;
 }
 
 /* If this fails the BLAS faults the pages in itself, as it would have. */
 static int prefault(const struct region *region, size_t threads)
 {
-    const int refusal = settings.prefault->apply(region, threads);
+    const int refusal = policy.prefault->apply(region, threads);
     return refusal == ENOSYS ? prefault_touch.apply(region, 1) : refusal;
 }
 
@@ -168,7 +131,7 @@ void fix_prepare(const struct call *call, const struct binding *binding)
     seen++;
     if (tally)
         tally->large_outputs++;
-    const bool uncertain = !settings.always && call->shape.beta == 0;
+    const bool uncertain = policy.when == FIX_CERTAIN && call->shape.beta == 0;
     passed_over += uncertain;
     if (uncertain || is_resident(call))
         return;
@@ -179,10 +142,9 @@ void fix_prepare(const struct call *call, const struct binding *binding)
         return;
     if (advising && !facts.advised_small)
         note_refusal(advise(output, &facts));
-    const size_t threads = settings.prefault == &prefault_parallel
-                               ? (size_t)thread_getters_count(&binding->threads)
-                               : 1;
-    if (settings.prefault->apply)
+    const size_t threads =
+        policy.prefault == &prefault_parallel ? (size_t)thread_getters_count(&binding->threads) : 1;
+    if (policy.prefault->apply)
         note_refusal(call->layout->coverage == COVERS_TRIANGLE ? prefault_triangle(call, threads)
                                                                : prefault(output, threads));
     prepared++;
@@ -192,13 +154,13 @@ void fix_prepare(const struct call *call, const struct binding *binding)
 
 void fix_note_unhooked(const char *library, const char *symbol, enum unhooked why)
 {
-    if (settings.verbose)
+    if (policy.verbose)
         notice("calls of %s in %s may go unobserved: %s", symbol, library, unhooked_reason(why));
 }
 
 __attribute__((destructor)) static void report(void)
 {
-    if (!settings.verbose)
+    if (!policy.verbose)
         return;
     notice("process %ld: %llu large outputs, %llu prepared, %llu advised", (long)getpid(),
            (unsigned long long)seen, (unsigned long long)prepared, (unsigned long long)advised);

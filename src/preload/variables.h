@@ -18,7 +18,7 @@
 /* For ASAN_OPTIONS: lets a library be preloaded ahead of AddressSanitizer's runtime. */
 #define SANITIZER_TOLERANCE "verify_asan_link_order=0"
 
-enum { FIX_MIN_BYTES_DEFAULT = 1 << 20, VARIABLE_MOST = 32 };
+enum { VARIABLE_MOST = 32 };
 
 /* Without white space, and in lower case. False if the variable is unset or empty. */
 bool variable_read(const char *name, char word[static VARIABLE_MOST]);
