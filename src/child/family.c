@@ -32,7 +32,7 @@ static bool read_file(pid_t id, const char *name, char text[static TEXT_MOST])
 {
     char path[48];
     snprintf(path, sizeof path, "/proc/%ld/%s", (long)id, name);
-    return setting_read_into(path, text, TEXT_MOST);
+    return short_file_read_into(path, text, TEXT_MOST);
 }
 
 /* "id (name) state parent ...", where the name may hold anything. */
@@ -82,7 +82,8 @@ static struct family family_of(pid_t root)
     for (const struct dirent *entry; (entry = readdir(folder));) {
         const pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
         all.members = heap_grow(all.members, all.count, sizeof *all.members);
-        all.count += id > 0 && read_process(id, &all.members[all.count]);
+        if (id > 0 && read_process(id, &all.members[all.count]))
+            all.count++;
     }
     closedir(folder);
     if (!all.members)

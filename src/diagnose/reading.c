@@ -4,7 +4,7 @@
 #include "blas/shape.h"
 #include "engine/table.h"
 #include "experiment/gemm/gemm.h"
-#include "experiment/setting.h"
+#include "experiment/surroundings.h"
 
 #include <math.h>
 
@@ -35,7 +35,7 @@ struct reading reading_of(const struct plan *plan, size_t index)
         .always_fresh = allocator_has(row, ALLOCATOR_FRESH),
         .resident = record_is(row, "start", "resident") || allocator_has(row, ALLOCATOR_RESIDENT),
         .primed = record_is(row, "prime", "yes"),
-        .cpus = setting_cpus(row, machine),
+        .cpus = surroundings_cpus(row, machine),
         .page_bytes = page ? (double)page : (double)NAN,
         .huge_page_bytes = huge_page ? (double)huge_page : (double)NAN,
         .ms = record_real(row, "ms"),

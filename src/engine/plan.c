@@ -231,8 +231,10 @@ static struct interval paired(const struct plan *plan, size_t first, size_t seco
         const double value = ratio ? left[column] / right[column] : left[column] - right[column];
         if (left[0] == right[0] && isfinite(value))
             values[count++] = value;
-        i += left[0] <= right[0];
-        j += right[0] <= left[0];
+        if (left[0] <= right[0])
+            i++;
+        if (right[0] <= left[0])
+            j++;
     }
     return summarise(plan, values, count);
 }

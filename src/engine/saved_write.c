@@ -51,7 +51,8 @@ char *saved_name(const char *pattern)
     char *name = text_copy("");
     for (const char *at = pattern; *at; at++) {
         const bool escape = at[0] == '%' && at[1] && strchr("hpr%", at[1]);
-        at += escape;
+        if (escape)
+            at++;
         if (escape && *at == 'p')
             text_add(&name, "", "%ld", (long)getpid());
         else if (escape && *at != '%')

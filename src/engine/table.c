@@ -190,7 +190,8 @@ json_t *table_build(const struct plan *plan, bool with_samples)
         if (foreign)
             record_set_text(row, "experiment", plan->cases[i].experiment->name);
         /* Cases with a role are confirmed on fresh trials before anything rests on them. */
-        comparisons += record_has(row, "speedup_low") && !record_has(row, "role");
+        if (record_has(row, "speedup_low") && !plan->cases[i].role)
+            comparisons++;
         json_array_append_new(json_object_get(result, foreign ? "controls" : "rows"), row);
     }
     table_warn_of_size(result, comparisons);

@@ -11,13 +11,16 @@
 
 enum stage { STAGE_WARMING, STAGE_COUNTED, STAGE_STOPPED };
 
+struct caller_counts {
+    int64_t calls, waited_ns, switches;
+};
+
 struct caller {
     _Alignas(CACHE_SPAN) _Atomic uint64_t calls;
     const atomic_int *current_stage;
     enum stage stage;
     size_t index;
-    /* Over the counted stage; while it lasts they hold minus their value at its start. */
-    int64_t counted_calls, waited_ns, switches;
+    struct caller_counts at_start, counted; /* Of the counted stage. */
     atomic_bool ended;
     bool failed;
     struct error error;

@@ -67,14 +67,18 @@ static inline const char *unhooked_reason(enum unhooked why)
                                        : "the library was loaded without the usual start-up code";
 }
 
+struct unhooked_routine {
+    _Alignas(2) uint8_t library; /* Its place in the ledger, from 1; or 0. */
+    uint8_t why;                 /* An enum unhooked. */
+};
+
 struct ledger {
     uint64_t magic;
     uint64_t measured_bytes;
     int64_t start_ns;
     _Atomic uint64_t programs; /* That loaded the library. */
     _Atomic int64_t sampling_ns;
-    /* Of the last routine that could not be hooked: 256 times its library's place, plus why. */
-    _Atomic uint16_t unhooked;
+    _Atomic struct unhooked_routine unhooked; /* The last of them. */
     struct {
         _Atomic uint64_t hash;
         char path[LEDGER_PATH_MOST];

@@ -101,7 +101,7 @@ uint8_t trace_note_library(const char *path)
 void trace_note_unhooked(const char *path, enum unhooked why)
 {
     const uint8_t library = trace_note_library(path);
-    ledger->unhooked = (uint16_t)(library << 8 | (uint8_t)why);
+    ledger->unhooked = (struct unhooked_routine){library, (uint8_t)why};
 }
 
 static struct ledger_entry *entry_for(struct ledger_table *table, const struct call_shape *shape)

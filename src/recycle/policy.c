@@ -62,9 +62,9 @@ static void read_limit(const char *group, void *context)
     size_t *lowest = context;
     for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
         static char path[CGROUP_PATH_MOST + 32];
-        char text[SETTING_MOST];
+        char text[SHORT_FILE_MOST];
         stpcpy(stpcpy(stpcpy(path, group), "/"), files[i]);
-        const size_t limit = setting_read(path, text) ? strtoull(text, NULL, 10) : 0;
+        const size_t limit = short_file_read(path, text) ? strtoull(text, NULL, 10) : 0;
         if (limit && limit < *lowest)
             *lowest = limit;
     }
@@ -72,9 +72,9 @@ static void read_limit(const char *group, void *context)
 
 bool policy_complete(void)
 {
-    char text[SETTING_MOST];
+    char text[SHORT_FILE_MOST];
     /* There, what one process keeps makes another's allocation fail, and no retry can help that. */
-    if (setting_read("/proc/sys/vm/overcommit_memory", text) && *text == '2')
+    if (short_file_read("/proc/sys/vm/overcommit_memory", text) && *text == '2')
         return decline(ABSTAINED_STRICT_OVERCOMMIT);
     size_t limit = CGROUP_NO_LIMIT;
     cgroup_walk("/proc/self/cgroup", "memory", read_limit, &limit);
@@ -87,7 +87,8 @@ bool policy_complete(void)
      */
     policy.several_nodes = memory_spans_nodes();
     policy.exact_sizes = policy.several_nodes || !policy.libc_allocator;
-    if (!policy.exact_sizes && setting_read("/sys/kernel/mm/transparent_hugepage/enabled", text) &&
+    if (!policy.exact_sizes &&
+        short_file_read("/sys/kernel/mm/transparent_hugepage/enabled", text) &&
         strstr(text, "[madvise]"))
         policy.huge_page = huge_page_size();
     return true;

@@ -66,9 +66,9 @@ void usage_look(bool forgive)
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
     enum { MAPPED, RESIDENT, OF_FILES, DATA = 5, FIELDS };
     size_t bytes[FIELDS] = {0};
-    char text[SETTING_MOST];
+    char text[SHORT_FILE_MOST];
     const size_t idle_before = usage_idle_bytes();
-    if (setting_read("/proc/self/statm", text)) {
+    if (short_file_read("/proc/self/statm", text)) {
         char *at = text;
         for (size_t i = 0; i < FIELDS; i++)
             bytes[i] = strtoul(at, &at, 10) * page_size();

@@ -8,7 +8,9 @@
 struct machine_fact {
     const char *key;
     const char *label;
-    bool setting; /* Stays the same from run to run, so a difference between runs matters. */
+    bool drifts;        /* From run to run, so that a difference between runs means nothing. */
+    bool is_limit;      /* Null then means that there is none. */
+    bool is_occasional; /* It applies to few machines, and is not worth a line on the others. */
 };
 
 /* Every key of the record, in order; ends with a NULL key. */
@@ -17,7 +19,7 @@ extern const struct machine_fact machine_facts[];
 /* A new record. What cannot be read is null. */
 json_t *machine_read(void);
 /*
- * A new object that maps each setting that differs to its two values. Settings that are
+ * A new object that maps each stable fact that differs to its two values. Facts that are
  * themselves records are compared by field, as in "mitigations.meltdown".
  */
 json_t *machine_differences(const json_t *first, const json_t *second);

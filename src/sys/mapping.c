@@ -95,8 +95,8 @@ static size_t mapping_count(void)
 
 static size_t mapping_limit(void)
 {
-    char text[SETTING_MOST];
-    return setting_read("/proc/sys/vm/max_map_count", text) ? strtoul(text, NULL, 10) : 65530;
+    char text[SHORT_FILE_MOST];
+    return short_file_read("/proc/sys/vm/max_map_count", text) ? strtoul(text, NULL, 10) : 65530;
 }
 
 bool mapping_room_for_advice(void)
@@ -118,8 +118,8 @@ bool mapping_room_for_advice(void)
 
 bool memory_spans_nodes(void)
 {
-    char text[SETTING_MOST];
-    return setting_read("/sys/devices/system/node/has_memory", text) && strpbrk(text, ",-");
+    char text[SHORT_FILE_MOST];
+    return short_file_read("/sys/devices/system/node/has_memory", text) && strpbrk(text, ",-");
 }
 
 /* PAGEMAP_SCAN of Linux 6.7, declared here since most installed headers are older. */

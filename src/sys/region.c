@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-bool setting_read_into(const char *path, char *text, size_t room)
+bool short_file_read_into(const char *path, char *text, size_t room)
 {
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
@@ -17,9 +17,9 @@ bool setting_read_into(const char *path, char *text, size_t room)
     return length > 0;
 }
 
-bool setting_read(const char *path, char text[static SETTING_MOST])
+bool short_file_read(const char *path, char text[static SHORT_FILE_MOST])
 {
-    return setting_read_into(path, text, SETTING_MOST);
+    return short_file_read_into(path, text, SHORT_FILE_MOST);
 }
 
 size_t page_size(void)
@@ -30,9 +30,9 @@ size_t page_size(void)
 size_t huge_page_size(void)
 {
     static _Atomic size_t known = SIZE_MAX;
-    char text[SETTING_MOST];
+    char text[SHORT_FILE_MOST];
     if (known == SIZE_MAX)
-        known = setting_read("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", text)
+        known = short_file_read("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", text)
                     ? strtoul(text, NULL, 10)
                     : 0;
     return known;

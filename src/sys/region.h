@@ -23,10 +23,10 @@ struct run {
     size_t next_line;
 };
 
-enum { SETTING_MOST = 96 };
+enum { SHORT_FILE_MOST = 96 };
 /* The start of a small file of the running kernel. */
-bool setting_read(const char *path, char text[static SETTING_MOST]);
-bool setting_read_into(const char *path, char *text, size_t room);
+bool short_file_read(const char *path, char text[static SHORT_FILE_MOST]);
+bool short_file_read_into(const char *path, char *text, size_t room);
 
 size_t page_size(void);
 /* Of a transparent huge page; 0 if the kernel has none. */

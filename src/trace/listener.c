@@ -45,8 +45,9 @@ char *listener_unobserved(const struct listener *listener)
                                  "gemmfault after the command that makes the change"
                                : "");
     const struct ledger *ledger = listener->ledger;
-    const unsigned library = ledger->unhooked >> 8;
-    const enum unhooked why = ledger->unhooked & 0xff;
+    const struct unhooked_routine unhooked = ledger->unhooked;
+    const unsigned library = unhooked.library;
+    const enum unhooked why = unhooked.why;
     if (why == HOOKED)
         return NULL;
     const bool named = library && library <= LEDGER_LIBRARIES;

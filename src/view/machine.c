@@ -19,9 +19,9 @@ static void view_fact(struct page *page, const json_t *machine, const struct mac
     json_t *value = json_object_get(machine, fact->key);
     const bool bytes = strstr(fact->key, "_bytes") != NULL;
     if (!record_has(machine, fact->key) || (json_is_object(value) && !json_object_size(value))) {
-        if (text_among(fact->key, "cpu_quota cgroup_limit_bytes address_limit_bytes"))
+        if (fact->is_limit)
             page_fact(page, fact->label, "none");
-        else if (!text_among(fact->key, "sysroot commit_available_bytes cgroup_available_bytes"))
+        else if (!fact->is_occasional)
             page_fact(page, fact->label, "unknown");
         return;
     }

@@ -8,7 +8,7 @@
 #include "experiment/contend/work.h"
 #include "experiment/experiments.h"
 #include "experiment/library.h"
-#include "experiment/setting.h"
+#include "experiment/surroundings.h"
 #include "experiment/team.h"
 
 #include <math.h>
@@ -38,11 +38,12 @@ static size_t library_buffers(const json_t *axes)
 {
     const struct work *work = work_find(record_text(axes, "work"));
     const size_t callers = record_is(axes, "isolate", "yes") ? 1 : record_count(axes, "callers");
-    return !work ? 0
-                 : callers * (work->uses_blas +
-                              (work->uses_pool && allocator_of(axes, work) == &allocator_library
-                                   ? buffers_each(axes)
-                                   : 0));
+    if (!work)
+        return 0;
+    size_t each = work->uses_blas ? 1 : 0;
+    if (work->uses_pool && allocator_of(axes, work) == &allocator_library)
+        each += buffers_each(axes);
+    return callers * each;
 }
 
 static double buffer_bytes(const json_t *axes)
@@ -65,7 +66,7 @@ static bool check(const struct trial *trial, double *memory_bytes, struct error 
         return MISUSE(error,
                       "--work %s uses the library's own allocator, so --alloc %s has no part in it",
                       work->name, allocator->name);
-    if (!setting_suits_allocator(axes, allocator, error))
+    if (!surroundings_suit_allocator(axes, allocator, error))
         return false;
     const struct shape shape = shape_of(axes);
     const double callers = record_real(axes, "callers");
@@ -115,9 +116,9 @@ static bool run(const struct trial *trial, json_t *sample, struct error *error)
     struct workplace place = {.shape = shape_of(axes),
                               .hold = record_count(axes, "hold"),
                               .keep = record_count(axes, "keep")};
-    if (!setting_apply(axes, sample, error) || !load_library(trial, &place, sample, error))
+    if (!surroundings_apply(axes, sample, error) || !load_library(trial, &place, sample, error))
         return false;
-    struct pool_request request = setting_pool_request(trial, (size_t)buffer_bytes(axes));
+    struct pool_request request = surroundings_pool_request(trial, (size_t)buffer_bytes(axes));
     request.library = place.blas.library;
     if (work->uses_pool && !(place.pool = pool_open(allocator, &request, error)))
         return false;
@@ -154,7 +155,7 @@ static void review(json_t *row, json_t *result)
     if (record_has(row, "blas_table") && library_buffers(row) > record_count(row, "blas_table"))
         warn(result, WARNING_LIBRARY_TABLE, row, TABLE_CAUTION, library_buffers(row),
              text_number(record_real(row, "blas_table")).text);
-    setting_review_threads(row, record_real(row, "callers"), result);
+    surroundings_review_threads(row, record_real(row, "callers"), result);
 }
 
 static void conclude(const struct settings *settings, json_t *result)
@@ -176,8 +177,10 @@ static void conclude(const struct settings *settings, json_t *result)
 
 static const char *concurrent_allocator_name(size_t index)
 {
+    size_t concurrent = 0;
     for (size_t i = 0; allocator_name(i); i++)
-        if (!(allocator_find(allocator_name(i))->traits & ALLOCATOR_ONE_CALLER) && !index--)
+        if (!(allocator_find(allocator_name(i))->traits & ALLOCATOR_ONE_CALLER) &&
+            concurrent++ == index)
             return allocator_name(i);
     return NULL;
 }
@@ -254,7 +257,7 @@ const struct experiment experiment_contend = {
              "real_allocs peak_rss_mib",
     .check = check,
     .caution = caution,
-    .prepare_environment = setting_prepare_environment,
+    .prepare_environment = surroundings_prepare_environment,
     .run = run,
     .review = review,
     .conclude = conclude,

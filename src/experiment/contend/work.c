@@ -104,9 +104,11 @@ static bool loop_dtrsv(void *workplace, struct caller *caller)
 }
 
 static const struct work works[] = {
-    {"none", true, false, loop_none},   {"gemm", true, true, loop_gemm},
-    {"dsymv", false, true, loop_dsymv}, {"dtrsv", false, true, loop_dtrsv},
-    {NULL, false, false, NULL},
+    {.name = "none", .uses_pool = true, .loop = loop_none},
+    {.name = "gemm", .uses_pool = true, .uses_blas = true, .loop = loop_gemm},
+    {.name = "dsymv", .uses_blas = true, .loop = loop_dsymv},
+    {.name = "dtrsv", .uses_blas = true, .loop = loop_dtrsv},
+    {0},
 };
 
 const char *work_name(size_t index)

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "blas/blas.h"
 #include "experiment/axes.h"
-#include "experiment/setting.h"
+#include "experiment/surroundings.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -50,7 +50,7 @@ struct gemm_case gemm_case_of(const struct trial *trial)
 
 size_t gemm_threads_asked(const json_t *axes, const json_t *machine)
 {
-    return record_is(axes, "threads", "max") ? (size_t)fmax(1, setting_cpus(axes, machine))
+    return record_is(axes, "threads", "max") ? (size_t)fmax(1, surroundings_cpus(axes, machine))
                                              : record_count(axes, "threads");
 }
 
@@ -63,7 +63,7 @@ size_t gemm_threads_expected(const struct trial *trial)
         getenv(getenv("OPENBLAS_NUM_THREADS") ? "OPENBLAS_NUM_THREADS" : "OMP_NUM_THREADS");
     const double count = variable ? strtod(variable, NULL) : 0;
     return (size_t)fmax(
-        1, fmin(count >= 1 ? count : THREADS_MOST, setting_cpus(trial->axes, trial->machine)));
+        1, fmin(count >= 1 ? count : THREADS_MOST, surroundings_cpus(trial->axes, trial->machine)));
 }
 
 static bool is_meaningful(const struct gemm_case *item, const json_t *axes, struct error *error)
@@ -81,7 +81,7 @@ static bool is_meaningful(const struct gemm_case *item, const json_t *axes, stru
     if (item->writer != WRITER_BLAS && item->shape.beta != 0)
         return MISUSE(error, "--writer %s only writes, so it takes no --beta",
                       record_text(axes, "writer"));
-    return setting_suits_allocator(axes, item->allocator, error);
+    return surroundings_suit_allocator(axes, item->allocator, error);
 }
 
 bool gemm_check(const struct trial *trial, double *memory_bytes, struct error *error)

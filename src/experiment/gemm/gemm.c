@@ -8,7 +8,7 @@
 #include "experiment/experiments.h"
 #include "experiment/gemm/case.h"
 #include "experiment/library.h"
-#include "experiment/setting.h"
+#include "experiment/surroundings.h"
 #include "sys/nodes.h"
 
 #include <math.h>
@@ -188,11 +188,11 @@ static void review(json_t *row, json_t *result)
              "huge pages were asked for and cover %.0f%% of C: %s",
              100 * record_real(row, "huge_share"), shortfall);
     const double used = record_real(row, "threads_used");
-    setting_review_threads(row, used, result);
-    if (record_is(row, "threads", "max") && used < setting_cpus(row, machine))
+    surroundings_review_threads(row, used, result);
+    if (record_is(row, "threads", "max") && used < surroundings_cpus(row, machine))
         warn(result, WARNING_THREADS_CAPPED, row,
-             "--threads max asked for %.0f, and the BLAS runs %.0f", setting_cpus(row, machine),
-             used);
+             "--threads max asked for %.0f, and the BLAS runs %.0f",
+             surroundings_cpus(row, machine), used);
     if (record_real(row, "bimodal_calls") >= 0.5)
         warn(result, WARNING_BIMODAL, row,
              "calls fall in a fast and a slow group, and ms is their mean; cold host memory or "
@@ -212,7 +212,7 @@ const struct experiment experiment_gemm = {
     .phases = "alloc_ms prefault_ms gemm_ms free_ms",
     .titled = "n m k type",
     .check = gemm_check,
-    .prepare_environment = setting_prepare_environment,
+    .prepare_environment = surroundings_prepare_environment,
     .run = gemm_run,
     .review = review,
     .summarise = library_summarise,

@@ -8,7 +8,7 @@
 #include "blas/operands.h"
 #include "engine/statistics.h"
 #include "experiment/meter.h"
-#include "experiment/setting.h"
+#include "experiment/surroundings.h"
 #include "sys/cpus.h"
 #include "sys/mapping.h"
 #include "sys/nodes.h"
@@ -266,7 +266,7 @@ static bool map_memory(struct bench *bench, const struct trial *trial, struct er
     const struct gemm_case *item = &bench->item;
     bench->inputs = heap_array(item->input_sets, sizeof *bench->inputs);
     bench->input_bytes = item->input_sets * operands_bytes(&item->shape);
-    struct pool_request request = setting_pool_request(trial, (size_t)item->output_bytes);
+    struct pool_request request = surroundings_pool_request(trial, (size_t)item->output_bytes);
     request.library = bench->blas.library;
     return (bench->input_memory = pages_map(&item->paging, bench->input_bytes, error)) &&
            (bench->scratch = pages_map(&item->paging, request.bytes, error)) &&
@@ -397,7 +397,7 @@ bool gemm_run(const struct trial *trial, json_t *sample, struct error *error)
     /* Written whole, so that recording a call's time never faults. */
     struct bench *bench = heap_isolated(sizeof *bench);
     bench->item = gemm_case_of(trial);
-    const bool measured = setting_apply(trial->axes, sample, error) &&
+    const bool measured = surroundings_apply(trial->axes, sample, error) &&
                           load(bench, trial, sample, error) && measure(bench, trial, error);
     if (measured)
         report(bench, sample);

@@ -4,7 +4,7 @@
 #include "experiment/axes.h"
 #include "experiment/experiments.h"
 #include "experiment/gpu/caller.h"
-#include "experiment/setting.h"
+#include "experiment/surroundings.h"
 
 #include <stdlib.h>
 
@@ -34,7 +34,7 @@ static bool check(const struct trial *trial, double *memory_bytes, struct error 
 static void open_supplies(struct gpu_scene *scene, const struct trial *trial)
 {
     struct pool_request request =
-        setting_pool_request(trial, (size_t)shape_output_extent(&scene->shape));
+        surroundings_pool_request(trial, (size_t)shape_output_extent(&scene->shape));
     request.locking.timed = true; /* Beside a CUDA call, reading the clock costs nothing. */
     for (size_t side = ON_DEVICE; side <= ON_HOST; side++) {
         scene->supplies[side].device = &scene->device;
@@ -134,7 +134,7 @@ static bool run(const struct trial *trial, json_t *sample, struct error *error)
         .tallies = heap_isolated(record_count(axes, "callers") * sizeof(struct gpu_tally)),
     };
     const bool measured =
-        setting_apply(axes, sample, error) &&
+        surroundings_apply(axes, sample, error) &&
         device_open(&scene.device, record_count(axes, "streams"), sample, error) &&
         measure(&scene, trial, sample, error);
     device_close(&scene.device);
@@ -144,7 +144,7 @@ static bool run(const struct trial *trial, json_t *sample, struct error *error)
 
 static void review(json_t *row, json_t *result)
 {
-    setting_review_threads(row, record_real(row, "callers"), result);
+    surroundings_review_threads(row, record_real(row, "callers"), result);
 }
 
 static void summarise(const json_t *rows, json_t *facts)
@@ -227,7 +227,7 @@ const struct experiment experiment_gpu = {
     .shown = "alloc_us gemm_us copy_us free_us wait_us real_allocs frees lock_wait_share "
              "peak_device_mib",
     .check = check,
-    .prepare_environment = setting_prepare_environment,
+    .prepare_environment = surroundings_prepare_environment,
     .run = run,
     .review = review,
     .summarise = summarise,

@@ -5,88 +5,89 @@
 
 #include <string.h>
 
-static bool take_device(const struct supply *supply, struct parcel *parcel, struct error *error)
+static bool take_device(const struct supply *supply, struct gpu_buffer *buffer, struct error *error)
 {
-    return (parcel->data = device_allocate(supply->device, false, parcel->bytes, error)) != NULL;
+    return (buffer->data = device_allocate(supply->device, false, buffer->bytes, error)) != NULL;
 }
 
-static bool give_device(const struct supply *supply, const struct parcel *parcel,
+static bool give_device(const struct supply *supply, const struct gpu_buffer *buffer,
                         struct fence *fence, struct error *error)
 {
     (void)fence;
-    return device_release(supply->device, false, parcel->data, parcel->bytes, error);
+    return device_release(supply->device, false, buffer->data, buffer->bytes, error);
 }
 
-static bool take_pinned(const struct supply *supply, struct parcel *parcel, struct error *error)
+static bool take_pinned(const struct supply *supply, struct gpu_buffer *buffer, struct error *error)
 {
-    return (parcel->data = device_allocate(supply->device, true, parcel->bytes, error)) != NULL;
+    return (buffer->data = device_allocate(supply->device, true, buffer->bytes, error)) != NULL;
 }
 
-static bool give_pinned(const struct supply *supply, const struct parcel *parcel,
+static bool give_pinned(const struct supply *supply, const struct gpu_buffer *buffer,
                         struct fence *fence, struct error *error)
 {
     (void)fence;
-    return device_release(supply->device, true, parcel->data, parcel->bytes, error);
+    return device_release(supply->device, true, buffer->data, buffer->bytes, error);
 }
 
-static bool take_async(const struct supply *supply, struct parcel *parcel, struct error *error)
+static bool take_async(const struct supply *supply, struct gpu_buffer *buffer, struct error *error)
 {
-    struct cuda_request request = {.bytes = parcel->bytes,
-                                   .stream = supply->device->streams[parcel->stream]};
+    struct cuda_request request = {.bytes = buffer->bytes,
+                                   .stream = supply->device->streams[buffer->stream]};
     const bool taken = device_call(supply->device, CUDA_MALLOC_ASYNC, &request, error);
-    parcel->data = taken ? request.memory : NULL;
+    buffer->data = taken ? request.memory : NULL;
     return taken;
 }
 
-static bool give_async(const struct supply *supply, const struct parcel *parcel,
+static bool give_async(const struct supply *supply, const struct gpu_buffer *buffer,
                        struct fence *fence, struct error *error)
 {
     (void)fence;
     return device_call(supply->device, CUDA_FREE_ASYNC,
-                       &(struct cuda_request){.memory = parcel->data,
-                                              .stream = supply->device->streams[parcel->stream]},
+                       &(struct cuda_request){.memory = buffer->data,
+                                              .stream = supply->device->streams[buffer->stream]},
                        error);
 }
 
-static bool take_binned(const struct supply *supply, struct parcel *parcel, struct error *error)
+static bool take_binned(const struct supply *supply, struct gpu_buffer *buffer, struct error *error)
 {
-    parcel->block = bins_take(supply->bins, 0, parcel->stream, parcel->bytes, error);
-    parcel->data = parcel->block ? block_data(parcel->block) : NULL;
-    return parcel->block != NULL;
+    buffer->block = bins_take(supply->bins, 0, buffer->stream, buffer->bytes, error);
+    buffer->data = buffer->block ? block_data(buffer->block) : NULL;
+    return buffer->block != NULL;
 }
 
-static bool give_binned(const struct supply *supply, const struct parcel *parcel,
+static bool give_binned(const struct supply *supply, const struct gpu_buffer *buffer,
                         struct fence *fence, struct error *error)
 {
     (void)error;
-    bins_give(supply->bins, parcel->block, &fence, fence != NULL);
+    bins_give(supply->bins, buffer->block, &fence, fence != NULL);
     return true;
 }
 
-static bool take_fresh(const struct supply *supply, struct parcel *parcel, struct error *error)
+static bool take_fresh(const struct supply *supply, struct gpu_buffer *buffer, struct error *error)
 {
     (void)supply;
-    return (parcel->data = pages_map(&(struct paging){HUGE_SYSTEM, page_size()}, parcel->bytes,
+    return (buffer->data = pages_map(&(struct paging){HUGE_SYSTEM, page_size()}, buffer->bytes,
                                      error)) != NULL;
 }
 
-static bool take_prefaulted(const struct supply *supply, struct parcel *parcel, struct error *error)
+static bool take_prefaulted(const struct supply *supply, struct gpu_buffer *buffer,
+                            struct error *error)
 {
-    if (!take_fresh(supply, parcel, error))
+    if (!take_fresh(supply, buffer, error))
         return false;
-    char *start = parcel->data;
-    if (populate_pages(start, start + parcel->bytes) != 0)
-        touch_pages(start, start + parcel->bytes);
+    char *start = buffer->data;
+    if (populate_pages(start, start + buffer->bytes) != 0)
+        touch_pages(start, start + buffer->bytes);
     return true;
 }
 
-static bool give_mapped(const struct supply *supply, const struct parcel *parcel,
+static bool give_mapped(const struct supply *supply, const struct gpu_buffer *buffer,
                         struct fence *fence, struct error *error)
 {
     (void)supply;
     (void)fence;
     (void)error;
-    pages_unmap(&(struct paging){HUGE_SYSTEM, page_size()}, parcel->data, parcel->bytes);
+    pages_unmap(&(struct paging){HUGE_SYSTEM, page_size()}, buffer->data, buffer->bytes);
     return true;
 }
 

@@ -9,7 +9,7 @@ struct supply {
     struct bins *bins; /* If the kind has them. */
 };
 
-struct parcel {
+struct gpu_buffer {
     void *data;
     size_t bytes;
     size_t stream;
@@ -21,9 +21,9 @@ struct memory_kind {
     bool has_bins, one_lock;
     bool needs_idle; /* It may be given back only when its stream has finished with it. */
     bool is_kept;    /* Taken once for each caller. */
-    bool (*take)(const struct supply *supply, struct parcel *parcel, struct error *error);
+    bool (*take)(const struct supply *supply, struct gpu_buffer *buffer, struct error *error);
     /* `fence` is NULL unless the kind has bins. */
-    bool (*give)(const struct supply *supply, const struct parcel *parcel, struct fence *fence,
+    bool (*give)(const struct supply *supply, const struct gpu_buffer *buffer, struct fence *fence,
                  struct error *error);
 };
 

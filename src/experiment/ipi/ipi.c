@@ -5,7 +5,7 @@
 #include "experiment/axes.h"
 #include "experiment/experiments.h"
 #include "experiment/ipi/method.h"
-#include "experiment/setting.h"
+#include "experiment/surroundings.h"
 #include "experiment/team.h"
 
 static bool check(const struct trial *trial, double *memory_bytes, struct error *error)
@@ -21,7 +21,7 @@ static bool check(const struct trial *trial, double *memory_bytes, struct error 
 
 static void review(json_t *row, json_t *result)
 {
-    setting_review_threads(row, record_real(row, "busy") + 1, result);
+    surroundings_review_threads(row, record_real(row, "busy") + 1, result);
 }
 
 #define THREAD_COUNT .kind = OPTION_INTEGER, .most = THREADS_MOST

@@ -174,17 +174,17 @@ static int empty_call(const struct ipi_targets *targets, size_t index)
 }
 
 static const struct ipi_method methods[] = {
-    {"membarrier", enrol_private, NULL, multicast},
-    {"single", enrol_single, NULL, one_by_one},
-    {"adaptive", enrol_both, NULL, adaptive},
-    {"global", enrol_global, NULL, global},
-    {"signal", enrol_signal, NULL, signal_all},
-    {"mprotect", NULL, map_written, protect},
-    {"munmap", NULL, map_written, unmap},
-    {"dontneed", NULL, map_written, discard},
-    {"cow", NULL, map_read, copy_on_write},
-    {"syscall", NULL, NULL, empty_call},
-    {NULL, NULL, NULL, NULL},
+    {.name = "membarrier", .enrol = enrol_private, .operate = multicast},
+    {.name = "single", .enrol = enrol_single, .operate = one_by_one},
+    {.name = "adaptive", .enrol = enrol_both, .operate = adaptive},
+    {.name = "global", .enrol = enrol_global, .operate = global},
+    {.name = "signal", .enrol = enrol_signal, .operate = signal_all},
+    {.name = "mprotect", .prepare = map_written, .operate = protect},
+    {.name = "munmap", .prepare = map_written, .operate = unmap},
+    {.name = "dontneed", .prepare = map_written, .operate = discard},
+    {.name = "cow", .prepare = map_read, .operate = copy_on_write},
+    {.name = "syscall", .operate = empty_call},
+    {0},
 };
 
 const char *ipi_method_name(size_t index)

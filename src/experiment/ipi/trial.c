@@ -7,7 +7,7 @@
 #include "engine/statistics.h"
 #include "experiment/callers.h"
 #include "experiment/ipi/method.h"
-#include "experiment/setting.h"
+#include "experiment/surroundings.h"
 #include "experiment/team.h"
 #include "sys/counters.h"
 #include "sys/cpus.h"
@@ -262,5 +262,5 @@ bool ipi_run(const struct trial *trial, json_t *sample, struct error *error)
         return FAIL(error, "cannot map pages: %s", strerror(errno));
     scene.targets.pages = space + page_size();
     sem_init(&scene.wake, 0, 0);
-    return setting_apply(trial->axes, sample, error) && measure(&scene, trial, error);
+    return surroundings_apply(trial->axes, sample, error) && measure(&scene, trial, error);
 }

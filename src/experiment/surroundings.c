@@ -1,4 +1,4 @@
-#include "experiment/setting.h"
+#include "experiment/surroundings.h"
 
 #include "base/heap.h"
 #include "base/record.h"
@@ -65,7 +65,7 @@ static bool is_set(const json_t *axes, const char *name, const char *neutral)
     return record_has(axes, name) && !record_is(axes, name, neutral);
 }
 
-bool setting_prepare_environment(const json_t *axes, json_t *variables, struct error *error)
+bool surroundings_prepare_environment(const json_t *axes, json_t *variables, struct error *error)
 {
     if (is_set(axes, "env", "none"))
         environment_assign(variables, record_text(axes, "env"), environment_set);
@@ -73,7 +73,7 @@ bool setting_prepare_environment(const json_t *axes, json_t *variables, struct e
            preload_into(variables, record_text(axes, "preload"), error);
 }
 
-bool setting_apply(const json_t *axes, json_t *sample, struct error *error)
+bool surroundings_apply(const json_t *axes, json_t *sample, struct error *error)
 {
     if (is_set(axes, "cpus", "all") && !cpus_confine(record_text(axes, "cpus"), error))
         return false;
@@ -86,8 +86,8 @@ bool setting_apply(const json_t *axes, json_t *sample, struct error *error)
     return confirm_preload(record_text(axes, "preload"), sample, error);
 }
 
-bool setting_suits_allocator(const json_t *axes, const struct allocator *allocator,
-                             struct error *error)
+bool surroundings_suit_allocator(const json_t *axes, const struct allocator *allocator,
+                                 struct error *error)
 {
     if (record_is(axes, "huge", "hugetlb") && !(allocator->traits & ALLOCATOR_MAPS))
         return MISUSE(error,
@@ -97,7 +97,7 @@ bool setting_suits_allocator(const json_t *axes, const struct allocator *allocat
     return true;
 }
 
-struct pool_request setting_pool_request(const struct trial *trial, size_t bytes)
+struct pool_request surroundings_pool_request(const struct trial *trial, size_t bytes)
 {
     const json_t *axes = trial->axes;
     return (struct pool_request){
@@ -110,16 +110,16 @@ struct pool_request setting_pool_request(const struct trial *trial, size_t bytes
     };
 }
 
-double setting_cpus(const json_t *axes, const json_t *machine)
+double surroundings_cpus(const json_t *axes, const json_t *machine)
 {
     return is_set(axes, "cpus", "all") ? (double)cpus_in_list(record_text(axes, "cpus"))
                                        : record_real(machine, "cpus_usable");
 }
 
-void setting_review_threads(const json_t *row, double threads, json_t *result)
+void surroundings_review_threads(const json_t *row, double threads, json_t *result)
 {
     const json_t *machine = json_object_get(result, "machine");
-    const double cpus = setting_cpus(row, machine);
+    const double cpus = surroundings_cpus(row, machine);
     const double quota = record_real(machine, "cpu_quota");
     if (threads > cpus)
         warn(result, WARNING_OVERSUBSCRIBED, row,

@@ -1,6 +1,6 @@
 /* The surroundings of a trial: whether they can hold it, and putting them in force. */
-#ifndef GEMMFAULT_EXPERIMENT_SETTING_H
-#define GEMMFAULT_EXPERIMENT_SETTING_H
+#ifndef GEMMFAULT_EXPERIMENT_SURROUNDINGS_H
+#define GEMMFAULT_EXPERIMENT_SURROUNDINGS_H
 
 #include "alloc/allocator.h"
 #include "engine/experiment.h"
@@ -17,20 +17,20 @@ bool footprint_fits(const struct footprint *need, const struct trial *trial, con
                     struct error *error);
 
 /* For the `env` and `preload` axes. */
-bool setting_prepare_environment(const json_t *axes, json_t *variables, struct error *error);
+bool surroundings_prepare_environment(const json_t *axes, json_t *variables, struct error *error);
 /*
  * Applies the `cpus`, `numa` and `mitigate` axes, and makes sure that `preload` took. Threads
  * inherit all of them, so this comes before any library is loaded.
  */
-bool setting_apply(const json_t *axes, json_t *sample, struct error *error);
+bool surroundings_apply(const json_t *axes, json_t *sample, struct error *error);
 /* Refuses a page size that the allocator cannot give. */
-bool setting_suits_allocator(const json_t *axes, const struct allocator *allocator,
-                             struct error *error);
+bool surroundings_suit_allocator(const json_t *axes, const struct allocator *allocator,
+                                 struct error *error);
 /* From the axes that shape a pool; those that an experiment lacks are as good as unlimited. */
-struct pool_request setting_pool_request(const struct trial *trial, size_t bytes);
+struct pool_request surroundings_pool_request(const struct trial *trial, size_t bytes);
 /* The CPUs that a case or row may use, before any quota. NaN if unknown. */
-double setting_cpus(const json_t *axes, const json_t *machine);
+double surroundings_cpus(const json_t *axes, const json_t *machine);
 /* Warns if `threads` outnumber the CPUs or the quota. */
-void setting_review_threads(const json_t *row, double threads, json_t *result);
+void surroundings_review_threads(const json_t *row, double threads, json_t *result);
 
 #endif
