@@ -16,6 +16,9 @@ enum { SMALL_BYTES_BETWEEN_LOOKS = 1 << 20, SMALL_OVERHEAD = 16 };
 
 static _Thread_local ptrdiff_t until_look __attribute__((tls_model("initial-exec")));
 
+/* An allocator's functions may call one another through us, as musl's do. */
+static _Thread_local bool serving __attribute__((tls_model("initial-exec")));
+
 __attribute__((constructor)) static void start(void)
 {
     const int saved_errno = errno;
@@ -39,10 +42,26 @@ static inline void count_small(size_t size)
         note_small_growth();
 }
 
+static void *serve(size_t size, size_t alignment, bool zeroed)
+{
+    serving = true;
+    void *ptr = recycler_allocate(size, alignment, zeroed);
+    serving = false;
+    return ptr;
+}
+
+static void *serve_resize(void *ptr, size_t size)
+{
+    serving = true;
+    void *moved = recycler_resize(ptr, size);
+    serving = false;
+    return moved;
+}
+
 EXPORTED void *malloc(size_t size)
 {
     if (RARELY(size >= LARGE_BYTES))
-        return recycler_allocate(size, 0, false);
+        return serving ? next.malloc(size) : serve(size, 0, false);
     count_small(size);
     void *ptr = next.malloc(size);
     return RARELY(!ptr) && recycler_release_all() ? next.malloc(size) : ptr;
@@ -62,7 +81,7 @@ EXPORTED void *calloc(size_t nmemb, size_t size)
     if (RARELY(__builtin_mul_overflow(nmemb, size, &total)))
         return next.calloc(nmemb, size);
     if (RARELY(total >= LARGE_BYTES))
-        return recycler_allocate(total, 0, true);
+        return serving ? next.calloc(nmemb, size) : serve(total, 0, true);
     count_small(total);
     void *ptr = next.calloc(nmemb, size);
     return RARELY(!ptr) && recycler_release_all() ? next.calloc(nmemb, size) : ptr;
@@ -71,7 +90,7 @@ EXPORTED void *calloc(size_t nmemb, size_t size)
 EXPORTED void *realloc(void *ptr, size_t size)
 {
     if (RARELY(size >= LARGE_BYTES || live_may_hold(ptr)))
-        return recycler_resize(ptr, size);
+        return serving ? next.realloc(ptr, size) : serve_resize(ptr, size);
     count_small(size);
     void *moved = next.realloc(ptr, size);
     return RARELY(!moved) && size && recycler_release_all() ? next.realloc(ptr, size) : moved;
@@ -82,13 +101,14 @@ static bool is_large_and_valid(size_t alignment, size_t size)
 {
     if (size < LARGE_BYTES)
         count_small(size);
-    return size >= LARGE_BYTES && alignment >= sizeof(void *) && !(alignment & (alignment - 1));
+    return size >= LARGE_BYTES && !serving && alignment >= sizeof(void *) &&
+           !(alignment & (alignment - 1));
 }
 
 EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
     if (is_large_and_valid(alignment, size)) {
-        void *large = recycler_allocate(size, alignment, false);
+        void *large = serve(size, alignment, false);
         if (large)
             *memptr = large;
         return large ? 0 : ENOMEM;
@@ -101,8 +121,7 @@ EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
 
 static void *aligned(void *(*allocate)(size_t, size_t), size_t alignment, size_t size)
 {
-    void *ptr =
-        is_large_and_valid(alignment, size) ? recycler_allocate(size, alignment, false) : NULL;
+    void *ptr = is_large_and_valid(alignment, size) ? serve(size, alignment, false) : NULL;
     ptr = ptr ? ptr : allocate(alignment, size);
     return !ptr && recycler_release_all() ? allocate(alignment, size) : ptr;
 }

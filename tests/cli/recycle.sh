@@ -101,6 +101,9 @@ for allocator in libjemalloc.so.2 libtcmalloc_minimal.so.4 libmimalloc.so.2; do
     check "the same in front of $allocator" test "$(cat out) $(grep -c 'recycled [0-9]' err)" = '1 1'
     always
 done
+build layered.so layered_malloc.c -shared -fPIC -fno-builtin -ldl
+gf fix --verbose -- sh -c "LD_PRELOAD=\$LD_PRELOAD:./layered.so exec ./blocks model 3 400"
+check "...and of an allocator whose functions call one another" test "$(cat out) $(grep -c 'recycled [0-9]' err)" = '1 1'
 
 with_huge_pages
 given "THP is always on" thp_mode madvise
