@@ -133,7 +133,7 @@ static bool open_saved(const struct invocation *call, struct plan *plan, struct 
 
     char *path = saved_name(record_text(call->options, "save"));
     *saved = record_flag(call->options, "resume")
-                 ? saved_reopen(path, error)
+                 ? saved_reopen(path, plan, error)
                  : saved_create(path, plan, record_flag(call->options, "overwrite"), error);
     free(path);
     return *saved != NULL;

@@ -21,15 +21,15 @@ struct diagnosis diagnosis_of(const struct plan *plan)
         .evidence = evidence,
         .given = given,
         .worst_case = given->always_fresh && !given->resident,
-        .given_ms = given->ms,
-        .resident_ms = evidence.of[ROLE_RESIDENT]->ms,
-        .slowdown = evidence_slowdown(&evidence, ROLE_GIVEN, ROLE_RESIDENT),
+        .cost = plan_contrast(plan, given->index, evidence.of[ROLE_RESIDENT]->index, "ms"),
         .lock = judge_lock(&evidence),
         .processes = evidence.of[ROLE_CALLERS_PROCESSES],
         .fresh_speedup = fresh->speedup,
         .confirmed = evidence_confirms(&evidence),
         .boundary = boundary_of(&evidence),
     };
+    if (isnan(diagnosis.cost.first))
+        diagnosis.cost.first = given->ms;
     diagnosis.finding_count = findings_decide(&evidence, diagnosis.findings);
     diagnosis.remedy_count = remedies_rank(&evidence, diagnosis.remedies);
     if (diagnosis.confirmed)

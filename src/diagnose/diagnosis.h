@@ -13,8 +13,7 @@ struct diagnosis {
     struct evidence evidence;
     const struct reading *given; /* If it has not run, nothing is concluded. */
     bool worst_case;             /* Every output was fresh, whatever a program's malloc would do. */
-    double given_ms, resident_ms;
-    struct interval slowdown;
+    struct contrast cost;        /* Milliseconds a call as given, and on resident memory. */
 
     struct finding findings[FINDINGS_MOST];
     size_t finding_count;

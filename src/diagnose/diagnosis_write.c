@@ -71,9 +71,9 @@ static json_t *boundary_record(const struct boundary *boundary)
 static json_t *cost_record(const struct diagnosis *diagnosis)
 {
     json_t *cost = json_object();
-    record_set_real(cost, "given_ms", diagnosis->given_ms);
-    record_set_real(cost, "resident_ms", diagnosis->resident_ms);
-    row_set_interval(cost, "slowdown", diagnosis->slowdown);
+    record_set_real(cost, "given_ms", diagnosis->cost.first);
+    record_set_real(cost, "resident_ms", diagnosis->cost.second);
+    row_set_interval(cost, "slowdown", diagnosis->cost.ratio);
     return cost;
 }
 

@@ -211,8 +211,17 @@ struct interval plan_median(const struct plan *plan, size_t index, const char *m
     return summarise(plan, values, count);
 }
 
+enum pairing { PAIR_RATIO, PAIR_DIFFERENCE, PAIR_FIRST };
+
+static double combine(enum pairing pairing, double first, double second)
+{
+    if (pairing == PAIR_FIRST)
+        return isnan(second) ? second : first;
+    return pairing == PAIR_RATIO ? first / second : first - second;
+}
+
 static struct interval paired(const struct plan *plan, size_t first, size_t second,
-                              const char *metric, bool ratio)
+                              const char *metric, enum pairing pairing)
 {
     if (first >= plan->count || second >= plan->count)
         return summarise(plan, NULL, 0);
@@ -228,7 +237,7 @@ static struct interval paired(const struct plan *plan, size_t first, size_t seco
     for (size_t i = 0, j = 0; i < a->trials && j < b->trials;) {
         const double *left = a->samples + i * width;
         const double *right = b->samples + j * width;
-        const double value = ratio ? left[column] / right[column] : left[column] - right[column];
+        const double value = combine(pairing, left[column], right[column]);
         if (left[0] == right[0] && isfinite(value))
             values[count++] = value;
         if (left[0] <= right[0])
@@ -245,13 +254,21 @@ struct interval plan_speedup(const struct plan *plan, size_t index, size_t basel
         index < plan->count ? plan->cases[index].experiment : plan->experiment;
     const bool rate = experiment->higher_is_better;
     return paired(plan, rate ? index : baseline, rate ? baseline : index,
-                  experiment->metrics[0].name, true);
+                  experiment->metrics[0].name, PAIR_RATIO);
 }
 
 struct interval plan_difference(const struct plan *plan, size_t index, size_t minus,
                                 const char *metric)
 {
-    return paired(plan, index, minus, metric, false);
+    return paired(plan, index, minus, metric, PAIR_DIFFERENCE);
+}
+
+struct contrast plan_contrast(const struct plan *plan, size_t first, size_t second,
+                              const char *metric)
+{
+    const double level = paired(plan, first, second, metric, PAIR_FIRST).middle;
+    const struct interval ratio = paired(plan, first, second, metric, PAIR_RATIO);
+    return (struct contrast){.first = level, .second = level / ratio.middle, .ratio = ratio};
 }
 
 enum verdict plan_verdict(const struct plan *plan, size_t index, size_t baseline)

@@ -85,4 +85,16 @@ struct interval plan_difference(const struct plan *plan, size_t index, size_t mi
                                 const char *metric);
 enum verdict plan_verdict(const struct plan *plan, size_t index, size_t baseline);
 
+/*
+ * Two figures to be told with their ratio, from the rounds that both cases had. A ratio of medians
+ * is not the median of the ratios, so the second figure is what the first and the ratio make it.
+ */
+struct contrast {
+    double first, second;
+    struct interval ratio;
+};
+
+struct contrast plan_contrast(const struct plan *plan, size_t first, size_t second,
+                              const char *metric);
+
 #endif

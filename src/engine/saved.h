@@ -21,8 +21,8 @@ char *saved_pattern_for_rank(const char *pattern);
 /* Writes the header, with the cases that the plan has so far. NULL with the reason. */
 struct saved *saved_create(const char *path, struct plan *plan, bool overwrite,
                            struct error *error);
-/* Opens a file to add to it, dropping a last line that was cut. */
-struct saved *saved_reopen(const char *path, struct error *error);
+/* Opens the file that a plan was read from to add to it, dropping a last line that was cut. */
+struct saved *saved_reopen(const char *path, const struct plan *plan, struct error *error);
 /* Adds a trial's sample, or the reason why its case stopped. */
 bool saved_append(struct saved *saved, struct plan *plan, size_t index, size_t round,
                   json_t *sample, struct error *error);

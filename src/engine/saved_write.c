@@ -161,11 +161,13 @@ struct saved *saved_create(const char *path, struct plan *plan, bool overwrite, 
     return write_line(saved, header, error) ? saved : abandon(saved);
 }
 
-struct saved *saved_reopen(const char *path, struct error *error)
+struct saved *saved_reopen(const char *path, const struct plan *plan, struct error *error)
 {
     struct saved *saved = open_locked(path, O_RDWR, error);
     if (!saved)
         return NULL;
+    for (size_t i = 0; i < plan->count; i++)
+        saved->trials += plan->cases[i].trials + (plan->cases[i].status == STATUS_OK ? 0 : 1);
     const off_t size = lseek(saved->file, 0, SEEK_END);
     off_t start = size;
     char letter = '\0';

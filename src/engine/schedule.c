@@ -105,8 +105,9 @@ bool schedule_run(struct plan *plan, const struct schedule *schedule, struct err
     size_t ran = 0;
     bool going = true;
     bool kept = true;
-    for (size_t round = resumed;
-         going && (round < schedule->rounds || round < schedule->most_rounds); round++) {
+    for (size_t round = resumed; going && round < TRIALS_MOST &&
+                                 (round < schedule->rounds || round < schedule->most_rounds);
+         round++) {
         const size_t count = line_up(plan, schedule, round, order);
         const bool further = round >= schedule->rounds;
         going = count || round == resumed;

@@ -7,7 +7,7 @@
 
 struct schedule {
     size_t first;          /* The cases from here to the end of the plan take part. */
-    size_t rounds;         /* Every case gets these, whatever the time. */
+    size_t rounds;         /* Every case gets these, whatever the time, up to TRIALS_MOST. */
     size_t most_rounds;    /* Further ones stop here... */
     double time_limit;     /* ...or when the plan's elapsed seconds reach this. */
     bool stops_at_failure; /* Of a case that is not optional. */

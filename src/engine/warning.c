@@ -1,8 +1,12 @@
 #include "engine/warning.h"
 
 #include "base/record.h"
+#include "base/text.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
+
+enum { MESSAGES_MOST = 5 };
 
 const char *warning_code(enum warning warning)
 {
@@ -28,24 +32,40 @@ const char *warning_code(enum warning warning)
     return codes[warning];
 }
 
+/* The entry with that code and message, or a new one. */
+static json_t *entry_for(json_t *warnings, const char *code, const char *message)
+{
+    json_t *last = NULL;
+    size_t alike = 0;
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        json_t *entry = json_array_get(warnings, i);
+        if (!record_is(entry, "code", code))
+            continue;
+        if (record_is(entry, "message", message))
+            return entry;
+        last = entry;
+        alike++;
+    }
+    if (alike > MESSAGES_MOST)
+        return last;
+    if (alike == MESSAGES_MOST)
+        message = "there are more like these, with details of their own";
+    json_array_append_new(warnings,
+                          json_pack("{ss ss s[]}", "code", code, "message", message, "rows"));
+    return json_array_get(warnings, json_array_size(warnings) - 1);
+}
+
 void warn(json_t *result, enum warning warning, const json_t *row, const char *format, ...)
 {
-    json_t *warnings = json_object_get(result, "warnings");
-    json_t *entry = NULL;
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        if (record_is(json_array_get(warnings, i), "code", warning_code(warning)))
-            entry = json_array_get(warnings, i);
-    if (!entry) {
-        char message[1024];
-        va_list arguments;
-        va_start(arguments, format);
-        vsnprintf(message, sizeof message, format, arguments);
-        va_end(arguments);
-        entry = json_pack("{ss so s[]}", "code", warning_code(warning), "message",
-                          value_of_text(message), "rows");
-        json_array_append(warnings, entry);
-        json_decref(entry);
-    }
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_format_list(format, arguments);
+    va_end(arguments);
+    json_t *message = value_of_text(text);
+    json_t *entry = entry_for(json_object_get(result, "warnings"), warning_code(warning),
+                              json_string_value(message));
     if (row)
         json_array_append(json_object_get(entry, "rows"), json_object_get(row, "id"));
+    json_decref(message);
+    free(text);
 }

@@ -26,7 +26,9 @@ enum warning {
 };
 
 const char *warning_code(enum warning warning);
-/* One entry for each code: the first message stays, and `rows` lists every row. `row` may be NULL.
+/*
+ * Rows with the same message share an entry. Past a few messages of one code, a last entry takes
+ * the remaining rows. `row` may be NULL.
  */
 void warn(json_t *result, enum warning warning, const json_t *row, const char *format, ...)
     __attribute__((format(printf, 4, 5)));

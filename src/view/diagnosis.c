@@ -17,13 +17,13 @@ static void view_cost(const struct diagnosis *diagnosis, struct page *page)
     page_fact(page, "case", "%s", description);
     free(description);
     view_blas(page, diagnosis->given->row);
-    char *slowdown = view_interval(diagnosis->slowdown, " times as slow");
-    if (!isnan(diagnosis->resident_ms))
+    char *slowdown = view_interval(diagnosis->cost.ratio, " times as slow");
+    if (!isnan(diagnosis->cost.second))
         page_fact(page, "cost", "%s ms a call, %s ms on resident memory: %s",
-                  text_number(diagnosis->given_ms).text, text_number(diagnosis->resident_ms).text,
+                  text_number(diagnosis->cost.first).text, text_number(diagnosis->cost.second).text,
                   slowdown);
     else
-        page_fact(page, "cost", "%s ms a call%s", text_number(diagnosis->given_ms).text,
+        page_fact(page, "cost", "%s ms a call%s", text_number(diagnosis->cost.first).text,
                   diagnosis->given->resident ? ", on resident memory as given" : "");
     free(slowdown);
     page_fact(

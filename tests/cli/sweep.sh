@@ -37,6 +37,12 @@ check "it exits 1 if a row failed" exited 1
 json sweep "${tiny[@]}" --mitigate system,ssb --trials 1
 check "a mitigation is read back, or is unsupported" holds '.rows[1] | (.speculation // "" | test("ssb=on")) or .status == "unsupported"'
 
+cpus=$(nproc)
+json sweep -s 32 -r 2 -t $((cpus + 1)),$((cpus + 6)) -k 1,2 --trials 1
+check "a warning gives each row its own figure" holds "[.warnings[] | select(.code == \"oversubscribed\") | [(.message | split(\" \")[0] | tonumber), .rows]] == [[$((cpus + 1)), [1, 2]], [$((cpus + 6)), [3, 4]]]"
+json sweep -s 32 -r 2 -t $((cpus + 1))..$((cpus + 9)) --trials 1
+check "...and past a few, none" holds '[.warnings[] | select(.code == "oversubscribed")] | length == 6 and .[5].rows == [6, 7, 8, 9] and (.[5].message | test("[0-9]") | not)'
+
 json sweep "${tiny[@]}" -k 4,4,8 --trials 6 --seed 7 --save a.jsonl
 cp out live.json
 check "a value listed twice gives two rows, with samples and verdicts" holds '[.rows[].k] == [4,4,8] and (.rows[1] | (.samples | length) == 6 and .verdict != null and .speedup_low <= .speedup_high)'

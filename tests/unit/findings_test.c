@@ -227,8 +227,29 @@ static void test_remedies(void)
     diagnosis_free(&diagnosis);
 }
 
+/* The machine grows quiet in rounds that only the user's case still takes part in. */
+static void test_cost(void)
+{
+    begin("", "");
+    add_noisy(ROLE_GIVEN, 12, 0.4, "");
+    add_noisy(ROLE_RESIDENT, 8, 0.4, "'start': 'resident', 'faults': 0");
+    json_t *quiet = parse("'ms': 2, 'faults': 2048");
+    for (size_t round = 8; round < 20; round++)
+        case_record(&plan->cases[0], round, quiet);
+    json_decref(quiet);
+    struct diagnosis diagnosis = diagnosis_of(plan);
+    const struct contrast cost = diagnosis.cost;
+    tap_check(fabs(cost.first - 12) < 1e-9 &&
+                  fabs(cost.first / cost.second - cost.ratio.middle) < 1e-9 &&
+                  cost.ratio.middle > 1.1,
+              "the cost is told from shared rounds, in figures that agree: %g, %g, %g", cost.first,
+              cost.second, cost.ratio.middle);
+    diagnosis_free(&diagnosis);
+}
+
 int main(void)
 {
+    test_cost();
     test_races();
     test_confounders();
     test_lock("tiny calls that queue for the library's lock", 1.4e6, 4e7,

@@ -6,6 +6,8 @@
 #include "engine/schedule.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 enum noise { NORMAL, SKEWED, DRIFTING, BIMODAL, NOISES };
 static const char *const noise_names[] = {"normal", "skewed", "drifting", "bimodal"};
@@ -47,8 +49,10 @@ static bool anything_goes(const struct trial *trial, double *bytes, struct error
 }
 
 static const struct metric metrics[] = {{"ms", METRIC_NUMBER}, {NULL, METRIC_NUMBER}};
-static const struct experiment simulated = {
-    .name = "simulated", .metrics = metrics, .check = anything_goes};
+static const struct experiment simulated = {.axes = (const struct option_spec *const[]){NULL},
+                                            .name = "simulated",
+                                            .metrics = metrics,
+                                            .check = anything_goes};
 
 static struct plan *run_plan(size_t cases, size_t most_rounds)
 {
@@ -161,8 +165,31 @@ static void test_unpaired_coverage(void)
               "unpaired intervals miss %zu and %zu times in 4000", trial_misses, run_misses);
 }
 
+static void test_saving_many_rounds(void)
+{
+    char path[] = "/tmp/gemmfault-rounds-XXXXXX";
+    close(mkstemp(path));
+    struct error error = {0};
+    struct plan *plan = plan_new(&simulated, json_pack("{s{}}", "machine"), json_object());
+    plan_add(plan, &simulated, json_object(), NO_CASE);
+    struct saved *saved = saved_create(path, plan, true, &error);
+    schedule_run(plan,
+                 &(struct schedule){
+                     .rounds = 2 * (size_t)TRIALS_MOST, .run_trial = simulate, .saved = saved},
+                 &error);
+    saved_close(saved, &error);
+    struct plan *again =
+        saved_read(path, (const struct experiment *const[]){&simulated, NULL}, &error);
+    tap_check(again && again->cases[0].trials == TRIALS_MOST,
+              "a schedule stops at the rounds that a file can hold %s", error.message);
+    plan_free(again);
+    plan_free(plan);
+    unlink(path);
+}
+
 int main(void)
 {
+    test_saving_many_rounds();
     test_known_values();
     test_sequential_coverage();
     test_error_rates();

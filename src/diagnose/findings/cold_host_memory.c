@@ -12,9 +12,9 @@ static bool detect(const struct evidence *evidence, struct finding *finding)
     const bool given_primed = evidence->of[ROLE_GIVEN]->primed;
     const struct reading *cold = evidence->of[given_primed ? ROLE_PRIMING : ROLE_GIVEN];
     const struct reading *warm = evidence->of[given_primed ? ROLE_GIVEN : ROLE_PRIMING];
-    const struct interval slowdown = evidence_slowdown(evidence, cold->role, warm->role);
+    const struct contrast ms = plan_contrast(evidence->plan, cold->index, warm->index, "ms");
     const double faults = cold->faults;
-    if (!evidence->host.guest || !(slowdown.low > SLOWDOWN_LEAST) ||
+    if (!evidence->host.guest || !(ms.ratio.low > SLOWDOWN_LEAST) ||
         !(fabs(faults / warm->faults - 1) < 0.25))
         return false;
     finding_count(finding, "unprimed_faults", faults);
@@ -22,7 +22,7 @@ static bool detect(const struct evidence *evidence, struct finding *finding)
     finding_say(finding,
                 "This is a virtual machine, and as many faults take longer when their memory was "
                 "not used just before (%s ms a call against %s): the host has to back it again.",
-                text_number(cold->ms).text, text_number(warm->ms).text);
+                text_number(ms.first).text, text_number(ms.second).text);
     finding_cost(finding, evidence, cold, warm);
     return true;
 }
