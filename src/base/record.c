@@ -1,28 +1,32 @@
 #include "base/record.h"
 
 #include "base/heap.h"
+#include "base/keys.h"
 #include "base/text.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+json_t *record_get(const json_t *record, const char *key)
+{
+    return json_object_get(record, key_checked(key));
+}
+
 double record_real(const json_t *record, const char *key)
 {
-    const json_t *value = json_object_get(record, key);
-    return json_is_number(value) ? json_number_value(value) : (double)NAN;
+    return value_real(record_get(record, key));
 }
 
 size_t record_count(const json_t *record, const char *key)
 {
-    const json_int_t value = json_integer_value(json_object_get(record, key));
+    const json_int_t value = json_integer_value(record_get(record, key));
     return value > 0 ? (size_t)value : 0;
 }
 
 const char *record_text(const json_t *record, const char *key)
 {
-    const char *text = json_string_value(json_object_get(record, key));
-    return text ? text : "";
+    return value_string(record_get(record, key));
 }
 
 bool record_is(const json_t *record, const char *key, const char *word)
@@ -32,35 +36,55 @@ bool record_is(const json_t *record, const char *key, const char *word)
 
 bool record_flag(const json_t *record, const char *key)
 {
-    const json_t *value = json_object_get(record, key);
+    const json_t *value = record_get(record, key);
     return json_is_true(value);
 }
 
 bool record_has(const json_t *record, const char *key)
 {
-    const json_t *value = json_object_get(record, key);
+    const json_t *value = record_get(record, key);
     return value && !json_is_null(value);
+}
+
+void record_give(json_t *record, const char *key, json_t *value)
+{
+    json_object_set_new(record, key_checked(key), value);
+}
+
+void record_set_flag(json_t *record, const char *key, bool value)
+{
+    record_give(record, key, json_boolean(value));
 }
 
 void record_set_real(json_t *record, const char *key, double value)
 {
-    json_object_set_new(record, key, value_of_real(value));
+    record_give(record, key, value_of_real(value));
 }
 
 void record_set_count(json_t *record, const char *key, uint64_t value)
 {
-    json_object_set_new(record, key, json_integer((json_int_t)value));
+    record_give(record, key, json_integer((json_int_t)value));
 }
 
 void record_set_text(json_t *record, const char *key, const char *text)
 {
-    json_object_set_new(record, key, value_of_text(text));
+    record_give(record, key, value_of_text(text));
 }
 
 void record_give_text(json_t *record, const char *key, char *text)
 {
-    record_set_text(record, key, text);
-    free(text);
+    record_give(record, key, value_taking_text(text));
+}
+
+double value_real(const json_t *value)
+{
+    return json_is_number(value) ? json_number_value(value) : (double)NAN;
+}
+
+const char *value_string(const json_t *value)
+{
+    const char *text = json_string_value(value);
+    return text ? text : "";
 }
 
 json_t *value_of_real(double number)
@@ -85,6 +109,13 @@ json_t *value_of_text(const char *text)
             *at = '?';
     value = json_string(ascii);
     free(ascii);
+    return value;
+}
+
+json_t *value_taking_text(char *text)
+{
+    json_t *value = value_of_text(text);
+    free(text);
     return value;
 }
 
@@ -139,8 +170,7 @@ json_t *value_of_spaced(const char *words)
 
 const char *array_text(const json_t *array, size_t index)
 {
-    const char *text = json_string_value(json_array_get(array, index));
-    return text ? text : "";
+    return value_string(json_array_get(array, index));
 }
 
 bool array_holds(const json_t *array, const char *text)

@@ -1,6 +1,7 @@
 /*
  * Cases, samples, rows and the machine are all records: JSON objects with named fields. These
- * accessors fix one convention for them: unknown is null in JSON and NaN in C, never 0.
+ * accessors fix one convention for them: unknown is null in JSON and NaN in C, never 0. They check
+ * their keys (base/keys.h), so an object whose keys are data is read with Jansson itself.
  */
 #ifndef GEMMFAULT_BASE_RECORD_H
 #define GEMMFAULT_BASE_RECORD_H
@@ -12,6 +13,8 @@
 /* Fifteen digits survive a round trip through text, so a saved run reports as it did live. */
 #define RECORD_DUMP_FLAGS JSON_REAL_PRECISION(15)
 
+/* Borrowed; NULL if it is missing. */
+json_t *record_get(const json_t *record, const char *key);
 /* NaN if the field is not a number. */
 double record_real(const json_t *record, const char *key);
 /* 0 if the field is not a whole number of at least 0. */
@@ -23,6 +26,9 @@ bool record_flag(const json_t *record, const char *key);
 /* Whether the field is there and not null. */
 bool record_has(const json_t *record, const char *key);
 
+/* Takes over the value. */
+void record_give(json_t *record, const char *key, json_t *value);
+void record_set_flag(json_t *record, const char *key, bool value);
 void record_set_real(json_t *record, const char *key, double value);
 void record_set_count(json_t *record, const char *key, uint64_t value);
 /* NULL sets null. */
@@ -30,10 +36,16 @@ void record_set_text(json_t *record, const char *key, const char *text);
 /* The same, and frees the text. */
 void record_give_text(json_t *record, const char *key, char *text);
 
+/* NaN if it is no number, and "" if it is no text. */
+double value_real(const json_t *value);
+const char *value_string(const json_t *value) __attribute__((returns_nonnull));
+
 /* New values. Whole numbers become JSON integers, and NaN and infinities null. */
 json_t *value_of_real(double number);
 /* Text that is not UTF-8, which JSON cannot hold, has '?' for its bytes beyond ASCII. */
 json_t *value_of_text(const char *text);
+/* The same, and frees the text. */
+json_t *value_taking_text(char *text);
 /*
  * A word of a command, which must keep its bytes. If it is not UTF-8, each byte beyond ASCII
  * becomes a private-use character, U+10FF00 plus that byte.

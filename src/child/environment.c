@@ -25,8 +25,8 @@ void environment_add(json_t *variables, const char *name, const char *value)
                  {"MALLOC_CONF", ",", false},
                  {"ASAN_OPTIONS", ":", false}};
     const char *inherited = getenv(name);
-    char *present = record_has(variables, name) ? value_bytes(json_object_get(variables, name))
-                                                : text_copy(inherited ? inherited : "");
+    char *present = json_object_get(variables, name) ? value_bytes(json_object_get(variables, name))
+                                                     : text_copy(inherited ? inherited : "");
     environment_set(variables, name, value);
     for (const struct list *list = lists; *present && list < lists + LENGTH(lists); list++) {
         if (strcmp(name, list->name) != 0)
@@ -62,7 +62,7 @@ bool environment_preload_module(json_t *variables, const char *name, struct erro
          FAIL(error, "LD_PRELOAD cannot name %s, whose path holds a space or a colon", library));
     if (usable) {
         environment_preload(variables, library);
-        if (!record_has(variables, "ASAN_OPTIONS"))
+        if (!json_object_get(variables, "ASAN_OPTIONS"))
             environment_add(variables, "ASAN_OPTIONS", SANITIZER_TOLERANCE);
     }
     free(library);

@@ -71,7 +71,7 @@ static bool group_by_boot(struct comparison_question *question, struct error *er
     struct side *all = question->sides;
     const json_t *first = plan_machine(all->plans[0]);
     if (!record_is(first, "architecture", "x86_64") ||
-        !json_object_size(json_object_get(first, "mitigations")))
+        !json_object_size(record_get(first, "mitigations")))
         return UNSUPPORTED(error, "--bisect knows the kernel parameters of x86-64 only, and needs "
                                   "runs that recorded their mitigations");
     for (size_t i = 1; i < all->count; i++) {

@@ -95,9 +95,9 @@ struct page destination_page(const struct destination *to, const struct experime
 
 static char *warning_text(const json_t *result, const json_t *warning)
 {
-    const json_t *ids = json_object_get(warning, "rows");
+    const json_t *ids = record_get(warning, "rows");
     char *text = text_copy(record_text(warning, "message"));
-    if (json_array_size(ids) && json_array_size(json_object_get(result, "rows")) > 1) {
+    if (json_array_size(ids) && json_array_size(record_get(result, "rows")) > 1) {
         char *list = view_ids(ids);
         text_add(&text, " ", "(%s)", list);
         free(list);
@@ -107,7 +107,7 @@ static char *warning_text(const json_t *result, const json_t *warning)
 
 static void give_warnings(const struct destination *to, struct page *page)
 {
-    const json_t *warnings = json_object_get(page->result, "warnings");
+    const json_t *warnings = record_get(page->result, "warnings");
     if (to->format->is_report && json_array_size(warnings))
         page_heading(page, "Warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++) {

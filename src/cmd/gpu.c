@@ -16,7 +16,7 @@ static int gpu(const struct invocation *call)
 static void present(const struct plan *plan, struct page *page)
 {
     view_table(plan, page);
-    const json_t *rows = json_object_get(page->result, "rows");
+    const json_t *rows = record_get(page->result, "rows");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         if (!record_has(row, "api_stats"))
@@ -24,7 +24,7 @@ static void present(const struct plan *plan, struct page *page)
         char *heading = text_format("CUDA calls in the last trial of row %zu", i + 1);
         page_heading(page, heading);
         page_table(page, value_of_spaced("call share total_ms calls mean_us min_us max_us sd_us"),
-                   json_object_get(row, "api_stats"));
+                   record_get(row, "api_stats"));
         free(heading);
     }
 }

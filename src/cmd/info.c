@@ -88,8 +88,8 @@ static json_t *feature_row(const struct plan *plan, size_t index, json_t *result
         row = NULL;
     }
     if (!index)
-        json_object_set_new(result, "blas",
-                            row_is_ok(probe) ? json_copy(plan->cases[index].facts) : json_null());
+        record_give(result, "blas",
+                    row_is_ok(probe) ? json_copy(plan->cases[index].facts) : json_null());
     json_decref(probe);
 
     return row;
@@ -97,12 +97,12 @@ static json_t *feature_row(const struct plan *plan, size_t index, json_t *result
 
 static void present(const struct plan *plan, struct page *page)
 {
-    json_t *rows = json_object_get(page->result, "rows");
+    json_t *rows = record_get(page->result, "rows");
     for (size_t i = 0; i < plan->count; i++)
         json_array_append_new(rows, feature_row(plan, i, page->result));
     view_machine(page, plan_machine(plan));
     if (record_has(page->result, "blas"))
-        view_blas(page, json_object_get(page->result, "blas"));
+        view_blas(page, record_get(page->result, "blas"));
     char *available = NULL;
     for (size_t i = 0; i < json_array_size(rows); i++)
         if (row_is_ok(json_array_get(rows, i)))

@@ -1,9 +1,11 @@
 #include "base/heap.h"
+#include "base/keys.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "cmd/arguments.h"
 #include "cmd/help.h"
 #include "cmd/options.h"
+#include "cmd/vocabulary.h"
 #include "engine/process.h"
 #include "experiment/experiments.h"
 #include "sys/files.h"
@@ -60,6 +62,9 @@ static int dispatch(char **words)
     const struct command *command = command_find(name);
     if (strcmp(first, "__names") == 0) {
         help_names();
+    } else if (strcmp(first, "__keys") == 0) {
+        vocabulary_declare();
+        keys_list(stdout);
     } else if (text_among(first, "--version -V")) {
         puts("gemmfault " PACKAGE_VERSION);
     } else if (!command && *name && *name != '-' && strcmp(name, "help") != 0) {
@@ -91,6 +96,8 @@ int main(int count, char **words)
     occupy_standard_streams();
     heap_on_exhaustion(out_of_memory);
     json_set_alloc_funcs(heap_bytes, free);
+    if (getenv(CHECK_KEYS_VARIABLE))
+        vocabulary_declare();
     const int status = count ? dispatch(words) : STATUS_USAGE;
     if (fflush(stdout) != 0 || ferror(stdout)) {
         command_note("cannot write the output: %s", strerror(errno));

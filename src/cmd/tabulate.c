@@ -33,7 +33,7 @@ static int list_cases(const struct invocation *call, struct plan *plan)
             record_set_text(row, "reason", NULL);
         }
         record_set_real(row, "memory_bytes", ceil(bytes));
-        json_array_append_new(json_object_get(page.result, "rows"), row);
+        json_array_append_new(record_get(page.result, "rows"), row);
     }
 
     view_cases(plan->experiment, &page, "memory_bytes");
@@ -115,7 +115,7 @@ static struct plan *plan_to_resume(const struct invocation *call, const struct p
     if (!saved)
         return NULL;
     /* Cases are checked against the memory that is free today. */
-    json_object_set(saved->header, "machine", json_object_get(asked->header, "machine"));
+    json_object_set(saved->header, "machine", record_get(asked->header, "machine"));
     json_object_del(saved->header, "cut_line");
     if (record_has(call->options, "time-limit"))
         saved->settings.time_limit = asked->settings.time_limit;

@@ -95,7 +95,7 @@ static int tune(const struct invocation *call)
                                          (struct effort){RACE_ROUNDS, TIME_LIMIT_DEFAULT});
     struct settings *settings = &plan->settings;
     plan->program = call->program;
-    json_object_set_new(plan->header, "program", value_of_words(call->program));
+    record_give(plan->header, "program", value_of_words(call->program));
     /* Losers are dropped, so the number of trials is only the finalists'. */
     settings->most_rounds = settings->rounds;
     settings->rounds = 1;
@@ -105,8 +105,8 @@ static int tune(const struct invocation *call)
         settings->memory_cap = floor(
             MEMORY_CAP_SHARE * fmin(record_real(plan_machine(plan), "memory_available_bytes"),
                                     record_real(plan_machine(plan), "cgroup_available_bytes")));
-    race_add_cases(plan, json_object_get(call->options, "candidates"),
-                   json_object_get(call->options, "threads"));
+    race_add_cases(plan, record_get(call->options, "candidates"),
+                   record_get(call->options, "threads"));
     if (user_agrees(call, plan))
         return measure(call, plan, race_conduct);
     plan_free(plan);

@@ -10,7 +10,7 @@
 
 static const json_t *states_of(const struct plan *plan)
 {
-    return json_object_get(plan_machine(plan), "mitigations");
+    return record_get(plan_machine(plan), "mitigations");
 }
 
 mitigation_set switched_on(const struct plan *plan)
@@ -19,7 +19,8 @@ mitigation_set switched_on(const struct plan *plan)
     for (size_t i = 0; mitigations[i].name; i++) {
         json_t *names = value_of_spaced(mitigations[i].vulnerabilities);
         for (size_t v = 0; v < json_array_size(names); v++) {
-            const char *state = record_text(states_of(plan), array_text(names, v));
+            const char *state =
+                value_string(json_object_get(states_of(plan), array_text(names, v)));
             /* Without microcode the kernel says "Vulnerable", yet pays for its attempt. */
             const bool acting = text_starts(state, "Mitigation") ||
                                 text_starts(state, "KVM: Mitigation") ||

@@ -9,7 +9,7 @@
 
 static json_t *machine_of(const struct side *side)
 {
-    return json_object_get(side->plans[0]->header, "machine");
+    return record_get(side->plans[0]->header, "machine");
 }
 
 static void write_sides(const struct comparison_question *question, json_t *result)
@@ -26,7 +26,7 @@ static void write_sides(const struct comparison_question *question, json_t *resu
                      "the last line of a file of side %zu was cut, and is left out", s + 1);
     }
     json_object_set(result, "machine", machine_of(&question->sides[0]));
-    json_object_set_new(result, "sides", sides);
+    record_give(result, "sides", sides);
 }
 
 static json_t *add_row(const struct comparison_question *question, const struct joined *joined,
@@ -49,7 +49,7 @@ static void write_join(const struct comparison_question *question, const struct 
 {
     size_t comparisons = 0;
     for (size_t i = 0; i < join->matched_count; i++) {
-        add_row(question, &join->matched[i], json_object_get(result, "rows"));
+        add_row(question, &join->matched[i], record_get(result, "rows"));
         if (!isnan(join->matched[i].speedup.low))
             comparisons++;
     }
@@ -57,7 +57,7 @@ static void write_join(const struct comparison_question *question, const struct 
     for (size_t i = 0; i < join->unmatched_count; i++)
         record_set_text(add_row(question, &join->unmatched[i], unmatched), "missing_from",
                         question->sides[join->unmatched[i].missing_from].name);
-    json_object_set_new(result, "unmatched", unmatched);
+    record_give(result, "unmatched", unmatched);
     if (join->single_run)
         warn(result, WARNING_SINGLE_RUN, NULL,
              "with one run on a side the variation between its runs is unmeasured, and the "
@@ -77,7 +77,7 @@ static void write_differences(const struct comparison *comparison, json_t *resul
                                         "key", difference->key, "baseline", difference->before,
                                         "value", difference->after));
     }
-    json_object_set_new(result, "differences", differences);
+    record_give(result, "differences", differences);
     for (size_t i = 0; i < comparison->within.count; i++)
         warn(result, WARNING_MIXED_SIDE, NULL, "the runs of %s differ among themselves, in %s",
              sides[comparison->within.items[i].side].name, comparison->within.items[i].key);
@@ -94,7 +94,7 @@ static void write_bisection(const struct bisection *bisection, json_t *result)
                   "next_parameters", bisection->boots_again ? parameters : NULL, "row_id");
     if (bisection->judged_on != NO_CASE)
         record_set_count(record, "row_id", bisection->judged_on + 1);
-    json_object_set_new(result, "bisect", record);
+    record_give(result, "bisect", record);
     if (bisection->next_off)
         warn(result, WARNING_LOWERS_SECURITY, NULL,
              "these parameters expose the machine to attacks; use them for one boot, on a machine "

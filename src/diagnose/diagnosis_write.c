@@ -25,9 +25,9 @@ static json_t *finding_record(const struct finding *finding)
     row_set_interval(record, "cost_ms", finding->cost);
     if (finding->rank) {
         record_set_count(record, "rank", finding->rank);
-        json_object_set_new(record, "cost_rows",
-                            json_pack("[II]", id_of(finding->slow), id_of(finding->fast)));
-        json_object_set_new(
+        record_give(record, "cost_rows",
+                    json_pack("[II]", id_of(finding->slow), id_of(finding->fast)));
+        record_give(
             record, "cost_roles",
             json_pack("[ss]", role_name(finding->slow->role), role_name(finding->fast->role)));
     }
@@ -41,7 +41,7 @@ static json_t *remedy_record(const struct remedy *remedy)
     row_set_interval(record, "speedup", remedy->reading->speedup);
     record_set_text(record, "verdict", verdict_name(remedy->verdict));
     record_set_real(record, "extra_mib", remedy->extra_mib);
-    json_object_set_new(record, "recycles", json_boolean(remedy->recycles));
+    record_set_flag(record, "recycles", remedy->recycles);
     const struct snippets *snippets = &remedy->snippets;
     if (!remedy->is_floor)
         json_object_update_new(record, json_pack("{ss ss sO sO?}", "c", snippets->c, "numpy",
@@ -80,9 +80,9 @@ static json_t *cost_record(const struct diagnosis *diagnosis)
 /* Controls are meant to misbehave, and some get few trials by design. */
 static void keep_own_warnings(const struct diagnosis *diagnosis, json_t *result)
 {
-    json_t *warnings = json_object_get(result, "warnings");
+    json_t *warnings = record_get(result, "warnings");
     for (size_t i = json_array_size(warnings); i-- > 0;)
-        if (json_array_size(json_object_get(json_array_get(warnings, i), "rows")))
+        if (json_array_size(record_get(json_array_get(warnings, i), "rows")))
             json_array_remove(warnings, i);
     json_decref(table_row(diagnosis->evidence.plan, diagnosis->given->index, false, result));
 }
@@ -95,15 +95,14 @@ void diagnosis_write(const struct diagnosis *diagnosis, json_t *result)
     json_t *remedies = json_array();
     for (size_t i = 0; i < diagnosis->remedy_count; i++)
         json_array_append_new(remedies, remedy_record(&diagnosis->remedies[i]));
-    json_object_set_new(result, "findings", findings);
-    json_object_set_new(result, "remedies", remedies);
-    json_object_set_new(result, "remedy",
-                        diagnosis->confirmed ? remedy_record(&diagnosis->remedy) : json_null());
-    json_object_set_new(result, "boundary",
-                        diagnosis->boundary.count ? boundary_record(&diagnosis->boundary)
-                                                  : json_null());
+    record_give(result, "findings", findings);
+    record_give(result, "remedies", remedies);
+    record_give(result, "remedy",
+                diagnosis->confirmed ? remedy_record(&diagnosis->remedy) : json_null());
+    record_give(result, "boundary",
+                diagnosis->boundary.count ? boundary_record(&diagnosis->boundary) : json_null());
     if (diagnosis->given->ran) {
-        json_object_set_new(result, "cost", cost_record(diagnosis));
+        record_give(result, "cost", cost_record(diagnosis));
         keep_own_warnings(diagnosis, result);
     }
 }

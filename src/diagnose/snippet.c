@@ -6,6 +6,7 @@
 #include "blas/blas.h"
 #include "child/environment.h"
 #include "experiment/axes.h"
+#include "sys/region.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,7 @@
 #include "diagnose/stage.h"
 
+#include "settings/settings.h"
+
 struct settings stage_like_pilot(const struct plan *plan)
 {
     struct settings own = settings_none();

@@ -38,14 +38,14 @@ void plan_free(struct plan *plan)
 
 const json_t *plan_machine(const struct plan *plan)
 {
-    return json_object_get(plan->header, "machine");
+    return record_get(plan->header, "machine");
 }
 
 bool plan_was_seen(const struct plan *plan, json_t *seen)
 {
     char *key = record_key(plan->header);
     text_add(&key, " ", "%zu %.17g", plan->settings.seed, plan->elapsed_seconds);
-    const bool again = record_has(seen, key);
+    const bool again = json_object_get(seen, key) != NULL;
     json_object_set_new(seen, key, json_true());
     free(key);
     return again;

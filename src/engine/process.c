@@ -21,7 +21,7 @@ static json_t *unpack_reply(const char *text, bool exited_well, struct error *er
     if (status != STATUS_OK)
         error_set(error, status, "%s", record_text(reply, "reason"));
     else if (exited_well && reply)
-        sample = json_incref(json_object_get(reply, "sample"));
+        sample = json_incref(record_get(reply, "sample"));
     else if (exited_well)
         error_set(error, STATUS_FAILED, "the trial exited with status 0, but gave no result");
     json_decref(reply);
@@ -106,11 +106,11 @@ int process_serve_trial(char *const *arguments, const struct experiment *const *
     }
     json_t *machine = machine_read();
     struct trial trial = {
-        .axes = json_object_get(request, "axes"), .settings = settings_none(), .machine = machine};
-    settings_read(&trial.settings, json_object_get(request, "settings"));
+        .axes = record_get(request, "axes"), .settings = settings_none(), .machine = machine};
+    settings_read(&trial.settings, record_get(request, "settings"));
     json_t *reply = json_pack("{s{}}", "sample");
     struct error error;
-    if (!experiment->run(&trial, json_object_get(reply, "sample"), &error)) {
+    if (!experiment->run(&trial, record_get(reply, "sample"), &error)) {
         record_set_count(reply, "status", error.status);
         record_set_text(reply, "reason", error.message);
     }

@@ -24,8 +24,8 @@ static bool add_cases(struct plan *plan, const json_t *definitions, json_t *shar
         const struct experiment *experiment =
             foreign ? experiment_find(known, record_text(definition, "experiment"))
                     : plan->experiment;
-        json_t *given = json_object_get(definition, "axes");
-        json_t *extra = json_object_get(definition, "extra");
+        json_t *given = record_get(definition, "axes");
+        json_t *extra = record_get(definition, "extra");
         const size_t baseline_id = record_count(definition, "baseline_id");
         if (!experiment || !json_is_object(given) || (extra && !json_is_object(extra)) ||
             baseline_id > total) {
@@ -53,9 +53,9 @@ static bool read_header(json_t *line, struct plan **plan, const struct experimen
             error,
             "it has format version %zu, and this gemmfault reads up to %d; use a newer gemmfault",
             version, FORMAT_VERSION);
-    const json_t *stored = json_object_get(line, "plan");
-    json_t *settings = json_object_get(stored, "settings");
-    if (!version || !json_is_object(settings) || !json_is_object(json_object_get(line, "machine")))
+    const json_t *stored = record_get(line, "plan");
+    json_t *settings = record_get(stored, "settings");
+    if (!version || !json_is_object(settings) || !json_is_object(record_get(line, "machine")))
         return FAIL(error, "this is not the header that --save writes");
     const struct experiment *experiment = experiment_find(known, record_text(line, "experiment"));
     if (!experiment)
@@ -64,8 +64,7 @@ static bool read_header(json_t *line, struct plan **plan, const struct experimen
     json_t *header = json_copy(line);
     json_object_del(header, "plan");
     *plan = plan_new(experiment, header, json_incref(settings));
-    return add_cases(*plan, json_object_get(stored, "cases"), json_object_get(stored, "axes"),
-                     known, error);
+    return add_cases(*plan, record_get(stored, "cases"), record_get(stored, "axes"), known, error);
 }
 
 static bool read_trial(const json_t *line, struct plan *plan, const struct experiment *const *known,
@@ -74,7 +73,7 @@ static bool read_trial(const json_t *line, struct plan *plan, const struct exper
     if (record_has(line, "format_version"))
         return FAIL(error, "a second header; keep one run in each file");
     if (record_has(line, "cases") &&
-        !add_cases(plan, json_object_get(line, "cases"), NULL, known, error))
+        !add_cases(plan, record_get(line, "cases"), NULL, known, error))
         return false;
     const size_t id = record_count(line, "id");
     if (!id || id > plan->count)
@@ -89,7 +88,7 @@ static bool read_trial(const json_t *line, struct plan *plan, const struct exper
         case_refuse(item, &refusal);
         return true;
     }
-    const json_t *sample = json_object_get(line, "sample");
+    const json_t *sample = record_get(line, "sample");
     const size_t round = record_count(line, "round");
     if (!record_is(line, "status", "ok") || !json_is_object(sample))
         return FAIL(error, "the trial has neither a sample nor a reason");

@@ -155,9 +155,9 @@ struct saved *saved_create(const char *path, struct plan *plan, bool overwrite, 
     json_t *header = json_pack("{si ss}", "format_version", FORMAT_VERSION, "experiment",
                                plan->experiment->name);
     json_object_update(header, plan->header);
-    json_object_set_new(header, "plan",
-                        json_pack("{so sO* so}", "settings", plan_settings_record(plan), "axes",
-                                  shared, "cases", cases));
+    record_give(header, "plan",
+                json_pack("{so sO* so}", "settings", plan_settings_record(plan), "axes", shared,
+                          "cases", cases));
     return write_line(saved, header, error) ? saved : abandon(saved);
 }
 
@@ -202,9 +202,9 @@ bool saved_append(struct saved *saved, struct plan *plan, size_t index, size_t r
     while (defined && !plan->cases[defined - 1].saved)
         defined--;
     if (defined < plan->count)
-        json_object_set_new(line, "cases", json_array());
+        record_give(line, "cases", json_array());
     for (; defined < plan->count; defined++)
-        json_array_append_new(json_object_get(line, "cases"), define_case(plan, defined, NULL));
+        json_array_append_new(record_get(line, "cases"), define_case(plan, defined, NULL));
 
     if (item->status == STATUS_OK) {
         record_set_text(line, "status", "ok");

@@ -14,9 +14,9 @@ json_t *table_start(const struct plan *plan)
                                plan->experiment->name);
     json_object_update(result, plan->header);
     json_object_del(result, "cut_line");
-    json_object_set_new(result, "settings", plan_settings_record(plan));
-    json_object_set_new(result, "warnings", json_array());
-    json_object_set_new(result, "rows", json_array());
+    record_give(result, "settings", plan_settings_record(plan));
+    record_give(result, "warnings", json_array());
+    record_give(result, "rows", json_array());
     if (record_has(plan->header, "cut_line"))
         warn(result, WARNING_CUT_LINE, NULL,
              "the last line (%zu) of the file was cut, and is left out",
@@ -144,7 +144,7 @@ json_t *table_row(const struct plan *plan, size_t index, bool with_samples, json
         json_t *samples = json_array();
         for (size_t trial = 0; trial < item->trials; trial++)
             json_array_append_new(samples, case_sample(item, trial));
-        json_object_set_new(row, "samples", samples);
+        record_give(row, "samples", samples);
     }
     return row;
 }
@@ -164,8 +164,8 @@ void table_note(json_t *result, const char *format, ...)
     char *note = text_format_list(format, arguments);
     va_end(arguments);
     if (!record_has(result, "notes"))
-        json_object_set_new(result, "notes", json_array());
-    json_array_append_new(json_object_get(result, "notes"), value_of_text(note));
+        record_give(result, "notes", json_array());
+    json_array_append_new(record_get(result, "notes"), value_of_text(note));
     free(note);
 }
 
@@ -186,7 +186,7 @@ json_t *table_build(const struct plan *plan, bool with_samples)
         json_t *row = table_row(plan, i, with_samples, result);
         const bool foreign = plan->cases[i].experiment != plan->experiment;
         if (foreign && !record_has(result, "controls"))
-            json_object_set_new(result, "controls", json_array());
+            record_give(result, "controls", json_array());
         if (foreign)
             record_set_text(row, "experiment", plan->cases[i].experiment->name);
         /* Cases with a role are confirmed on fresh trials before anything rests on them. */

@@ -62,10 +62,10 @@ void warn(json_t *result, enum warning warning, const json_t *row, const char *f
     char *text = text_format_list(format, arguments);
     va_end(arguments);
     json_t *message = value_of_text(text);
-    json_t *entry = entry_for(json_object_get(result, "warnings"), warning_code(warning),
+    json_t *entry = entry_for(record_get(result, "warnings"), warning_code(warning),
                               json_string_value(message));
     if (row)
-        json_array_append(json_object_get(entry, "rows"), json_object_get(row, "id"));
+        json_array_append(record_get(entry, "rows"), record_get(row, "id"));
     json_decref(message);
     free(text);
 }

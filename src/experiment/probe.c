@@ -3,6 +3,7 @@
 #include "base/record.h"
 #include "engine/process.h"
 #include "experiment/experiments.h"
+#include "settings/settings.h"
 
 size_t probe_add(struct plan *plan, const struct experiment *experiment, const char *axis,
                  const char *value)

@@ -32,8 +32,8 @@ bool footprint_fits(const struct footprint *need, const struct trial *trial, con
         {resident, record_real(machine, "memory_available_bytes"), "memory", "the machine has"},
         {resident, record_real(machine, "cgroup_available_bytes"), "memory",
          "the cgroup's limit leaves"},
-        {resident, record_real(json_object_get(machine, "numa_available_bytes"), node), "memory",
-         "the node has"},
+        {resident, value_real(json_object_get(record_get(machine, "numa_available_bytes"), node)),
+         "memory", "the node has"},
         {mapped + need->hugetlb, record_real(machine, "address_limit_bytes"), "address space",
          "ulimit -v or -d leaves"},
         {mapped, record_real(machine, "commit_available_bytes"), "address space",
@@ -118,7 +118,7 @@ double surroundings_cpus(const json_t *axes, const json_t *machine)
 
 void surroundings_review_threads(const json_t *row, double threads, json_t *result)
 {
-    const json_t *machine = json_object_get(result, "machine");
+    const json_t *machine = record_get(result, "machine");
     const double cpus = surroundings_cpus(row, machine);
     const double quota = record_real(machine, "cpu_quota");
     if (threads > cpus)

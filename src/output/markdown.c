@@ -77,10 +77,9 @@ static bool write_markdown(FILE *stream, const struct page *page, struct error *
         if (record_has(block, "code")) {
             write_code(stream, record_text(block, "code"));
         } else if (record_has(block, "facts")) {
-            write_facts(stream, json_object_get(block, "facts"));
+            write_facts(stream, record_get(block, "facts"));
         } else if (record_has(block, "columns")) {
-            write_table(stream, page, json_object_get(block, "columns"),
-                        json_object_get(block, "rows"));
+            write_table(stream, page, record_get(block, "columns"), record_get(block, "rows"));
         } else {
             fputs(record_has(block, "heading") ? "### " : "", stream);
             write_escaped(stream,

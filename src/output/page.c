@@ -51,8 +51,8 @@ void page_text(struct page *page, const char *format, ...)
 void page_lead(struct page *page, const char *text)
 {
     add_block(page, "text", value_of_text(text));
-    json_object_set_new(json_array_get(page->blocks, json_array_size(page->blocks) - 1), "close",
-                        json_true());
+    record_give(json_array_get(page->blocks, json_array_size(page->blocks) - 1), "close",
+                json_true());
 }
 
 void page_code(struct page *page, const char *text)
@@ -72,7 +72,7 @@ void page_fact(struct page *page, const char *label, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     json_array_append_new(
-        json_object_get(last_block(page), "facts"),
+        record_get(last_block(page), "facts"),
         json_pack("{so so}", "label", value_of_text(label), "value", formatted(format, arguments)));
     va_end(arguments);
 }
@@ -108,7 +108,7 @@ char *cell_text(const json_t *value)
 
 char *page_cell(const struct page *page, const json_t *row, const char *column)
 {
-    const json_t *value = json_object_get(row, column);
+    const json_t *value = record_get(row, column);
     const char *suffix = strstr(column, "_interval");
     if (suffix && !value)
         return interval_text(row, column, (int)(suffix - column));

@@ -354,7 +354,7 @@ static bool write_svg(FILE *stream, const struct page *page, struct error *error
     const struct canvas canvas = {.stream = stream,
                                   .page = page,
                                   .plot = plot,
-                                  .rows = json_object_get(page->result, "rows"),
+                                  .rows = record_get(page->result, "rows"),
                                   .value = plot->value,
                                   .low = text_format("%s_low", plot->value),
                                   .high = text_format("%s_high", plot->value)};

@@ -96,7 +96,7 @@ static void read_cpus(json_t *machine, const char *status)
     record_give_text(machine, "microcode", field_text(cpuinfo, "microcode"));
     char *flags = field_text(cpuinfo, "flags");
     if (flags)
-        json_object_set_new(machine, "virtual", json_boolean(text_among("hypervisor", flags)));
+        record_set_flag(machine, "virtual", text_among("hypervisor", flags));
 
     char *online = sys_read("/sys/devices/system/cpu/online");
     char *allowed = field_text(status, "Cpus_allowed_list");
@@ -128,18 +128,20 @@ static void read_nodes(json_t *machine)
     json_t *available = json_object();
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *node = array_text(names, i) + strlen("node");
-        record_give_text(cpus, node, sys_read("/sys/devices/system/node/node%s/cpulist", node));
+        json_object_set_new(
+            cpus, node,
+            value_taking_text(sys_read("/sys/devices/system/node/node%s/cpulist", node)));
         char *meminfo = sys_read("/sys/devices/system/node/node%s/meminfo", node);
-        record_set_real(available, node,
-                        node_field(meminfo, node, "MemFree") +
-                            node_field(meminfo, node, "Inactive(file)") +
-                            node_field(meminfo, node, "Active(file)"));
+        json_object_set_new(available, node,
+                            value_of_real(node_field(meminfo, node, "MemFree") +
+                                          node_field(meminfo, node, "Inactive(file)") +
+                                          node_field(meminfo, node, "Active(file)")));
         free(meminfo);
     }
     if (json_array_size(names))
         record_set_count(machine, "numa_nodes", json_array_size(names));
-    json_object_set_new(machine, "numa_cpus", cpus);
-    json_object_set_new(machine, "numa_available_bytes", available);
+    record_give(machine, "numa_cpus", cpus);
+    record_give(machine, "numa_available_bytes", available);
     record_set_real(machine, "numa_balancing", sys_number("/proc/sys/kernel", "numa_balancing"));
     json_decref(names);
 }
@@ -158,7 +160,7 @@ static void read_balloon(json_t *machine)
         free(features);
         free(device);
     }
-    json_object_set_new(machine, "free_page_reporting", json_boolean(reporting));
+    record_set_flag(machine, "free_page_reporting", reporting);
     json_decref(devices);
 }
 
@@ -171,7 +173,7 @@ static void read_thp(json_t *machine, const char *status)
     record_give_text(machine, "thp_shmem", selected_word(sys_read(THP "/shmem_enabled")));
     const double allowed = field_number(status, "THP_enabled");
     if (!isnan(allowed))
-        json_object_set_new(machine, "thp_process", json_boolean(allowed != 0));
+        record_set_flag(machine, "thp_process", allowed != 0);
 
     json_t *names = sys_list(THP, "hugepages-");
     json_t *sizes = json_object();
@@ -184,9 +186,9 @@ static void read_thp(json_t *machine, const char *status)
         /* The mode of the full size overrides the general one. */
         if (strtod(size, NULL) * 1024 == bytes && strcmp(mode, "inherit") != 0)
             record_set_text(machine, "thp_enabled", mode);
-        record_give_text(sizes, size, mode);
+        json_object_set_new(sizes, size, value_taking_text(mode));
     }
-    json_object_set_new(machine, "thp_sizes", sizes);
+    record_give(machine, "thp_sizes", sizes);
     json_decref(names);
 }
 
@@ -204,10 +206,11 @@ static void read_hugetlb(json_t *machine, const char *meminfo)
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = array_text(names, i);
         char *pool = text_format("/sys/kernel/mm/hugepages/%s", name);
-        record_set_real(pools, name + strlen("hugepages-"), sys_number(pool, "nr_hugepages"));
+        json_object_set_new(pools, name + strlen("hugepages-"),
+                            value_of_real(sys_number(pool, "nr_hugepages")));
         free(pool);
     }
-    json_object_set_new(machine, "hugetlb_pools", pools);
+    record_give(machine, "hugetlb_pools", pools);
     json_decref(names);
 }
 
@@ -256,7 +259,7 @@ json_t *machine_read(void)
     read_hugetlb(machine, meminfo);
     read_limits(machine, meminfo);
     record_give_text(machine, "mitigation_parameters", mitigations_boot_parameters());
-    json_object_set_new(machine, "mitigations", mitigations_read());
+    record_give(machine, "mitigations", mitigations_read());
     free(meminfo);
     free(status);
     return machine;

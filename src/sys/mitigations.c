@@ -59,7 +59,7 @@ json_t *mitigations_read(void)
     json_t *names = sys_list(VULNERABILITIES, "");
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = array_text(names, i);
-        record_give_text(states, name, sys_read(VULNERABILITIES "/%s", name));
+        json_object_set_new(states, name, value_taking_text(sys_read(VULNERABILITIES "/%s", name)));
     }
     json_decref(names);
     return states;

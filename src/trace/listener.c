@@ -30,8 +30,8 @@ bool listener_open(struct listener *listener, uint64_t measured_bytes, json_t *v
         return false;
     ledger->measured_bytes = measured_bytes;
     ledger->start_ns = clock_ns();
-    *listener =
-        (struct listener){ledger, listen_for_complaints(record_text(variables, LEDGER_VARIABLE))};
+    *listener = (struct listener){
+        ledger, listen_for_complaints(value_string(json_object_get(variables, LEDGER_VARIABLE)))};
     return environment_preload_module(variables, PRELOAD_LIBRARY, error);
 }
 

@@ -1,5 +1,6 @@
 #include "trace/merge.h"
 
+#include "base/record.h"
 #include "engine/table.h"
 #include "experiment/experiments.h"
 #include "trace/totals.h"
@@ -10,7 +11,7 @@ struct plan *traces_merge(struct plan *const *plans, size_t count)
         plan_new(&experiment_trace, json_copy(plans[0]->header), plan_settings_record(plans[0]));
     json_t *totals = json_object();
     for (size_t p = 0; p < count; p++) {
-        json_object_set(merged->header, "cut_line", json_object_get(plans[p]->header, "cut_line"));
+        json_object_set(merged->header, "cut_line", record_get(plans[p]->header, "cut_line"));
         for (size_t i = 0; i < plans[p]->count; i++)
             if (plans[p]->cases[i].experiment == &experiment_trace && plans[p]->cases[i].trials)
                 totals_add(totals, table_lone_row(plans[p], i));

@@ -56,7 +56,7 @@ json_t *replay_saved(const char *path, bool all, struct error *error)
         return NULL;
     json_t *shapes = json_array();
     json_t *result = plan->experiment == &experiment_trace ? table_build(plan, false) : NULL;
-    const json_t *rows = json_object_get(result, "rows");
+    const json_t *rows = record_get(result, "rows");
     for (size_t i = 0; all && i < json_array_size(rows) && json_array_size(shapes) < REPLAYED_MOST;
          i++)
         json_array_append_new(shapes, replay_row(json_array_get(rows, i)));

@@ -31,7 +31,7 @@ void tracing_write(const struct tracing *tracing, json_t *result)
         [SILENT_OTHERWISE] = "NO CALL WAS SEEN. If the program does multiply matrices, its BLAS is "
                              "probably static, or a launcher cleared the environment",
     };
-    json_object_set_new(result, "summary", summary_record(tracing));
+    record_give(result, "summary", summary_record(tracing));
     if (tracing->unobserved)
         warn(result, WARNING_UNOBSERVED, NULL, "%s", tracing->unobserved);
     if (tracing->silence != CALLS_SEEN)

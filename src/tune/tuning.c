@@ -49,7 +49,7 @@ static enum tuning_outcome decide(const struct plan *plan, struct tuning *tuning
 struct tuning tuning_of(const struct plan *plan)
 {
     struct tuning tuning = {.ranked = heap_array(plan->count, sizeof *tuning.ranked),
-                            .program = json_object_get(plan->header, "program")};
+                            .program = record_get(plan->header, "program")};
     for (size_t i = 0; i < plan->count; i++)
         if (tune_role_is(&plan->cases[i], TUNE_PLAIN) ||
             tune_role_is(&plan->cases[i], TUNE_CANDIDATE))
@@ -76,11 +76,10 @@ static json_t *best_record(const struct tuning *tuning)
 
 void tuning_write(const struct tuning *tuning, const struct plan *plan, json_t *result)
 {
-    const json_t *rows = json_object_get(result, "rows");
+    const json_t *rows = record_get(result, "rows");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *prefix = plan_case_settings(plan, i).prefix;
         json_object_set(json_array_get(rows, i), "command", prefix ? prefix : json_null());
     }
-    json_object_set_new(result, "best",
-                        tuning->outcome == TUNING_BEST ? best_record(tuning) : json_null());
+    record_give(result, "best", tuning->outcome == TUNING_BEST ? best_record(tuning) : json_null());
 }

@@ -26,7 +26,7 @@ static void view_joined(const struct comparison *comparison, struct page *page)
 {
     const struct experiment *experiment = comparison->question->experiment;
     const json_t *across = comparison->question->across;
-    const json_t *rows = json_object_get(page->result, "rows");
+    const json_t *rows = record_get(page->result, "rows");
     const char *metric = experiment->metrics[0].name;
     json_t *lines = json_array();
     for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -56,7 +56,7 @@ static void view_joined(const struct comparison *comparison, struct page *page)
     if (json_array_size(lines)) {
         view_constants(experiment, page, rows);
         page_table(page, json_incref(page->columns_chosen ? page->columns : columns),
-                   page->columns_chosen ? json_object_get(page->result, "rows") : lines);
+                   page->columns_chosen ? record_get(page->result, "rows") : lines);
         page_text(page, "A speedup above 1 is better than side 1, whose figure is base_%s.",
                   metric);
     }
@@ -69,11 +69,11 @@ static void view_joined(const struct comparison *comparison, struct page *page)
 
 static void view_unmatched(const struct experiment *experiment, struct page *page)
 {
-    json_t *unmatched = json_object_get(page->result, "unmatched");
+    json_t *unmatched = record_get(page->result, "unmatched");
     if (!json_array_size(unmatched))
         return;
     json_t *everything = json_copy(unmatched);
-    json_array_extend(everything, json_object_get(page->result, "rows"));
+    json_array_extend(everything, record_get(page->result, "rows"));
     json_t *columns = view_varying_axes(experiment, everything);
     json_array_insert_new(columns, 0, json_string("source"));
     add_column(columns, "", "missing_from");

@@ -8,10 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static char *field_in_words(const json_t *record, const char *key, bool bytes)
+static char *in_words(const json_t *value, bool bytes)
 {
-    return bytes && record_has(record, key) ? text_copy(text_size(record_real(record, key)).text)
-                                            : cell_text(json_object_get(record, key));
+    return bytes && json_is_number(value) ? text_copy(text_size(value_real(value)).text)
+                                          : cell_text(value);
 }
 
 static void view_fact(struct page *page, const json_t *machine, const struct machine_fact *fact)
@@ -25,11 +25,11 @@ static void view_fact(struct page *page, const json_t *machine, const struct mac
             page_fact(page, fact->label, "unknown");
         return;
     }
-    char *text = json_is_object(value) ? text_copy("") : field_in_words(machine, fact->key, bytes);
+    char *text = json_is_object(value) ? text_copy("") : in_words(value, bytes);
     const char *name;
     json_t *part;
     json_object_foreach (value, name, part) {
-        char *words = field_in_words(value, name, bytes);
+        char *words = in_words(part, bytes);
         if (strcmp(words, "Not affected") != 0)
             text_add(&text, strcmp(fact->key, "mitigations") == 0 ? ". " : ", ", "%s: %s", name,
                      words);
@@ -58,11 +58,11 @@ void view_provenance(struct page *page)
     const json_t *result = page->result;
     if (record_has(result, "machine") && !page->shows_machine) {
         page_heading(page, "Machine");
-        view_machine(page, json_object_get(result, "machine"));
+        view_machine(page, record_get(result, "machine"));
     }
     page_text(page, "Measured by gemmfault %s, %s, with:", record_text(result, "tool_version"),
               record_text(result, "date"));
-    char *command = value_command(json_object_get(result, "invocation"));
+    char *command = value_command(record_get(result, "invocation"));
     page_code(page, command);
     free(command);
 }

@@ -83,7 +83,7 @@ static char *title_of(const struct experiment *experiment, const json_t *rows)
 void view_bars(const struct experiment *experiment, struct page *page, json_t *names)
 {
     page->plot = (struct plot){
-        .title = title_of(experiment, json_object_get(page->result, "rows")),
+        .title = title_of(experiment, record_get(page->result, "rows")),
         .value = experiment->metrics[0].name,
         .label = experiment->main_label,
         .phases = value_of_spaced(experiment->phases),
@@ -93,7 +93,7 @@ void view_bars(const struct experiment *experiment, struct page *page, json_t *n
 
 void view_plot(const struct experiment *experiment, struct page *page)
 {
-    const json_t *rows = json_object_get(page->result, "rows");
+    const json_t *rows = record_get(page->result, "rows");
     view_bars(experiment, page, view_varying_axes(experiment, rows));
     const char *request = page->plot_request ? page->plot_request : "";
     const char *axis =

@@ -77,7 +77,7 @@ static void view_memory(struct page *page, const json_t *row)
 
 void view_run(const struct plan *plan, struct page *page)
 {
-    const json_t *row = json_array_get(json_object_get(page->result, "rows"), 0);
+    const json_t *row = json_array_get(record_get(page->result, "rows"), 0);
     if (page->columns_chosen || !row_is_ok(row)) {
         if (!plan->settings.quiet)
             view_table(plan, page);

@@ -58,7 +58,7 @@ void view_reasons(struct page *page, const json_t *rows)
         char *key = text_format("%s: %s", record_text(row, "status"), record_text(row, "reason"));
         if (!json_object_get(by_reason, key))
             json_object_set_new(by_reason, key, json_array());
-        json_array_append(json_object_get(by_reason, key), json_object_get(row, "id"));
+        json_array_append(json_object_get(by_reason, key), record_get(row, "id"));
         free(key);
     }
     const char *reason;
@@ -91,7 +91,7 @@ void view_constants(const struct experiment *experiment, struct page *page, cons
 
 void view_cases(const struct experiment *experiment, struct page *page, const char *tail)
 {
-    json_t *rows = json_object_get(page->result, "rows");
+    json_t *rows = record_get(page->result, "rows");
     view_constants(experiment, page, rows);
     json_t *varying = view_varying_axes(experiment, rows);
 
@@ -111,7 +111,7 @@ void view_cases(const struct experiment *experiment, struct page *page, const ch
 void view_table(const struct plan *plan, struct page *page)
 {
     const struct experiment *experiment = plan->experiment;
-    const json_t *rows = json_object_get(page->result, "rows");
+    const json_t *rows = record_get(page->result, "rows");
     const char *main_metric = experiment->metrics[0].name;
     const bool compared = rows_first_with(rows, "baseline_id") != NULL;
     /* The verdict comes before the evidence, so that it stays in the first panel of a wide table.
@@ -142,7 +142,7 @@ void view_table(const struct plan *plan, struct page *page)
     for (const struct option_spec *const *each = experiment->axes; *each; each++)
         if ((*each)->remark && rows_vary(rows, (*each)->name))
             page_text(page, "%s", (*each)->remark);
-    const json_t *notes = json_object_get(page->result, "notes");
+    const json_t *notes = record_get(page->result, "notes");
     for (size_t i = 0; i < json_array_size(notes); i++)
         page_text(page, "%s", array_text(notes, i));
     view_plot(experiment, page);

@@ -90,7 +90,7 @@ static void view_summary(const struct tracing *tracing, struct page *page)
 void view_tracing(const struct tracing *tracing, struct page *page)
 {
     const struct plan *plan = tracing->plan;
-    json_t *rows = json_object_get(page->result, "rows");
+    json_t *rows = record_get(page->result, "rows");
     if (json_array_size(rows))
         view_shapes(plan, page, rows);
     else

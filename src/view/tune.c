@@ -10,7 +10,7 @@
 
 static void view_ranking(const struct tuning *tuning, struct page *page)
 {
-    const json_t *rows = json_object_get(page->result, "rows");
+    const json_t *rows = record_get(page->result, "rows");
     json_t *ranked = json_array();
     for (size_t i = 0; i < tuning->count; i++)
         json_array_append(ranked, json_array_get(rows, tuning->ranked[i].index));

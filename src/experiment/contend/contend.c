@@ -135,7 +135,7 @@ static bool run(const struct trial *trial, json_t *sample, struct error *error)
     record_set_real(sample, "syscall_spins", lock_syscall_in_spins());
     const bool ran = callers_run(&callers, sample, error);
     if (work->uses_blas)
-        json_object_set_new(sample, "verified", json_true());
+        record_give(sample, "verified", json_true());
     if (place.pool && allocator->count_up && !callers.as_processes)
         allocator->count_up(place.pool, sample);
     pool_close(place.pool);
@@ -161,7 +161,7 @@ static void review(json_t *row, json_t *result)
 static void conclude(const struct settings *settings, json_t *result)
 {
     (void)settings;
-    const json_t *rows = json_object_get(result, "rows");
+    const json_t *rows = record_get(result, "rows");
     double *costs = heap_array(json_array_size(rows), sizeof *costs);
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(rows); i++)

@@ -130,12 +130,12 @@ static const struct metric metrics[] = {
 
 void gemm_like_numpy(json_t *case_axes, const json_t *given)
 {
-    if (!json_object_get(given, "type"))
+    if (!record_get(given, "type"))
         record_set_text(case_axes, "type", "d");
-    if (!json_object_get(given, "alloc"))
+    if (!record_get(given, "alloc"))
         record_set_text(case_axes, "alloc", "malloc");
     const struct shape shape = shape_of(case_axes);
-    if (!json_object_get(given, "huge"))
+    if (!record_get(given, "huge"))
         record_set_text(case_axes, "huge",
                         shape_output_extent(&shape) >= 0x1p22 ? "yes" : "system");
 }
@@ -173,7 +173,7 @@ const char *gemm_huge_shortfall(const json_t *row, const json_t *machine)
 
 static void review(json_t *row, json_t *result)
 {
-    const json_t *machine = json_object_get(result, "machine");
+    const json_t *machine = record_get(result, "machine");
     const struct shape shape = shape_of(row);
     const double nanoseconds = record_real(row, "ms") * 1e6;
     if (record_is(row, "writer", "blas"))

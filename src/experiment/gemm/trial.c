@@ -373,7 +373,7 @@ static void report(struct bench *bench, json_t *sample)
     record_set_real(sample, "peak_rss_mib", usage_peak_mib());
     record_set_count(sample, "checked_calls", bench->checked);
     if (bench->checked)
-        json_object_set_new(sample, "verified", json_true());
+        record_give(sample, "verified", json_true());
     record_set_real(
         sample, "bimodal_calls",
         is_bimodal(bench->call_ns, bench->calls < CALLS_KEPT ? bench->calls : CALLS_KEPT));

@@ -69,9 +69,9 @@ static void report_calls(const struct gpu_scene *scene, json_t *sample)
         record_set_real(sample, names[phase],
                         (double)all.phase_ns[phase] / 1e3 / (double)all.counted_calls);
     record_set_count(sample, "frees", all.frees);
-    json_object_set_new(sample, "verified", json_true());
+    record_give(sample, "verified", json_true());
     if (scene->times_calls)
-        json_object_set_new(sample, "api_stats", device_call_table(&scene->device, all.call_times));
+        record_give(sample, "api_stats", device_call_table(&scene->device, all.call_times));
 }
 
 static bool report_memory(struct gpu_scene *scene, bool async, json_t *sample, struct error *error)

@@ -89,13 +89,12 @@ static json_t *find_crossover(const json_t *group, const json_t *machine)
             ? "this machine has too few CPUs to show one"
             : "it takes --busy of 2 and more, each with a CPU";
     return json_pack("{so so sO}", "busy", value_of_real(reason ? (double)NAN : from), "reason",
-                     value_of_text(reason), "row_id",
-                     json_object_get(json_array_get(group, 0), "id"));
+                     value_of_text(reason), "row_id", record_get(json_array_get(group, 0), "id"));
 }
 
 void ipi_conclude(const struct settings *settings, json_t *result)
 {
-    const json_t *rows = json_object_get(result, "rows");
+    const json_t *rows = record_get(result, "rows");
     const char *key;
     json_t *group;
     json_t *groups = group_rows(rows, "busy");
@@ -106,10 +105,9 @@ void ipi_conclude(const struct settings *settings, json_t *result)
     json_t *crossovers = json_array();
     groups = group_rows(rows, "busy method");
     json_object_foreach (groups, key, group)
-        json_array_append_new(crossovers,
-                              find_crossover(group, json_object_get(result, "machine")));
+        json_array_append_new(crossovers, find_crossover(group, record_get(result, "machine")));
     json_decref(groups);
-    json_object_set_new(result, "crossovers", crossovers);
+    record_give(result, "crossovers", crossovers);
     for (size_t i = 0; i < json_array_size(crossovers); i++) {
         const json_t *crossover = json_array_get(crossovers, i);
         char *where = json_array_size(crossovers) > 1

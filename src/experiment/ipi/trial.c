@@ -231,7 +231,7 @@ static bool measure(struct scene *scene, const struct trial *trial, struct error
     const pid_t unrelated = watched ? start_unrelated(scene->bystander, busy) : 0;
     if (unrelated < 0)
         return FAIL(error, "cannot start the unrelated process: %s", strerror(errno));
-    json_object_set_new(scene->sample, "own_cpus", json_boolean(busy < cpus_usable()));
+    record_set_flag(scene->sample, "own_cpus", busy < cpus_usable());
     /* Each bystander takes the place of the last busy thread. */
     scene->bystanding_member = watched ? busy : 0;
     bool measured = play(scene, busy, sleeping, send_within, error);

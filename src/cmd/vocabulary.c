@@ -1,0 +1,59 @@
+#include "cmd/vocabulary.h"
+
+#include "base/heap.h"
+#include "base/keys.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "cmd/arguments.h"
+#include "experiment/experiments.h"
+#include "sys/machine.h"
+
+#include <stdlib.h>
+
+/* Those that no table of options, metrics, settings or machine facts has already. */
+static const char *const others[] = {
+    /* A saved file, and the pipe to a trial. */
+    "format_version tool_version command invocation date experiment machine program cut_line",
+    "plan settings axes cases extra role optional round elapsed_seconds sample reply",
+    /* Any result. */
+    "rows samples controls notes warnings code message",
+    /* The conclusions and their tables. */
+    "cost given_ms resident_ms slowdown findings rank cost_ms cost_rows cost_roles remedies",
+    "extra_mib recycles note value pays pays_from pays_to stops_below stops_above",
+    "best plain_peak_rss_mib",
+    "summary runs call_seconds call_share call_faults run_seconds run_faults outside_faults",
+    "source side sides unmatched missing_from differences row_id",
+    "crossovers feature call share total_ms mean_us min_us max_us sd_us",
+    /* The blocks of a page. */
+    "heading text close facts label",
+};
+
+static void declare_columns(const struct experiment *experiment)
+{
+    json_t *columns = experiment_columns(experiment);
+    for (size_t i = 0; i < json_array_size(columns); i++) {
+        /* compare sets the first side's value beside the others. */
+        char *keys = text_format("%s base_%s", array_text(columns, i), array_text(columns, i));
+        keys_declare(keys);
+        free(keys);
+    }
+    json_decref(columns);
+}
+
+void vocabulary_declare(void)
+{
+    for (const struct command *const *command = commands; *command; command++) {
+        const struct option_spec **options = command_options(*command);
+        for (size_t i = 0; options[i]; i++)
+            keys_declare(options[i]->name);
+        free(options);
+    }
+    for (const struct experiment *const *experiment = experiments; *experiment; experiment++)
+        declare_columns(*experiment);
+    for (size_t i = 0; settings_key(i); i++)
+        keys_declare(settings_key(i));
+    for (const struct machine_fact *fact = machine_facts; fact->key; fact++)
+        keys_declare(fact->key);
+    for (size_t i = 0; i < LENGTH(others); i++)
+        keys_declare(others[i]);
+}
