@@ -13,7 +13,7 @@ count=0
 skipping=
 LIB=/usr/lib/$(uname -m)-linux-gnu
 PAGE=$(getconf PAGESIZE)
-export LIB PAGE
+export LIB PAGE GEMMFAULT_CHECK_KEYS=1
 
 # check NAME COMMAND...: passes if the command succeeds.
 check() {
@@ -82,13 +82,11 @@ with_huge_pages() {
     given "no transparent huge pages of 2 MiB" thp_mode 'always|madvise'
     given "no transparent huge pages of 2 MiB" grep -qx 2097152 /sys/kernel/mm/transparent_hugepage/hpage_pmd_size
 }
-threads_race() {
-    gemmfault run --writer shared -t 2 --huge no --trials 3 -r 8 --format json >race.json &&
-        jq -e '.rows[0] | .faults > 1.3 * .pages' race.json
-}
+# machine QUESTION: see helpers/machine.c.
+machine() { { [ -x machine ] || build machine machine.c -pthread; } && ./machine "$1"; }
 with_two_cpus() {
     given "fewer than two CPUs" test "$(nproc)" -ge 2
-    given "two threads do not run at once here" threads_race
+    given "two threads do not run at once here" machine parallel
 }
 
 # build OUTPUT SOURCE [FLAG...]: compiles a helper from tests/helpers.

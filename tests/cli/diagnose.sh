@@ -28,14 +28,20 @@ check "a malloc that recycles: not-faults" found not-faults
 counts -s 300 -t $(($(nproc) + 1))
 check "too many threads: oversubscribed" found oversubscribed
 
-json diagnose -t 1 -s 700 -k 2 --beta 1 --huge no --time-limit 10 --boundary threads --save run.jsonl
+# This BLAS dawdles in any call that faults, so that a prefault must win.
+build fake.so fake_blas.c -shared -fPIC
+json diagnose -T d -t 1 -s 100 -k 2 -r 2 --beta 1 --huge no --blas ./fake.so --env FAKE_BLAS=dawdles --time-limit 2 --boundary size --save run.jsonl
 cp out live.json
-check "a remedy rests on trials that did not pick it" holds '.remedy as $r | $r == null or
-    ($r.speedup_low > 1 and (.rows[$r.id - 1] | .role == "confirm" and .speedup == $r.speedup) and .boundary.pays_from == 1)'
+check "the cost is found, in figures that agree" holds '.cost | .slowdown_low > 2 and (.given_ms / .resident_ms / .slowdown | near(1; 1e-9))'
+check "a prefault is recommended" holds '.remedy.options[0] == "--prefault" and .remedy.speedup_low > 2 and .remedy.fix[3] == .remedy.options[1]'
+check "...on trials that did not pick it" holds '.remedy as $r | .rows[$r.id - 1] | .role == "confirm" and .speedup == $r.speedup and .trials >= 12'
+check "remedies come fastest first" holds '[.remedies[].speedup] | length > 3 and . == (sort | reverse)'
+check "the boundary is walked both ways" holds '.boundary | .pays_from < 100 and .pays_to > 100 and ([.points[].value] | . == sort)'
 json report run.jsonl
 check "a saved diagnosis reports the same" diff <(jq -S '[.findings[].code, .remedy.options]' live.json) <(jq -S '[.findings[].code, .remedy.options]' out)
 gf report run.jsonl
 check "text fits 100 columns" fits
+check "...and gives the remedy" printed '^Remedy: --prefault'
 gf report run.jsonl --format markdown
 check "Markdown is a whole bug report" test "$(grep -cE '^(### (Findings|Machine)|gemmfault diagnose)' out)" = 3
 mapfile -t options < <(jq -r '.remedies[].options | join(" ")' live.json)
@@ -58,7 +64,7 @@ check "-H with two threads: page-race" when_quiet found page-race
 counts -t 2 -HM
 check "...but not after a memset" not_found page-race
 counts -t 1 -H --alloc shm -s 600
-given "shared memory gets huge pages here" holds '.rows[0].huge_share == 0'
+given "shared memory gets huge pages here" fails grep -qE '^[^ ]+ /dev/shm .*huge=[awi]|\[force\]' /proc/mounts /sys/kernel/mm/transparent_hugepage/shmem_enabled
 check "no-huge-pages says why" found no-huge-pages '.summary | test("mount")'
 always
 

@@ -11,7 +11,7 @@ given "no CUDA toolkit was found" test -e "$builddir/gemmfault-cuda.so"
 attempt env CUDA_VISIBLE_DEVICES= gemmfault gpu
 check "without a device too" exited 3 'no usable CUDA device|cannot load the CUDA module'
 attempt readelf -d "$builddir/gemmfault"
-check "the program itself does not link CUDA" fails printed 'cuda|cublas'
+check "the program itself does not link CUDA" test "$(grep -c 'NEEDED.*libc\.' out) $(grep -cE 'NEEDED.*(cuda|cublas)' out)" = '1 0'
 
 # shellcheck disable=SC2046 # Several words.
 [ -n "$skipping" ] || build cuda.so fake_cuda.c -shared -fPIC -pthread $(sed -n 's/^CUDA_CPPFLAGS = //p' "$builddir/Makefile")

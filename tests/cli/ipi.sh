@@ -6,6 +6,13 @@
 # sent METHOD BUSY CONDITION: on the interrupts for each operation.
 sent() { holds "any(.rows[]; .method == \"$1\" and .busy == $2 and (.ipis | $3))"; }
 
+shootdowns() { awk '/TLB shootdowns/ { for (i = 2; i <= NF; i++) sum += $i } END { printf "%.0f", sum }' /proc/interrupts; }
+shoots_down() {
+    local before
+    before=$(shootdowns)
+    machine shootdowns && [ $(($(shootdowns) - before)) -gt 1000 ]
+}
+
 json ipi --method signal --busy 0,1 --sleeping 0,3 --trials 1 --seconds 0.01
 check "every thread answers every signal, sleeping ones too" holds '[.rows[].answers] == [0, 3, 1, 4]'
 json ipi --method syscall --busy "$(nproc)" --trials 1 --seconds 0.01
@@ -14,7 +21,8 @@ check "...and warned of" warned oversubscribed
 
 with_two_cpus
 json ipi --busy 0,1 --trials 5 --seconds 0.02
-given "interrupts are not counted here, or a barrier is refused" holds 'all(.rows[]; .ipis != null)'
+given "interrupts are not counted here" grep -q 'Function call interrupts' /proc/interrupts
+given "the kernel refuses a barrier" machine barriers
 for method in membarrier single adaptive global; do
     check "$method reaches the busy thread, with about one interrupt" when_quiet sent $method 1 '. > 0.7 and . < 1.3'
     check "$method sends about none to no thread" when_quiet sent $method 0 '. < 0.1'
@@ -22,7 +30,7 @@ done
 check "an empty call sends none" when_quiet sent syscall 1 '. < 0.1'
 check "the added cost of a thread is the slope" holds '.rows[1].us_per_busy - (.rows[1].us - .rows[0].us) | near(0; 1e-6)'
 check "no crossover is claimed from one busy thread" holds '.crossovers[0].busy == null and (.notes | join(" ") | test("not comparable"))'
-given "this CPU flushes its TLB without interrupts" holds 'any(.rows[]; .tlb_ipis > 0.1)'
+given "this CPU flushes its TLB without interrupts" shoots_down
 for method in mprotect munmap dontneed cow; do
     check "$method shoots down the busy thread's TLB" when_quiet sent $method 1 '. > 0.7 and . < 1.3'
     check "$method does not when alone" when_quiet sent $method 0 '. < 0.1'

@@ -71,7 +71,7 @@ check "every type, layout and transposition verifies" holds '(.rows | length) ==
 json sweep -s 90 --beta 1 --alloc arena,mmap,malloc,calloc,aligned,shm,reuse --start fresh,resident --prefault none,touch,populate,parallel --trials 1 -r 3
 check "C's contents are defined and kept under every allocator" holds 'all(.rows[]; .verified)'
 
-given "the kernel refuses NUMA policies here" gemmfault run -s 8 --numa local --trials 1 -r 1
+given "the kernel refuses NUMA policies here" machine numa
 once -s 256 --numa node:0
 check "pages land on the node that was asked for" row '.nodes == "0:100%" and .remote_share == 0'
 always

@@ -35,7 +35,11 @@ build fake.so fake_blas.c -shared -fPIC
 gf sweep "${tiny[@]}" -T d --blas ./fake.so --env none --env FAKE_BLAS=nan --trials 1
 check "it exits 1 if a row failed" exited 1
 json sweep "${tiny[@]}" --mitigate system,ssb --trials 1
-check "a mitigation is read back, or is unsupported" holds '.rows[1] | (.speculation // "" | test("ssb=on")) or .status == "unsupported"'
+if grep -q 'Store_Bypass:.thread vulnerable' /proc/self/status; then
+    check "a mitigation is read back" holds '.rows[1].speculation | test("ssb=on")'
+else
+    check "a mitigation that a thread cannot choose is unsupported" holds '[.rows[].status] == ["ok", "unsupported"]'
+fi
 
 cpus=$(nproc)
 json sweep -s 32 -r 2 -t $((cpus + 1)),$((cpus + 6)) -k 1,2 --trials 1

@@ -5,7 +5,7 @@
 
 cat >program <<'END'
 #!/bin/sh
-echo run >>runs
+echo "run $LD_PRELOAD" >>runs
 cat
 case $GLIBC_TUNABLES in
 *mmap_max*hugetlb*) exit 3 ;;
@@ -26,19 +26,20 @@ check "--prepare comes before every run" test "$(wc -l <prepared)" = "$(wc -l <r
 check "a candidate that fails is disqualified" reason glibc-keep-huge 'status 3'
 check "so is one that fails --check" reason glibc-keep '--check'
 check "and one that hangs" reason glibc-huge timeout
-check "a winner rests on fresh runs" holds '.best as $b | $b == null or any(.rows[]; .role == "confirm" and .speedup == $b.speedup and .trials >= 8 and .verdict == "faster")'
-
+check "the candidate that skips the sleep wins" holds '.best.candidate == "numpy-no-huge" and .best.command == ["env", "NUMPY_MADVISE_HUGEPAGE=0"]'
+check "...on fresh runs" holds '.best as $b | any(.rows[]; .role == "confirm" and .speedup == $b.speedup and .trials >= 8 and .verdict == "faster")'
+check "fix reached the program" grep -q 'libgemmfault-recycle.so' runs
+gf report tune.jsonl
+check "the table starts with the fastest, and ends with those that failed" test "$(awk '/^ *[0-9]+ / { print $2 }' out | sed -n '1p; $p' | xargs)" = 'numpy-no-huge glibc-keep-huge'
 # The same run with constructed times.
 retimed() {
     jq -c --argjson confirmed "$1" 'if .sample then .sample.seconds = (if .id == 9 then $confirmed else 1 end) + .round / 1000 else . end' tune.jsonl >retimed.jsonl
     jq -c 'if .cases then .cases[1] |= (.axes.candidate = "numpy-no-huge" | .extra.prefix = ["env", "A=a b"]) else . end' retimed.jsonl
 }
-given "no candidate reached the confirmation" holds '.rows[8].role == "confirm"'
 gf report <(retimed 0.5)
 check "the line to paste is quoted for a shell" grep -qF "env 'A=a b' ./program 'it'\\''s'" out
 json report <(retimed 1)
 check "a leader that is not confirmed is not recommended" holds '.best == null'
-always
 
 : >runs
 refuses 1 'status 5: broken' tune -- sh -c 'echo >>runs; echo broken >&2; exit 5' </dev/null

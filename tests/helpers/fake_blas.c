@@ -4,6 +4,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 double scipy_ddot_64_(const int64_t *n, const double *x, const int64_t *step_x, const double *y,
                       const int64_t *step_y)
@@ -20,6 +22,13 @@ static int mode_is(const char *mode)
     return chosen && strcmp(chosen, mode) == 0;
 }
 
+static long faults_so_far(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_minflt;
+}
+
 void scipy_dgemm_64_(const char *trans_a, const char *trans_b, const int64_t *m, const int64_t *n,
                      const int64_t *k, const double *alpha, const double *a, const int64_t *lda,
                      const double *b, const int64_t *ldb, const double *beta, double *c,
@@ -29,6 +38,7 @@ void scipy_dgemm_64_(const char *trans_a, const char *trans_b, const int64_t *m,
         raise(SIGSEGV);
     if (mode_is("idle"))
         return;
+    const long faults = faults_so_far();
     const double keep = mode_is("no-beta") ? 0 : *beta;
     for (int64_t j = 0; j < *n; j++) {
         for (int64_t i = 0; i < *m; i++) {
@@ -39,6 +49,8 @@ void scipy_dgemm_64_(const char *trans_a, const char *trans_b, const int64_t *m,
             c[i + j * *ldc] = *alpha * sum + (keep != 0 ? keep * c[i + j * *ldc] : 0);
         }
     }
+    if (mode_is("dawdles") && faults_so_far() > faults)
+        usleep(10000);
     if (mode_is("one-element"))
         c[*m / 2 + (*n - 1) * *ldc] += 1e-6;
     if (mode_is("nan"))

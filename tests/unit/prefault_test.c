@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 static bool holds_element(const struct region *region, const char *from, const char *to)
 {
@@ -62,20 +63,20 @@ static void test_refusal(const struct prefault *method)
 
 static void test_huge_share(void)
 {
-    const size_t huge = huge_page_size();
-    if (huge != 2 << 20) {
-        tap_skip("huge-page share", "no huge pages of 2 MiB");
-        return;
-    }
+    const size_t huge = 2 << 20;
     char *mapped = mmap(NULL, 5 * huge, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     const struct region region = {align_up(mapped, huge), 4, huge, huge};
     madvise(region.base, huge, MADV_HUGEPAGE);
     madvise(region.base + huge, 3 * huge, MADV_NOHUGEPAGE);
-    const double before = usage_read().faults;
-    prefault_touch.apply(&region, 1);
+    struct rusage before;
+    struct rusage after;
+    getrusage(RUSAGE_SELF, &before);
+    memset(region.base, 1, huge);
+    getrusage(RUSAGE_SELF, &after);
+    memset(region.base + huge, 1, 3 * huge);
     struct mapping_facts facts;
-    if (usage_read().faults - before >= (double)region_pages(&region))
-        tap_skip("huge-page share", "the kernel gave no huge page");
+    if (after.ru_minflt - before.ru_minflt > 8)
+        tap_skip("huge-page share", "the kernel gave no huge page of 2 MiB");
     else
         tap_check(region_huge_share(&region) == 0.25 &&
                       mapping_read(region.base, region.base + 4 * huge, true, &facts) &&
@@ -85,10 +86,12 @@ static void test_huge_share(void)
     munmap(mapped, 5 * huge);
 }
 
+enum { POPULATE_WRITE = 23 };
+
 int main(void)
 {
-    static char probe[1];
-    const bool populates = populate_pages(probe, probe + 1) == 0;
+    /* An empty range is accepted for any advice that the kernel knows. */
+    const bool populates = madvise(NULL, 0, POPULATE_WRITE) == 0;
     for (size_t i = 1; prefault_name(i); i++) {
         const struct prefault *method = prefault_find(prefault_name(i));
         if (method == &prefault_populate && !populates) {
