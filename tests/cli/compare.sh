@@ -36,6 +36,11 @@ refuses 2 'same run' compare off off --vs on
 refuses 4 'slower' compare off on --fail-slower 20
 gf compare off on --fail-slower 30
 check "--fail-slower needs the whole interval past its limit" exited 0
+forge quick 7 "${everything[@]}"
+gf compare quick off --vs on on2 --fail-slower 40
+check "...and not just the median" exited 0
+json compare off on2 --vs on
+check "a side whose runs differ is warned of" warned mixed-side
 head -n 5 on >short
 refuses 1 'six trials' compare off short --fail-slower 5
 

@@ -12,6 +12,8 @@ check "pools make few real allocations" holds 'all(.rows[] | select(.alloc | tes
 check "waiting is not timed unasked" holds 'all(.rows[]; .lock_wait_share == null) and .rows[0].syscall_spins > 0'
 json "${brief[@]}" --alloc slots-global --lock pthread,nospin,opportunistic,aggressive --callers 1,4 --lock-time --cpus "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)"
 check "every lock works, and a lone caller never waits" holds 'all(.rows[]; .lock_wait_share >= 0 and .lock_wait_share <= 1 and (.callers > 1 or .lock_wait_share == 0))'
+json contend --trials 1 --seconds 0.15
+check "--seconds is the counted time" row '.seconds >= 0.15'
 json "${brief[@]}" --callers 256 --hold 3
 check "256 callers" row '.calls_per_s > 0'
 json "${brief[@]}" --alloc bins --bytes 3000 --cache 0,1M

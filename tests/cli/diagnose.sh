@@ -27,6 +27,7 @@ counts --like numpy -s 600
 check "a malloc that recycles: not-faults" found not-faults
 counts -s 300 -t $(($(nproc) + 1))
 check "too many threads: oversubscribed" found oversubscribed
+check "...with a warning for that case, and none for its controls" holds '[.warnings[].rows[]] | unique == [2]'
 
 # This BLAS dawdles in any call that faults, so that a prefault must win.
 build fake.so fake_blas.c -shared -fPIC
@@ -35,6 +36,8 @@ cp out live.json
 check "the cost is found, in figures that agree" holds '.cost | .slowdown_low > 2 and (.given_ms / .resident_ms / .slowdown | near(1; 1e-9))'
 check "a prefault is recommended" holds '.remedy.options[0] == "--prefault" and .remedy.speedup_low > 2 and .remedy.fix[3] == .remedy.options[1]'
 check "...on trials that did not pick it" holds '.remedy as $r | .rows[$r.id - 1] | .role == "confirm" and .speedup == $r.speedup and .trials >= 12'
+check "a finding's cost names the slower row first" holds '. as $all | .findings[0] | .cost_ms > 0 and [$all.rows[.cost_rows[] - 1].role] == .cost_roles and .cost_roles[0] == "given"'
+check "a prefault needs no extra memory" holds '.remedy.extra_mib == 0'
 check "remedies come fastest first" holds '[.remedies[].speedup] | length > 3 and . == (sort | reverse)'
 check "the boundary is walked both ways" holds '.boundary | .pays_from < 100 and .pays_to > 100 and ([.points[].value] | . == sort)'
 json report run.jsonl

@@ -11,6 +11,11 @@ json sweep --dry-run --sysroot "$machines/two-nodes" --huge hugetlb -r 1 -s 512,
 check "the pool's size decides what fits" holds '[.rows[].status] == ["ok", "unsupported"]'
 refuses 3 'the node has' --sysroot "$machines/two-nodes" --numa node:1 -s 6000 -r 1
 
+cp -r "$machines/two-nodes" gigantic && chmod -R u+w gigantic
+sed -i 's/^Hugepagesize:.*/Hugepagesize: 1048576 kB/' gigantic/proc/meminfo
+json sweep --dry-run --sysroot gigantic --huge yes,hugetlb -r 1 -s 512
+check "hugetlb pages have a size of their own" holds '.rows[0].memory_bytes < 1e8 and .rows[1].memory_bytes > 2e9'
+
 json info --sysroot "$machines/limited"
 check "cgroup v2 limits are inherited from a parent" holds '.machine | .cgroup_limit_bytes == 134217728 and .cpu_quota == 1.5 and .cgroup_available_bytes < 134217728'
 check "THP never makes huge pages unavailable" holds 'any(.rows[]; .feature == "huge-pages" and (.reason | test("never")))'

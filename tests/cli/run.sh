@@ -55,6 +55,9 @@ check "rates follow from ms" row '(.gflops * .ms * 1e6 / (8 * 64 * 64 * 32) | ne
 check "the result has the keys of the design" holds '.format_version == 1 and .command == "run" and .experiment == "gemm" and .machine.kernel != null'
 gf -q -s 64 -r 10
 check "-q prints seconds alone" test "$(grep -cE '^[0-9]+\.[0-9]+$' out)/$(wc -l <out)" = 1/1
+gf -q -s 8 --save quiet.jsonl
+json report quiet.jsonl
+check "...of one trial of 1000 calls" row '.reps == 1000 and .trials == 1'
 gf -s 64 --trials 1
 check "text fits 100 columns" fits
 OMP_NUM_THREADS=1 once -s 64
@@ -137,6 +140,8 @@ always
 json info
 check "info describes the machine and the BLAS" holds ".machine.page_bytes == $PAGE and .blas.blas_name == \"OpenBLAS\""
 check "every unavailable feature has a reason" holds '(.rows | length) > 10 and all(.rows[]; (.status == "ok") == (.reason == null))'
+json info --blas libnothing.so
+check "a BLAS that cannot be loaded is unavailable" holds '.blas == null and (.rows[0].reason | test("cannot load"))'
 gf info
 check "info fits 100 columns" fits
 finish

@@ -14,6 +14,9 @@ json sweep --dry-run -s 8,16 -k 1,2 --baseline size=16
 check "--size moves n and m together, and can be the baseline" holds '[.rows[] | [.n, .m, .baseline_id]] == [[8,8,3],[8,8,4],[16,16,null],[16,16,null]]'
 json sweep --dry-run --huge no,yes -k 1,2
 check "the last axis given is the default baseline" holds '[.rows[].baseline_id] == [null,1,null,3]'
+json sweep --dry-run --prefault none,touch -k 1,2
+check "...unless prefaults are compared" holds '[.rows[].baseline_id] == [null,null,1,2]'
+refuses 2 'since -n and -m are both' sweep -s 8 -n 8 -m 8
 json sweep --dry-run --cpus 0,1 --cpus 0
 check "values with commas make a list by repeating" holds '[.rows[].cpus] == ["0,1", "0"]'
 gf sweep --dry-run -n 1..100 -m 1..100 --format tsv
@@ -53,6 +56,15 @@ check "a value listed twice gives two rows, with samples and verdicts" holds '[.
 check "there is no progress without a terminal" fails grep -q 'round' err
 json report a.jsonl
 check "a saved run reports as it did live" diff <(jq -S .rows live.json) <(jq -S .rows out)
+json report a.jsonl --margin 1000
+check "report judges anew by --margin" holds '.settings.margin == 1000 and [.rows[].verdict] == [null, "same", "same"]'
+gf sweep -s 32 -r 2 -t 1,max --beta 0.123456,1 --trials 1 --save typed.jsonl
+check "a table names its BLAS, and does not round what was typed" test "$(grep -cE '^BLAS +OpenBLAS| 0\.123456 ' out)" = 3
+gf report <(jq -c 'if .sample and .id > 2 then .sample.threads_used = 77 else . end' typed.jsonl) --format svg --plot threads
+check "a plot puts max threads at the count that they came to" printed '>77</text>'
+head -n 4 a.jsonl | jq -c 'if .sample then .sample.blas_version = "0.1" else . end' >upgraded.jsonl
+json sweep --save upgraded.jsonl --resume
+check "a library that changes between trials fails its rows" holds 'all(.rows[]; .reason | test("blas_version changed from 0.1"))'
 order() { jq -c 'select(.id) | .id' "$1" | tr -d '\n'; }
 gf sweep "${tiny[@]}" -k 4,4,8 --trials 6 --seed 7 --save b.jsonl
 check "the seed fixes the order" test "$(order a.jsonl)" = "$(order b.jsonl)"

@@ -100,11 +100,18 @@ check "each rank saves its own file, and report merges them" holds '(.rows | len
 mapfile -t suggested < <(jq -r '.summary.diagnose[2:][]' out)
 once "${suggested[@]}"
 check "the suggested command carries the shape and the library" row '[.n, .k, .type, .beta] == [512, 1, "d", 1] and .blas == .blas_path'
+# reshaped ID CHANGE FILE: the trace with one shape's sample changed.
+reshaped() { jq -c "if .id == $1 then .sample += $2 else . end" "$3"; }
+json report <(reshaped 1 '{huge_share: 0.2, huge_samples: 1}' ranks.0.jsonl) <(reshaped 1 '{huge_share: 0.6, huge_samples: 3}' ranks.1.jsonl)
+check "merged huge-page shares are weighted by their samples" holds '.rows[0].huge_share | near(0.5; 1e-9)'
+check "the faults in and outside calls add up" holds '.summary | .call_faults > 0 and .call_faults + .outside_faults == .run_faults'
 refuses 2 'same run' report ranks.0.jsonl ranks.0.jsonl
 traced --min-size 1G -- ./client fifty
 check "what was only counted has no time, not 0" holds '.summary | .calls == 50 and .call_seconds == null and .call_faults == null'
 gf trace --save all.jsonl -- ./client all
 check "the report goes to standard error, and fits" test "$(grep -c gemm err)" -gt 8 -a "$(grep -v 'gemmfault diagnose' err | wc -L)" -le 100
+json report <(reshaped 1 '{fresh_calls: 0, total_seconds: 9}' all.jsonl | jq -c 'if .cases then .cases[2].axes.k = 77 else . end' | reshaped 3 '{total_seconds: 5}' /dev/stdin)
+check "the worst shape is the one whose fresh calls took longest" holds '.summary.diagnose | index(["-k", "77"])'
 json sweep --shapes all.jsonl --prefault none,touch --trials 1 -r 1
 check "sweep replays every shape that does something" holds '(.rows | length) == 34 and all(.rows[]; .verified)'
 json sweep --shapes all.jsonl --like numpy --dry-run
@@ -124,6 +131,8 @@ for kind in resident shared file beta0 empty; do
     fixed $kind
     check "fix leaves $kind alone" exited 0 ' 0 prepared'
 done
+fixed fresh --min-size 1G
+check "...and what is below --min-size" exited 0 ' 0 prepared'
 gf fix --verbose -- ./client again
 check "an output that was resident and is fresh again is prepared again" exited 0 '6 large outputs, 2 prepared'
 ./client into invalid >plain 2>&1

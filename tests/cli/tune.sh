@@ -41,6 +41,17 @@ check "the line to paste is quoted for a shell" grep -qF "env 'A=a b' ./program 
 json report <(retimed 1)
 check "a leader that is not confirmed is not recommended" holds '.best == null'
 
+json report <(jq -c 'if .sample then .sample.peak_rss_mib = .id else . end' tune.jsonl)
+check "the winner's peak is told beside that of the plain runs next to it" holds '.best | [.peak_rss_mib, .plain_peak_rss_mib] == [9, 8]'
+given "jemalloc is not installed" test -e "$LIB/libjemalloc.so.2"
+unsanitized
+json tune --candidates jemalloc --trials 1 --margin 1000 -- sh -c 'grep -c jemalloc /proc/$$/maps >>mapped; true' </dev/null
+check "a candidate's malloc is in the program, and not in the plain runs" test "$(grep -c '^0' mapped) $(grep -c '^[1-9]' mapped)" = '2 1'
+mkdir hollow && : >hollow/libjemalloc.so.2
+LD_LIBRARY_PATH=$PWD/hollow json tune --candidates jemalloc --trials 1 -- true </dev/null
+check "one that cannot be loaded is not run" holds '.rows[2] | .status == "unsupported" and .trials == 0'
+always
+
 : >runs
 refuses 1 'status 5: broken' tune -- sh -c 'echo >>runs; echo broken >&2; exit 5' </dev/null
 check "...after one run" test "$(wc -l <runs)" = 1
