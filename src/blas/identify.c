@@ -80,25 +80,11 @@ static bool is_blis(void *library, json_t *sample)
     return true;
 }
 
-struct search {
-    const char *path;
-    const char *text;
-};
-
-static int segment_holds(struct dl_phdr_info *object, size_t size, void *argument)
+static int names_blis(struct dl_phdr_info *object, size_t size, void *path)
 {
     (void)size;
-    const struct search *search = argument;
-    for (size_t i = 0; strcmp(object->dlpi_name, search->path) == 0 && i < object->dlpi_phnum;
-         i++) {
-        const Elf64_Phdr *segment = &object->dlpi_phdr[i];
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        const void *start = (const void *)(object->dlpi_addr + segment->p_vaddr);
-        if (segment->p_type == PT_LOAD && segment->p_flags & PF_R &&
-            memmem(start, segment->p_filesz, search->text, strlen(search->text)))
-            return 1;
-    }
-    return 0;
+    return strcmp(object->dlpi_name, *(const char **)path) == 0 &&
+           segments_hold_text(object, BLIS_THREADS_VARIABLE, SIZE_MAX);
 }
 
 static const char *library_name(void *library, const char *path, json_t *sample)
@@ -108,8 +94,7 @@ static const char *library_name(void *library, const char *path, json_t *sample)
     if (is_mkl(library, sample))
         return "MKL";
     /* BLIS built as libblas.so.3 exports nothing of its own, but names the variable it reads. */
-    struct search search = {path, "BLIS_NUM_THREADS"};
-    if (is_blis(library, sample) || dl_iterate_phdr(segment_holds, &search))
+    if (is_blis(library, sample) || dl_iterate_phdr(names_blis, &path))
         return "BLIS";
     if (!dlsym(library, "CBLAS_CallFromC"))
         return NULL;

@@ -46,7 +46,6 @@ bool blas_check_room(double bytes, struct error *error)
 /* Some builds heed only the environment, and only as they load. */
 static void request_threads(size_t threads)
 {
-
     static const char *const overrides[] = {"BLIS_JC_NT", "BLIS_PC_NT", "BLIS_IC_NT",
                                             "BLIS_JR_NT", "BLIS_IR_NT", "MKL_DOMAIN_NUM_THREADS"};
     char *count = text_format("%zu", threads);
@@ -105,13 +104,29 @@ static size_t observe_threads(const struct blas *blas, char type, double before_
     return watch.most > before_loading ? (size_t)(watch.most - before_loading) : 0;
 }
 
+/* A program may call one of MKL's interface layers, which needs others that it does not name. */
+static void *open_library(const char *name)
+{
+    const char *slash = strrchr(name, '/');
+    const char *file = slash ? slash + 1 : name;
+    const char *version = strstr(file, "lp64.so");
+    if (!text_starts(file, "libmkl_") || !version)
+        return dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    setenv("MKL_INTERFACE_LAYER", version[-1] == 'i' ? "ILP64" : "LP64", 1);
+    char *whole =
+        text_format("%.*slibmkl_rt%s", (int)(file - name), name, version + strlen("lp64"));
+    void *library = dlopen(whole, RTLD_NOW | RTLD_LOCAL);
+    free(whole);
+    return library;
+}
+
 bool blas_load(struct blas *blas, const char *name, char type, size_t threads, json_t *sample,
                struct error *error)
 {
     if (threads)
         request_threads(threads);
     const double before_loading = thread_count();
-    *blas = (struct blas){.library = dlopen(name, RTLD_NOW | RTLD_LOCAL)};
+    *blas = (struct blas){.library = open_library(name)};
     if (!blas->library)
         return UNSUPPORTED(error, "cannot load the BLAS: %s", dlerror());
     const char routine_name[] = {type, 'g', 'e', 'm', 'm', '\0'};

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 routine library_routine(void *library, const char *symbol)
 {
@@ -45,7 +47,7 @@ int ddot_integer_bits(routine ddot, bool fortran)
     return dot == 9 ? 32 : dot == 0 ? 64 : 0;
 }
 
-static routine find_openblas(symbol_finder *find, void *library, const char *name)
+routine openblas_routine_by(symbol_finder *find, void *library, const char *name)
 {
     static const struct spelling spellings[] = {{"openblas_", "", false},
                                                 {"openblas_", "64_", false},
@@ -59,14 +61,15 @@ static routine find_openblas(symbol_finder *find, void *library, const char *nam
 
 routine openblas_routine(void *library, const char *name)
 {
-    return find_openblas(library_routine, library, name);
+    return openblas_routine_by(library_routine, library, name);
 }
 
 struct thread_getters thread_getters_find(symbol_finder *find, void *library)
 {
     static const struct spelling blis = {"bli_thread_get_", "", false};
     static const char *const loops[BLIS_LOOPS] = {"jc_nt", "pc_nt", "ic_nt", "jr_nt", "ir_nt"};
-    struct thread_getters getters = {.total = find_openblas(find, library, "get_num_threads")};
+    struct thread_getters getters = {.total =
+                                         openblas_routine_by(find, library, "get_num_threads")};
     if (!getters.total)
         getters.total = find(library, "MKL_Get_Max_Threads");
     if (!getters.total)
@@ -81,16 +84,45 @@ static int ask(routine getter)
     return getter ? ((int (*)(void))getter)() : 0;
 }
 
-int64_t thread_getters_count(const struct thread_getters *getters)
+static int ask_environment(const char *name)
 {
-    if (!getters->blis_total)
-        return ask(getters->total);
-    /* BLIS takes a count for each of its loops before a total; -1 is unset. */
+    const char *value = getenv(name);
+    return value ? (int)strtol(value, NULL, 10) : 0;
+}
+
+/* BLIS takes a count for each of its loops before a total; -1 is unset. */
+static int64_t blis_threads(const struct thread_getters *getters)
+{
+    static const char *const variables[BLIS_LOOPS] = {"BLIS_JC_NT", "BLIS_PC_NT", "BLIS_IC_NT",
+                                                      "BLIS_JR_NT", "BLIS_IR_NT"};
     int64_t product = 1;
     for (size_t i = 0; i < BLIS_LOOPS; i++) {
-        const int ways = ask(getters->blis_loops[i]);
-        product *= ways > 1 ? ways : 1;
+        const int ways =
+            getters->from_environment ? ask_environment(variables[i]) : ask(getters->blis_loops[i]);
+        product *= ways > 1 && ways < 4096 ? ways : 1;
     }
-    const int total = ask(getters->blis_total);
+    const int total = getters->from_environment
+                          ? ask_environment(getenv(BLIS_THREADS_VARIABLE) ? BLIS_THREADS_VARIABLE
+                                                                          : "OMP_NUM_THREADS")
+                          : ask(getters->blis_total);
     return product > 1 || total < 1 ? product : total;
+}
+
+int64_t thread_getters_count(const struct thread_getters *getters)
+{
+    return getters->blis_total || getters->from_environment ? blis_threads(getters)
+                                                            : ask(getters->total);
+}
+
+bool segments_hold_text(const struct dl_phdr_info *object, const char *text, size_t bytes_most)
+{
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &object->dlpi_phdr[i];
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        const void *start = (const void *)(object->dlpi_addr + segment->p_vaddr);
+        if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R &&
+            segment->p_filesz <= bytes_most && memmem(start, segment->p_filesz, text, strlen(text)))
+            return true;
+    }
+    return false;
 }

@@ -8,6 +8,7 @@
 #ifndef GEMMFAULT_BLAS_SPELLING_H
 #define GEMMFAULT_BLAS_SPELLING_H
 
+#include <link.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -36,6 +37,9 @@ routine library_routine(void *library, const char *symbol);
 routine spelling_find(void *library, const struct spelling *spelling, const char *name);
 /* An OpenBLAS service such as "get_config", under whichever spelling the library has. */
 routine openblas_routine(void *library, const char *name);
+routine openblas_routine_by(symbol_finder *find, void *library, const char *name);
+/* Whether that text is in one of the read-only segments of a loaded object, up to a size. */
+bool segments_hold_text(const struct dl_phdr_info *object, const char *text, size_t bytes_most);
 /*
  * The width of a library's integers, 32 or 64, from a call of its ddot that is harmless at either.
  * 0 if it cannot be established, or `ddot` is NULL.
@@ -43,11 +47,13 @@ routine openblas_routine(void *library, const char *name);
 int ddot_integer_bits(routine ddot, bool fortran);
 
 enum { BLIS_LOOPS = 5 };
+#define BLIS_THREADS_VARIABLE "BLIS_NUM_THREADS"
 
 /* How a library tells its thread count. Each may be NULL. */
 struct thread_getters {
     routine total;
     routine blis_total, blis_loops[BLIS_LOOPS];
+    bool from_environment; /* It is BLIS, and has none of those. */
 };
 
 struct thread_getters thread_getters_find(symbol_finder *find, void *library);

@@ -35,6 +35,9 @@ static bool take_axis(struct invocation *call, const struct option_spec *axis, c
     }
     json_object_del(call->lists, axis->name);
     json_object_set_new(call->lists, axis->name, values);
+    /* Where there are no lists, a comma is part of a path. */
+    if (!lists && axis->kind == OPTION_TEXT && !axis->tidy)
+        return json_array_append_new(values, option_value(axis, text, error)) == 0;
     if (!option_list(axis, text, values, error))
         return false;
     if (!lists && json_array_size(values) > 1)

@@ -6,6 +6,7 @@
 #include "child/environment.h"
 #include "engine/warning.h"
 #include "experiment/axes.h"
+#include "prefault/prefault.h"
 #include "sys/cpus.h"
 #include "sys/mitigations.h"
 #include "sys/nodes.h"
@@ -77,6 +78,7 @@ bool surroundings_apply(const json_t *axes, json_t *sample, struct error *error)
 {
     if (is_set(axes, "cpus", "all") && !cpus_confine(record_text(axes, "cpus"), error))
         return false;
+    prefault_note_cpus();
     if (is_set(axes, "numa", "default") && !nodes_set_policy(record_text(axes, "numa"), error))
         return false;
     if (is_set(axes, "mitigate", "system") &&

@@ -9,9 +9,9 @@
         .name = label, .kind = OPTION_TEXT                                                         \
     }
 static const struct option_spec *const axes[] = {
-    SEEN("routine"), SEEN("n"),      SEEN("m"),     SEEN("k"),   SEEN("type"),
-    SEEN("beta"),    SEEN("layout"), SEEN("trans"), SEEN("pad"), SEEN("offset"),
-    SEEN("threads"), SEEN("huge"),   SEEN("blas"),  NULL,
+    SEEN("routine"), SEEN("n"),      SEEN("m"),     SEEN("k"),     SEEN("type"),
+    SEEN("beta"),    SEEN("layout"), SEEN("trans"), SEEN("pad"),   SEEN("offset"),
+    SEEN("threads"), SEEN("huge"),   SEEN("blas"),  SEEN("batch"), NULL,
 };
 
 static const struct metric metrics[] = {

@@ -41,6 +41,25 @@ static void *fault_units(void *argument)
     return NULL;
 }
 
+static cpu_set_t given_cpus;
+
+void prefault_note_cpus(void)
+{
+    sched_getaffinity(0, sizeof given_cpus, &given_cpus);
+}
+
+/* Spinning BLAS workers make the other CPUs look busy, so a helper would be put on this one. */
+static bool choose_cpus(size_t threads, cpu_set_t *elsewhere)
+{
+    const int here = sched_getcpu();
+    if (here < 0 || sched_getaffinity(0, sizeof *elsewhere, elsewhere) != 0)
+        return false;
+    if ((size_t)CPU_COUNT(elsewhere) < threads)
+        CPU_OR(elsewhere, elsewhere, &given_cpus);
+    CPU_CLR((size_t)here, elsewhere);
+    return CPU_COUNT(elsewhere) > 0;
+}
+
 static int fault_in_parallel(const struct region *region, size_t threads)
 {
     struct job job = {.region = region,
@@ -49,13 +68,8 @@ static int fault_in_parallel(const struct region *region, size_t threads)
     job.units =
         (size_t)(align_up(region->base + region_extent(region), job.unit) - job.first) / job.unit;
 
-    /* Spinning BLAS workers make the other CPUs look busy, so a helper would be put on this one. */
     cpu_set_t elsewhere;
-    const int here = sched_getcpu();
-    const bool steered = here >= 0 && sched_getaffinity(0, sizeof elsewhere, &elsewhere) == 0 &&
-                         CPU_COUNT(&elsewhere) > 1;
-    if (steered)
-        CPU_CLR((size_t)here, &elsewhere);
+    const bool steered = choose_cpus(threads, &elsewhere);
 
     /* The helpers must not receive the signals of a program that does not know of them. */
     sigset_t all;
@@ -68,6 +82,8 @@ static int fault_in_parallel(const struct region *region, size_t threads)
 #ifdef __GLIBC__
     if (steered)
         pthread_attr_setaffinity_np(&attributes, sizeof elsewhere, &elsewhere);
+#else
+    (void)steered;
 #endif
     size_t started = 0;
     int refusal = 0;

@@ -21,6 +21,9 @@ const char *prefault_name(size_t index);
 /* NULL if there is none of that name. */
 const struct prefault *prefault_find(const char *name);
 
+/* To be called before an OpenMP runtime can bind this thread, so that helpers have all the CPUs. */
+void prefault_note_cpus(void);
+
 /* One content-keeping write to each page of a range, inside the range. */
 void touch_pages(char *start, const char *end);
 /* Has the kernel do the same. Returns 0, ENOSYS before Linux 5.14, or the kernel's error. */

@@ -5,21 +5,46 @@
 
 #include <string.h>
 
-#define SYMBOL(prefix, suffix, fortran, t, routine)                                                \
-    {#prefix #t #routine #suffix, #prefix "ddot" #suffix, ROUTINE_##routine, LETTER_##t, fortran},
-#define OF_EACH_TYPE(prefix, suffix, fortran, routine)                                             \
-    SYMBOL(prefix, suffix, fortran, s, routine)                                                    \
-    SYMBOL(prefix, suffix, fortran, d, routine)                                                    \
-    SYMBOL(prefix, suffix, fortran, c, routine)                                                    \
-    SYMBOL(prefix, suffix, fortran, z, routine)
-#define OF_EACH_ROUTINE(prefix, suffix, fortran)                                                   \
-    OF_EACH_TYPE(prefix, suffix, fortran, gemm) OF_EACH_TYPE(prefix, suffix, fortran, syrk)
-#define CBLAS_SYMBOLS(prefix, suffix) OF_EACH_ROUTINE(prefix, suffix, false)
-#define FORTRAN_SYMBOLS(prefix, suffix) OF_EACH_ROUTINE(prefix, suffix, true)
-enum { LETTER_s = 's', LETTER_d = 'd', LETTER_c = 'c', LETTER_z = 'z' };
+// clang-format off
+#define SYMBOL(spelt, dot, is_fortran, letter, id, sign)                                           \
+    {.name = spelt, .ddot = dot, .routine = ROUTINE_##id, .type = letter, .fortran = is_fortran,   \
+     .companion = sign},
+#define EACH_TYPE(prefix, suffix, fortran, stem, id, sign)                                         \
+    SYMBOL(#prefix "s" #stem #suffix, #prefix "ddot" #suffix, fortran, 's', id, sign)              \
+    SYMBOL(#prefix "d" #stem #suffix, #prefix "ddot" #suffix, fortran, 'd', id, sign)              \
+    SYMBOL(#prefix "c" #stem #suffix, #prefix "ddot" #suffix, fortran, 'c', id, sign)              \
+    SYMBOL(#prefix "z" #stem #suffix, #prefix "ddot" #suffix, fortran, 'z', id, sign)
+#define EACH_NAME(prefix, suffix, fortran, sign)                                                   \
+    EACH_TYPE(prefix, suffix, fortran, gemm, gemm, sign)                                           \
+    EACH_TYPE(prefix, suffix, fortran, syrk, syrk, sign)                                           \
+    EACH_TYPE(prefix, suffix, fortran, gemmt, gemmt, sign)                                         \
+    EACH_TYPE(prefix, suffix, fortran, gemmtr, gemmt, sign)                                        \
+    EACH_TYPE(prefix, suffix, fortran, gemm_batch, gemm_batch, sign)                               \
+    EACH_TYPE(prefix, suffix, fortran, gemm_batch_strided, gemm_batch_strided, sign)
+#define CBLAS_SYMBOLS(prefix, suffix) EACH_NAME(prefix, suffix, false, NULL)
+#define FORTRAN_SYMBOLS(prefix, suffix) EACH_NAME(prefix, suffix, true, NULL)
+#define EACH_CAPITAL_TYPE(suffix, stem, id)                                                        \
+    SYMBOL("S" #stem #suffix, "DDOT" #suffix, true, 's', id, NULL)                                 \
+    SYMBOL("D" #stem #suffix, "DDOT" #suffix, true, 'd', id, NULL)                                 \
+    SYMBOL("C" #stem #suffix, "DDOT" #suffix, true, 'c', id, NULL)                                 \
+    SYMBOL("Z" #stem #suffix, "DDOT" #suffix, true, 'z', id, NULL)
+#define CAPITAL_SYMBOLS(suffix)                                                                    \
+    EACH_CAPITAL_TYPE(suffix, GEMM, gemm)                                                          \
+    EACH_CAPITAL_TYPE(suffix, SYRK, syrk)                                                          \
+    EACH_CAPITAL_TYPE(suffix, GEMMT, gemmt)                                                        \
+    EACH_CAPITAL_TYPE(suffix, GEMM_BATCH, gemm_batch)                                              \
+    EACH_CAPITAL_TYPE(suffix, GEMM_BATCH_STRIDED, gemm_batch_strided)
 
-static const struct symbol symbols[] = {CBLAS_SPELLINGS(CBLAS_SYMBOLS)
-                                            FORTRAN_SPELLINGS(FORTRAN_SYMBOLS){0}};
+static const struct symbol symbols[] = {
+    CBLAS_SPELLINGS(CBLAS_SYMBOLS)
+    FORTRAN_SPELLINGS(FORTRAN_SYMBOLS)
+    CAPITAL_SYMBOLS()
+    CAPITAL_SYMBOLS(_64)
+    /* A plain dgemm may be anybody's function, with any arguments, unless it is MKL's. */
+    EACH_NAME(, , true, "DGEMM")
+    {0},
+};
+// clang-format on
 
 static routine routine_at(uintptr_t address)
 {
@@ -44,12 +69,22 @@ static Elf64_Sym *next_unhooked(const struct object *object, const struct symbol
             !binding_of_hook(object->info->dlpi_addr + entry->st_value))
             break;
     }
-    return entry;
+    return entry && symbol->companion && !object_definition(object, symbol->companion, NULL)
+               ? NULL
+               : entry;
 }
 
 static routine find_service(void *object, const char *name)
 {
     return routine_at(object_function(object, name, true));
+}
+
+/* Built as libblas.so.3 it exports nothing of its own, but names the variable that it reads. */
+static bool is_silent_blis(const struct object *object, const struct thread_getters *getters)
+{
+    enum { SEARCHED_MOST = 4 << 20 };
+    return !getters->total && !getters->blis_total && strstr(object->info->dlpi_name, "blas") &&
+           segments_hold_text(object->info, BLIS_THREADS_VARIABLE, SEARCHED_MOST);
 }
 
 /* `library` has what all of the object's bindings share. */
@@ -66,9 +101,10 @@ static enum unhooked hook_definition(const struct object *object, const struct b
     binding->integer_bits = WIDTH_NOT_YET_ASKED;
     binding->ledger_library = library->ledger_library;
     binding->threads = library->threads;
+    binding->configuration = library->configuration;
     /* Only the object's own: a wrapper's integers need not be those of the library behind it. */
     binding->ddot = routine_at(object_function(object, symbol->ddot, false));
-    binding->least_elements = watch_least_elements(symbol->type, binding->ddot != NULL);
+    binding->least_elements = watch_least_elements(symbol, binding->ddot != NULL);
     binding->entry = entry;
     binding->entry_value = (uintptr_t)binding->hook - object->info->dlpi_addr;
     binding->symbol = symbol;
@@ -89,6 +125,8 @@ bool bindings_add(const struct object *object)
             if (!any) {
                 library.ledger_library = watch_note_library(object->info->dlpi_name);
                 library.threads = thread_getters_find(find_service, &searched);
+                library.threads.from_environment = is_silent_blis(object, &library.threads);
+                library.configuration = openblas_routine_by(find_service, &searched, "get_config");
             }
             const enum unhooked why = hook_definition(object, &library, symbol, entry);
             if (why != HOOKED)
@@ -102,9 +140,9 @@ bool bindings_add(const struct object *object)
 static bool may_be_hooked(const char *name)
 {
     for (size_t i = 0; *name != '_' && i < ROUTINE_COUNT; i++) {
-        const char *routine_name = strstr(name, routine_layouts[i].name);
+        const char *routine_name = strcasestr(name, routine_layouts[i].name);
         const char *suffix = routine_name ? routine_name + strlen(routine_layouts[i].name) : NULL;
-        if (suffix && !suffix[strspn(suffix, "_64")])
+        if (suffix && !suffix[strspn(suffix, "r_64")])
             return true;
     }
     return false;

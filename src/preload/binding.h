@@ -15,7 +15,8 @@
 /* A name that is hooked wherever it is defined. */
 struct symbol {
     const char *name;
-    const char *ddot; /* In the same spelling. */
+    const char *ddot;      /* In the same spelling. */
+    const char *companion; /* A name that the same library must define too, or NULL. */
     enum routine_id routine;
     char type;
     bool fortran;
@@ -33,6 +34,7 @@ struct binding {
     uint8_t ledger_library;
     routine ddot;
     struct thread_getters threads;
+    routine configuration; /* OpenBLAS's description of itself, or NULL. */
     routine hook;
     const Elf64_Sym *entry; /* In the library's table. */
     uint64_t entry_value;   /* That was put there. */

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "sys/mapping.h"
+
 /* CBLAS's code for a Fortran option such as 'N' or 'u'; 0 if it is none. */
 static int option_code(char letter)
 {
@@ -50,13 +52,14 @@ static bool fits(int64_t leading, bool row_major, char trans, int64_t rows, int6
 /* A call's arguments, and how to read them. */
 struct reading {
     const register_word *arguments;
-    bool by_reference, wide;
+    bool fortran, by_reference, wide;
 };
 
 static inline int option_at(struct reading from, uint8_t place)
 {
-    return from.by_reference ? option_code(*(const char *)word_address(from.arguments[place]))
-                             : (int)from.arguments[place];
+    const register_word argument = from.arguments[place];
+    return from.fortran ? option_code(*(const char *)word_address(argument))
+                        : word_low_half(argument, from.by_reference);
 }
 
 static inline int64_t integer_at(struct reading from, uint8_t place)
@@ -84,6 +87,24 @@ static bool read_options(struct reading from, register_word order, struct call *
            shape->trans_b && (uplo == CBLAS_UPPER || uplo == CBLAS_UPPER + 1);
 }
 
+/* 0 if there is nothing to read: the arrays of an empty batch may be missing. */
+static int64_t products_in_batch(struct reading from, const struct routine_layout *at)
+{
+    from.by_reference = from.fortran;
+    const int64_t count = integer_at(from, at->count);
+    if (at->batching == BATCH_STRIDED)
+        return count;
+    const void *sizes = word_address(from.arguments[at->count + 1]);
+    int64_t total = 0;
+    for (int64_t i = 0; sizes && i < count; i++) {
+        const int64_t size = from.wide ? ((const int64_t *)sizes)[i] : ((const int32_t *)sizes)[i];
+        if (size < 0 || size > INT32_MAX || (i == 0 && size == 0))
+            return 0;
+        total += size;
+    }
+    return total;
+}
+
 bool call_understand(const struct binding *binding, register_word order,
                      const register_word *arguments, struct call *call)
 {
@@ -91,7 +112,8 @@ bool call_understand(const struct binding *binding, register_word order,
     const struct routine_layout *at = &routine_layouts[symbol->routine];
     /* Piece by piece: clearing it all at once compiles to an instruction that is slow to start. */
     call->layout = at;
-    call->shape = (struct call_shape){.type = symbol->type,
+    call->shape = (struct call_shape){.batch = 1,
+                                      .type = symbol->type,
                                       .routine = (uint8_t)symbol->routine,
                                       .library = binding->ledger_library};
     call->output = (struct region){0};
@@ -100,7 +122,13 @@ bool call_understand(const struct binding *binding, register_word order,
     const int bits = binding->integer_bits;
     if (!bits)
         return true;
-    const struct reading from = {arguments, symbol->fortran, bits == 64};
+    const bool grouped = at->batching == BATCH_GROUPED;
+    const struct reading from = {.arguments = arguments,
+                                 .fortran = symbol->fortran,
+                                 .by_reference = symbol->fortran || grouped,
+                                 .wide = bits == 64};
+    if (at->batching != BATCH_NONE && (shape->batch = products_in_batch(from, at)) <= 0)
+        return false;
     shape->understood = true;
     shape->n = integer_at(from, at->rows);
     shape->m = integer_at(from, at->columns);
@@ -121,11 +149,20 @@ bool call_understand(const struct binding *binding, register_word order,
         scalar(shape->type, word_address(arguments[at->alpha]), &is_real) != 0 && shape->k;
     shape->beta = scalar(shape->type, word_address(arguments[at->beta]), &is_real);
     shape->pad = ldc - length;
-    call->output = (struct region){word_address(arguments[at->c]), (size_t)lines,
-                                   (size_t)length * element, (size_t)ldc * element};
-    call->writes = arguments[at->c] && lines && length && (double)lines * (double)ldc < 0x1p52 &&
+    void *c = word_address(arguments[at->c]);
+    c = grouped && c ? *(void **)c : c;
+    call->output =
+        (struct region){c, (size_t)lines, (size_t)length * element, (size_t)ldc * element};
+    call->writes = c && lines && length && (double)lines * (double)ldc < 0x1p52 &&
                    (adds || shape->beta != 1 || !is_real);
     return true;
+}
+
+/* The huge zero page passes for a page of a file, which private anonymous memory cannot have. */
+static bool is_private(const char *page)
+{
+    struct mapping_facts facts;
+    return mapping_read(page, page + 1, false, &facts) && facts.private_anonymous;
 }
 
 /* mincore() calls the shared zero page resident, so it serves only where pagemap is closed. */
@@ -138,7 +175,7 @@ static bool would_fault(int pagemap, char *page)
         const bool present = entry >> 63 & 1;
         const bool file_or_shared = entry >> 61 & 1;
         const bool exclusive = entry >> 56 & 1;
-        return !present || !(exclusive || file_or_shared);
+        return !present || (!exclusive && (!file_or_shared || is_private(page)));
     }
     unsigned char resident = 1;
     return mincore(page, 1, &resident) == 0 && !(resident & 1);

@@ -21,8 +21,21 @@ static inline bool of_interest(const struct binding *binding, register_word rows
 #define ARGUMENTS_syrk(W, S)                                                                       \
     W(uplo), W(trans), W(n), W(k), S(alpha), W(a), W(lda), S(beta), W(c), W(ldc)
 
+/* OpenBLAS 0.3.22 and 0.3.23 take one argument more, so one more is passed on, whatever it is. */
+#define ARGUMENTS_gemmt(W, S)                                                                      \
+    W(uplo), W(trans_a), W(trans_b), W(n), W(k), S(alpha), W(a), W(lda), W(b), W(ldb), S(beta),    \
+        W(c), W(ldc), W(spare)
+#define ARGUMENTS_gemm_batch(W, S) ARGUMENTS_gemm(W, W), W(groups), W(group_sizes)
+#define ARGUMENTS_gemm_batch_strided(W, S)                                                         \
+    W(trans_a), W(trans_b), W(m), W(n), W(k), S(alpha), W(a), W(lda), W(stride_a), W(b), W(ldb),   \
+        W(stride_b), S(beta), W(c), W(ldc), W(stride_c), W(count)
+
+/* These are never read for a batch, which is either always of interest or never. */
 #define OUTPUT_SIZE_gemm m, n
 #define OUTPUT_SIZE_syrk n, n
+#define OUTPUT_SIZE_gemmt n, n
+#define OUTPUT_SIZE_gemm_batch m, n
+#define OUTPUT_SIZE_gemm_batch_strided m, n
 
 #define AS_WORD(name) register_word name
 #define AS_FLOAT(name) float name
@@ -31,6 +44,7 @@ static inline bool of_interest(const struct binding *binding, register_word rows
 #define ADDRESS(name) ((register_word)&name)
 
 #define PARAMETERS_FORTRAN(routine) ARGUMENTS_##routine(AS_WORD, AS_WORD)
+#define PARAMETERS_FORTRAN_COMPLEX PARAMETERS_FORTRAN
 #define PARAMETERS_CBLAS_FLOAT(routine) register_word order, ARGUMENTS_##routine(AS_WORD, AS_FLOAT)
 #define PARAMETERS_CBLAS_DOUBLE(routine)                                                           \
     register_word order, ARGUMENTS_##routine(AS_WORD, AS_DOUBLE)
@@ -72,7 +86,7 @@ static inline bool of_interest(const struct binding *binding, register_word rows
     {                                                                                              \
         struct binding *binding =                                                                  \
             &hook_bindings[FIRST_BINDING(ROUTINE_##routine, signature) + number];                  \
-        if (of_interest(binding, OUTPUT_SIZE_##routine, signature == FORTRAN))                     \
+        if (of_interest(binding, OUTPUT_SIZE_##routine, signature <= FORTRAN_COMPLEX))             \
             return routine##_##signature(PASS_##form(routine), binding);                           \
         return FORWARD_##form(routine, signature);                                                 \
     }
@@ -95,22 +109,34 @@ static inline bool of_interest(const struct binding *binding, register_word rows
 
 #define EACH_SIGNATURE(X, routine)                                                                 \
     X(routine, FORTRAN, FORTRAN, VALUE)                                                            \
+    X(routine, FORTRAN_COMPLEX, FORTRAN, VALUE)                                                    \
     X(routine, CBLAS_FLOAT, CBLAS, ADDRESS)                                                        \
     X(routine, CBLAS_DOUBLE, CBLAS, ADDRESS)                                                       \
     X(routine, CBLAS_COMPLEX, CBLAS, VALUE)
 
-EACH_SIGNATURE(DEFINE_HOOKS, gemm)
-EACH_SIGNATURE(DEFINE_HOOKS, syrk)
+// clang-format off
+#define EACH_ROUTINE(X)                                                                            \
+    EACH_SIGNATURE(X, gemm) EACH_SIGNATURE(X, syrk) EACH_SIGNATURE(X, gemmt)                       \
+    EACH_SIGNATURE(X, gemm_batch) EACH_SIGNATURE(X, gemm_batch_strided)
+// clang-format on
+
+EACH_ROUTINE(DEFINE_HOOKS)
 
 static const routine hooks[ROUTINE_COUNT][SIGNATURES][HOOKS_OF_A_SIGNATURE] = {
-    EACH_SIGNATURE(LIST_HOOKS, gemm) EACH_SIGNATURE(LIST_HOOKS, syrk)};
+    EACH_ROUTINE(LIST_HOOKS)};
+
+static enum signature signature_of(const struct symbol *symbol)
+{
+    if (symbol->type == 'c' || symbol->type == 'z')
+        return symbol->fortran ? FORTRAN_COMPLEX : CBLAS_COMPLEX;
+    if (symbol->fortran)
+        return FORTRAN;
+    return symbol->type == 's' ? CBLAS_FLOAT : CBLAS_DOUBLE;
+}
 
 struct binding *hook_take(const struct symbol *symbol)
 {
-    const enum signature signature = symbol->fortran       ? FORTRAN
-                                     : symbol->type == 's' ? CBLAS_FLOAT
-                                     : symbol->type == 'd' ? CBLAS_DOUBLE
-                                                           : CBLAS_COMPLEX;
+    const enum signature signature = signature_of(symbol);
     struct binding *bindings = &hook_bindings[FIRST_BINDING(symbol->routine, signature)];
     for (size_t i = 0; i < HOOKS_OF_A_SIGNATURE; i++) {
         if (!bindings[i].symbol) {

@@ -4,8 +4,11 @@
 
 #include "preload/binding.h"
 
-/* A routine has one signature in Fortran, and three in CBLAS, by the way that it takes scalars. */
-enum signature { FORTRAN, CBLAS_FLOAT, CBLAS_DOUBLE, CBLAS_COMPLEX, SIGNATURES };
+/*
+ * A routine has three signatures in CBLAS, by the way that it takes scalars. The two in Fortran are
+ * the same, and only double the stock, since MKL has six names for each routine.
+ */
+enum signature { FORTRAN, FORTRAN_COMPLEX, CBLAS_FLOAT, CBLAS_DOUBLE, CBLAS_COMPLEX, SIGNATURES };
 enum { HOOKS_OF_A_SIGNATURE = 64, HOOKS = ROUTINE_COUNT * SIGNATURES * HOOKS_OF_A_SIGNATURE };
 
 extern struct binding hook_bindings[HOOKS] __attribute__((visibility("hidden")));

@@ -22,6 +22,7 @@ enum { LEDGER_SHAPES = 8192, LEDGER_LIBRARIES = 32, LEDGER_PATH_MOST = 1024 };
 /* C has n rows and m columns, and syrk is told as the gemm that it amounts to. */
 struct call_shape {
     int64_t n, m, k, pad;
+    int64_t batch; /* Products in a call. The rest describes those of its first group. */
     double beta;
     char type;
     char trans_a, trans_b;

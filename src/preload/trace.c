@@ -112,7 +112,8 @@ static struct ledger_entry *entry_for(struct ledger_table *table, const struct c
                           (uint64_t)shape->trans_b << 16 | (uint64_t)shape->library << 24 |
                           (uint64_t)shape->routine << 32 | (uint64_t)shape->row_major << 40;
     uint64_t hash = mix(mix(mix(1, kind), beta), (uint64_t)shape->pad);
-    hash = mix(mix(mix(mix(hash, (uint64_t)shape->n), (uint64_t)shape->m), (uint64_t)shape->k), 0) |
+    hash = mix(mix(mix(mix(hash, (uint64_t)shape->n), (uint64_t)shape->m), (uint64_t)shape->k),
+               (uint64_t)shape->batch) |
            UINT64_C(1) << 63;
     for (size_t probe = 0; probe < PROBES_MOST; probe++) {
         struct ledger_entry *entry = &table->entries[(hash + probe) % LEDGER_SHAPES];
@@ -133,7 +134,8 @@ struct ledger_entry *trace_count(const struct call *call, double output_bytes)
     const struct call_shape *shape = &call->shape;
     const bool large =
         output_bytes >= (double)ledger->measured_bytes ||
-        (double)shape->n * (double)shape->m * (double)shape->k >= LEDGER_WORK_MEASURED;
+        (double)shape->n * (double)shape->m * (double)shape->k * (double)shape->batch >=
+            LEDGER_WORK_MEASURED;
     /* A call that is not understood may be of any size, and can at least be timed. */
     const bool measured = !shape->understood || large;
     struct ledger_entry *entry = entry_for(measured ? &ledger->measured : &ledger->counted, shape);

@@ -1,5 +1,6 @@
 #include "preload/watch.h"
 
+#include "prefault/prefault.h"
 #include "preload/fix.h"
 #include "preload/notice.h"
 #include "preload/trace.h"
@@ -7,6 +8,7 @@
 #include <errno.h>
 #include <math.h>
 #include <pthread.h>
+#include <string.h>
 
 static bool tracing;
 static double fix_min_bytes = INFINITY;
@@ -20,15 +22,17 @@ static _Thread_local uintptr_t outer_call __attribute__((tls_model("initial-exec
 bool watch_start(void)
 {
     notice_start();
+    prefault_note_cpus();
     tracing = trace_start();
     fix_min_bytes = fix_start(tracing);
     return tracing || isfinite(fix_min_bytes);
 }
 
-int64_t watch_least_elements(char type, bool has_ddot)
+int64_t watch_least_elements(const struct symbol *symbol, bool has_ddot)
 {
-    const double elements = fix_min_bytes / (double)call_element_bytes(type);
-    return tracing ? 0 : has_ddot && elements < 0x1p62 ? (int64_t)elements : INT64_MAX;
+    const double elements = fix_min_bytes / (double)call_element_bytes(symbol->type);
+    const bool prepared = has_ddot && routine_layouts[symbol->routine].batching == BATCH_NONE;
+    return tracing ? 0 : prepared && elements < 0x1p62 ? (int64_t)elements : INT64_MAX;
 }
 
 uint8_t watch_note_library(const char *path)
@@ -43,11 +47,22 @@ void watch_note_unhooked(const char *path, const char *symbol, enum unhooked why
     fix_note_unhooked(path, symbol, why);
 }
 
+/* See https://github.com/OpenMathLib/OpenBLAS/issues/4005. */
+static bool has_other_arguments(const struct binding *binding)
+{
+    const char *text = binding->symbol->routine == ROUTINE_gemmt && binding->configuration
+                           ? ((const char *(*)(void))binding->configuration)()
+                           : "";
+    return strstr(text, " 0.3.21.dev") || strstr(text, " 0.3.22") || strstr(text, " 0.3.23");
+}
+
 /* Not before the first call: a library cannot be called until its constructors have run. */
 static void establish_width(struct binding *binding)
 {
     const int saved_errno = errno;
-    binding->integer_bits = ddot_integer_bits(binding->ddot, binding->symbol->fortran);
+    binding->integer_bits = has_other_arguments(binding)
+                                ? 0
+                                : ddot_integer_bits(binding->ddot, binding->symbol->fortran);
     errno = saved_errno;
 }
 
@@ -63,14 +78,16 @@ bool watch_begin(struct watch *watch, struct binding *binding, register_word ord
         return false;
     const struct call *call = &watch->call;
     const double bytes = (double)call->output.lines * (double)call->output.line_bytes;
-    watch->entry = tracing ? trace_count(call, bytes) : NULL;
-    if (watch->entry || (call->writes && bytes >= fix_min_bytes)) {
+    watch->entry = tracing ? trace_count(call, bytes * (double)call->shape.batch) : NULL;
+    const bool prepared =
+        call->writes && bytes >= fix_min_bytes && call->layout->batching == BATCH_NONE;
+    if (watch->entry || prepared) {
         const int saved_errno = errno;
         int cancelling;
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
         if (watch->entry)
             trace_begin(watch);
-        if (call->writes && bytes >= fix_min_bytes)
+        if (prepared)
             fix_prepare(call, binding);
         pthread_setcancelstate(cancelling, NULL);
         errno = saved_errno;

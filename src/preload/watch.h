@@ -16,7 +16,7 @@ struct watch {
 /* Reads the environment. False if it asks for nothing, so that there is no need to hook. */
 bool watch_start(void);
 /* For a binding. Without a ddot the width stays unknown, and calls can only be timed. */
-int64_t watch_least_elements(char type, bool has_ddot);
+int64_t watch_least_elements(const struct symbol *symbol, bool has_ddot);
 /* The library's place in the ledger, or 0. */
 uint8_t watch_note_library(const char *path);
 void watch_note_unhooked(const char *path, const char *symbol, enum unhooked why);

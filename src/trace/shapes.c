@@ -24,6 +24,8 @@ static void describe(json_t *record, const struct ledger *ledger, const struct l
     record_set_real(record, "m", (double)shape->m);
     record_set_real(record, "k", (double)shape->k);
     record_set_real(record, "pad", (double)shape->pad);
+    if (routine_layouts[shape->routine % ROUTINE_COUNT].batching != BATCH_NONE)
+        record_set_real(record, "batch", (double)shape->batch);
     /* A float's 0.1 is told as 0.1. */
     char *beta =
         text_format("%.*g", shape->type == 's' || shape->type == 'c' ? 7 : 15, shape->beta);

@@ -67,6 +67,22 @@ traced -- ./host ./vague_plugin.so
 check "an unknown width is forwarded, and not interpreted" holds '.rows[0] | .calls == 1 and .n == null and .fresh_calls == null'
 check "...with a warning" warned unknown-width
 
+build batch.so batch_blas.c -shared -fPIC
+build batches batch_client.c ./batch.so
+traced -- ./batches
+check "batches, gemmt and capitals are seen, with their faults" holds "[.rows[] | [.routine, .n, .k, .batch, .calls, .fresh_calls, (.total_faults * $PAGE / 524288 | round)]] | sort ==
+    [[\"dgemm\", 256, 2, null, 1, 1, 1], [\"dgemm_batch\", 256, 2, 3, 1, 1, 3], [\"dgemm_batch_strided\", 256, 2, 4, 1, 1, 4], [\"dgemmt\", 256, 2, null, 1, 1, 1]]"
+check "...and forwarded intact" same_results ./batches
+build batch.so batch_blas.c -shared -fPIC '-DCONFIGURATION="OpenBLAS 0.3.23 DYNAMIC_ARCH"'
+traced -- ./batches old
+check "a gemmt with one argument more is forwarded whole" same_results ./batches old
+check "...and only timed" holds '.rows[0] | .calls == 1 and .n == null'
+mkdir 'a,b' && cp fake.so 'a,b/' && cp fake.so 'a,b/libmkl_rt.so.2' && : >'a,b/libmkl_intel_ilp64.so.2'
+once -T d -s 8 --blas 'a,b/fake.so'
+check "run takes a path with a comma" row .verified
+once -T d -s 8 --blas 'a,b/libmkl_intel_ilp64.so.2'
+check "an interface layer of MKL is loaded through libmkl_rt" row '.blas_path | test("libmkl_rt")'
+
 for command in trace fix; do
     attempt env LD_PRELOAD=libm.so.6 gemmfault $command -- sh -c 'cat; echo "$LD_PRELOAD"; exit 42' <<<input
     check "$command: the exit status is the program's" exited 42
@@ -122,7 +138,7 @@ check "diagnose replays the worst" holds '.rows[0] | .n == 512 and .beta == 1'
 # fixed KIND [OPTION...]
 fixed() { gf fix --verbose "${@:2}" -- ./client into "$1"; }
 given "fix holds back on several NUMA nodes" fails grep -q '[,-]' /sys/devices/system/node/has_memory
-for kind in fresh read small; do
+for kind in fresh read read-huge small; do
     fixed $kind
     check "fix prepares $kind memory, and keeps errno" exited 0 ' 1 prepared'
 done
@@ -158,6 +174,19 @@ gf fix --verbose -- ./client remap
 check "a mapping that is mostly the output can still be remapped" exited 0 ' 1 advised'
 gf fix --huge yes --prefault none -- ./client splits
 check "the mappings that advice splits are capped" test "$(cat out)" -gt 500 -a "$(cat out)" -lt 1200
+always
+
+given "fewer than two CPUs" test "$(nproc)" -ge 2
+unsanitized
+build spy.so thread_spy.c -shared -fPIC -ldl
+given "BLIS is not installed" test -e "$LIB/blis-pthread/libblas.so.3"
+for variable in BLIS_NUM_THREADS OMP_NUM_THREADS BLIS_IC_NT; do
+    attempt env LD_LIBRARY_PATH="$LIB/blis-pthread" LD_PRELOAD=./spy.so $variable=3 gemmfault fix --prefault parallel -- ./client into fresh
+    check "BLIS as libblas.so.3 is prefaulted with the threads of $variable" test "$(grep -c 'a helper' err)" = 2
+done
+given "the OpenMP OpenBLAS is not installed" test -e "$LIB/openblas-openmp/libblas.so.3"
+attempt env LD_LIBRARY_PATH="$LIB/openblas-openmp" LD_PRELOAD=./spy.so OMP_PROC_BIND=true gemmfault fix --prefault parallel -- ./client into fresh
+check "under OMP_PROC_BIND the helpers get the job's other CPUs" grep -q "on $(($(nproc) - 1)) other" err
 always
 
 ./guarded >plain

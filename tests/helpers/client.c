@@ -114,7 +114,9 @@ static void into(const char *kind)
         madvise(c, SIZE, MADV_NOHUGEPAGE);
     if (strcmp(kind, "resident") == 0)
         memset(c, 0, SIZE);
-    for (size_t i = 0; strcmp(kind, "read") == 0 && i < SIZE; i += 4096)
+    if (strcmp(kind, "read-huge") == 0)
+        madvise(c, SIZE, MADV_HUGEPAGE);
+    for (size_t i = 0; strncmp(kind, "read", 4) == 0 && i < SIZE; i += 4096)
         digest += (uint64_t)((volatile char *)c)[i];
     errno = EDOM;
     cblas_dgemm(ROW, PLAIN, PLAIN, 1024, 1024, strcmp(kind, "empty") != 0, 1, doubles, 1, doubles,
