@@ -32,6 +32,8 @@ uninstall-hook:
 include src/sources.am
 include src/preload/preload.am
 include src/recycle/recycle.am
+include src/sites/sites.am
+include src/symbols/symbols.am
 include src/cuda/cuda.am
 include tests/tests.am
 include bench/bench.am

@@ -29,6 +29,13 @@ AC_CHECK_LIB([numa], [set_mempolicy], [:],
   [AC_MSG_ERROR([libnuma is missing (libnuma-dev, numactl-devel)])])
 AC_CHECK_HEADERS([jansson.h numaif.h], [], [AC_MSG_ERROR([the header $ac_header is missing])])
 
+AC_ARG_WITH([libdw],
+  [AS_HELP_STRING([--without-libdw], [let trace name only the library of a native frame])])
+AS_IF([test "$with_libdw" != no],
+  [AC_CHECK_HEADER([elfutils/libdwfl.h], [],
+    [AC_MSG_ERROR([libdw is missing (libdw-dev, elfutils-devel); or give --without-libdw])])])
+AM_CONDITIONAL([HAVE_LIBDW], [test "$with_libdw" != no])
+
 GF_CUDA
 
 GF_WARNING_FLAGS([-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes

@@ -56,6 +56,11 @@ when_quiet() {
 }
 gf() { attempt gemmfault "$@"; }
 json() { gf "$1" --format json "${@:2}"; }
+# Leaves the report in out, and what the program printed in printed.
+traced() {
+    gf trace --format json --output trace.json "$@"
+    [ -n "$skipping" ] || { mv out printed && cp trace.json out; }
+}
 # One short trial.
 once() { json run --trials 1 -r 8 "$@"; }
 

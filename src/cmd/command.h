@@ -35,6 +35,9 @@ struct command {
     int (*main)(const struct invocation *call);
     /* Optional: adds its conclusion to page->result, and lays that out; also for a saved plan. */
     void (*present)(const struct plan *plan, struct page *page);
+    /* Optional, for one whose results have stacks and further tables: a new array of columns, or
+     * NULL. */
+    json_t *(*columns_of)(const char *table);
     /* Optional: a new plan that is the sum of several that it saved. */
     struct plan *(*merge)(struct plan *const *plans, size_t count);
 };

@@ -142,7 +142,7 @@ static int deliver(const struct invocation *call, struct comparison_question *qu
     json_array_insert_new(columns, 3, json_string("runs"));
     struct destination to;
     struct error error;
-    if (!destination_open(&to, call, columns, stdout, &error))
+    if (!destination_open(&to, call, call->command, columns, stdout, &error))
         return command_fail(&error);
     struct plan *own = measure_new_plan(call, question->experiment, (struct effort){0});
     question->margin = plan_margin(own);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cmd/options.h"
 #include "engine/saved.h"
+#include "sys/rank.h"
 #include "sys/replace.h"
 #include "view/machine.h"
 #include "view/table.h"
@@ -55,8 +56,19 @@ static bool open_file(struct destination *to, const struct invocation *call, str
     return !clash || MISUSE(error, "--output %s would overwrite saved results", to->path);
 }
 
-bool destination_open(struct destination *to, const struct invocation *call, json_t *known,
-                      FILE *standard, struct error *error)
+static bool suits(const struct destination *to, const struct command *maker, const json_t *options,
+                  struct error *error)
+{
+    if ((maker && maker->columns_of) ||
+        (!to->format->wants_stacks && !record_has(options, "table")))
+        return true;
+    return MISUSE(error, "%s is only for the result of a trace",
+                  to->format->wants_stacks ? "--format folded" : "--table");
+}
+
+bool destination_open(struct destination *to, const struct invocation *call,
+                      const struct command *maker, json_t *known, FILE *standard,
+                      struct error *error)
 {
     const json_t *options = call->options;
     *to = (struct destination){
@@ -65,10 +77,20 @@ bool destination_open(struct destination *to, const struct invocation *call, jso
         .stream = standard,
         .columns_chosen = record_has(options, "columns"),
         .plot = record_text(options, "plot"),
+        .table = "rows",
+        .label = standard == stderr && job_rank() ? text_format("[rank %.20s] ", job_rank()) : NULL,
     };
+    json_t *other =
+        maker && maker->columns_of ? maker->columns_of(record_text(options, "table")) : NULL;
+    if (other) {
+        json_decref(known);
+        known = other;
+        to->table = record_text(options, "table");
+    }
     to->columns = to->columns_chosen ? json_array() : json_incref(known);
     bool opened =
-        !to->columns_chosen || choose_columns(to, record_text(options, "columns"), known, error);
+        suits(to, maker, options, error) &&
+        (!to->columns_chosen || choose_columns(to, record_text(options, "columns"), known, error));
     if (opened && *to->plot && !text_among(to->plot, option_plot.words) &&
         !array_holds(known, to->plot))
         opened =
@@ -89,6 +111,7 @@ struct page destination_page(const struct destination *to, const struct experime
     return (struct page){.result = result,
                          .columns = json_incref(to->columns),
                          .columns_chosen = to->columns_chosen,
+                         .table = to->table,
                          .exact = axes,
                          .plot_request = to->plot};
 }
@@ -113,11 +136,23 @@ static void give_warnings(const struct destination *to, struct page *page)
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         const json_t *warning = json_array_get(warnings, i);
         char *text = warning_text(page->result, warning);
-        command_note("warning: %s: %s", record_text(warning, "code"), text);
+        command_note("%swarning: %s: %s", to->label ? to->label : "", record_text(warning, "code"),
+                     text);
         if (to->format->is_report)
             page_fact(page, record_text(warning, "code"), "%s", text);
         free(text);
     }
+}
+
+/* Takes over the text. */
+static char *labelled(char *text, size_t *length, const char *label)
+{
+    char *lines = text_copy("");
+    for (char *rest = text, *line; (line = strsep(&rest, "\n")) && rest;)
+        text_add(&lines, "", "%s%s\n", label, line);
+    free(text);
+    *length = strlen(lines);
+    return lines;
 }
 
 static bool write_page(const struct destination *to, const struct page *page, struct error *error)
@@ -131,6 +166,8 @@ static bool write_page(const struct destination *to, const struct page *page, st
     bool written = to->format->write(memory, page, error);
     if (fclose(memory) != 0)
         written = FAIL(error, "out of memory");
+    if (written && to->label && !to->path && to->format == &format_text)
+        text = labelled(text, &length, to->label);
     signal(SIGXFSZ, SIG_IGN);
     if (written &&
         !(to->path && file_is_replaceable(to->path)
@@ -165,4 +202,5 @@ void destination_abandon(struct destination *to)
     }
     json_decref(to->columns);
     free(to->path);
+    free(to->label);
 }

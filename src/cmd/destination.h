@@ -14,11 +14,17 @@ struct destination {
     json_t *columns;
     bool columns_chosen;
     const char *plot;
+    const char *table; /* The key of the array that those columns are of. */
+    char *label;       /* Put before each line for people on standard error; or NULL. */
 };
 
-/* `known` is an array of the columns that the result will have, which this takes over. */
-bool destination_open(struct destination *to, const struct invocation *call, json_t *known,
-                      FILE *standard, struct error *error);
+/*
+ * For a result of `maker`, which may be NULL. `known` is an array of the columns that its rows will
+ * have, which this takes over.
+ */
+bool destination_open(struct destination *to, const struct invocation *call,
+                      const struct command *maker, json_t *known, FILE *standard,
+                      struct error *error);
 /* An empty page for `result`, which it takes over. */
 struct page destination_page(const struct destination *to, const struct experiment *experiment,
                              json_t *result);

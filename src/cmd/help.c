@@ -14,7 +14,7 @@
 void help_overview(void)
 {
     puts("Usage: gemmfault [COMMAND] [OPTION...]\n"
-         "Finds out whether page faults slow a matrix multiply, and what cures it.\n");
+         "Finds out whether page faults slow a program or a matrix multiply, and what cures it.\n");
     for (const struct command *const *command = commands; *command; command++)
         printf("  %-9s %s\n", (*command)->name, (*command)->summary);
     puts("\nWithout a command it is run:  gemmfault -n 1024 -k 32 -H -M\n"
@@ -92,7 +92,7 @@ void help_names(void)
     }
     for (const struct experiment *const *experiment = experiments; *experiment; experiment++) {
         json_t *columns = experiment_columns(*experiment);
-        for (size_t i = 0; i < json_array_size(columns); i++)
+        for (size_t i = 0; !(*experiment)->is_detail && i < json_array_size(columns); i++)
             printf("column %s %s\n", (*experiment)->name, array_text(columns, i));
         json_decref(columns);
     }

@@ -125,7 +125,7 @@ static int info(const struct invocation *call)
     static const char columns[] = "id feature status reason";
     struct destination to;
     struct error error;
-    if (!destination_open(&to, call, value_of_spaced(columns), stdout, &error))
+    if (!destination_open(&to, call, call->command, value_of_spaced(columns), stdout, &error))
         return command_fail(&error);
     struct plan *plan = measure_new_plan(call, &experiment_gemm, (struct effort){.rounds = 1});
     add_probes(call, plan);

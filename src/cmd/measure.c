@@ -142,7 +142,7 @@ static bool open_saved(const struct invocation *call, struct plan *plan, struct 
 bool measure_open(const struct invocation *call, struct plan *plan, FILE *standard,
                   struct destination *to, struct saved **saved, struct error *error)
 {
-    if (!destination_open(to, call, measure_columns(plan), standard, error))
+    if (!destination_open(to, call, command_of(plan), measure_columns(plan), standard, error))
         return false;
     if (open_saved(call, plan, saved, error))
         return true;

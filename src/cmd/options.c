@@ -21,6 +21,11 @@ const struct option_spec option_plot = {.name = "plot",
                                         .words = PLOT_BARS " size",
                                         .form = "a numeric axis",
                                         .help = "what an SVG draws"};
+const struct option_spec option_table = {.name = "table",
+                                         .kind = OPTION_WORD,
+                                         .words = "calls sites ranks",
+                                         .fallback = "calls",
+                                         .help = "the table of a trace for TSV, CSV and --columns"};
 const struct option_spec option_output = {.name = "output",
                                           .letter = 'o',
                                           .kind = OPTION_TEXT,

@@ -34,23 +34,39 @@ static struct plan *read_files(const json_t *files, struct error *error)
     return whole;
 }
 
+static bool save_again(struct plan *plan, struct saved *saved, struct error *error)
+{
+    struct error later;
+    const bool kept = !saved || saved_append_all(saved, plan, error);
+    return saved_close(saved, kept ? error : &later) && kept;
+}
+
 static int report(const struct invocation *call)
 {
     struct error error;
-    struct destination to;
-    struct plan *plan = read_files(call->files, &error);
-    const bool ready = plan && destination_open(&to, call, measure_columns(plan), stdout, &error);
-    if (ready) {
-        plan->settings.quiet = false;
-        if (record_has(call->options, "margin"))
-            plan->settings.margin = record_real(call->options, "margin");
+    if (record_has(call->options, "save") && json_array_size(call->files) < 2) {
+        error_set(&error, STATUS_USAGE,
+                  "--save keeps the sum of several traces, and one file is given");
+        return command_fail(&error);
     }
-    const int status = ready ? measure_deliver(&to, plan) : command_fail(&error);
+    struct plan *plan = read_files(call->files, &error);
+    struct destination to;
+    struct saved *saved = NULL;
+    if (!plan || !measure_open(call, plan, stdout, &to, &saved, &error)) {
+        plan_free(plan);
+        return command_fail(&error);
+    }
+    const int saving = save_again(plan, saved, &error) ? STATUS_OK : command_fail(&error);
+    plan->settings.quiet = false;
+    if (record_has(call->options, "margin"))
+        plan->settings.margin = record_real(call->options, "margin");
+    const int delivery = measure_deliver(&to, plan);
     plan_free(plan);
-    return status;
+    return saving ? saving : delivery;
 }
 
-static const struct option_spec *const options[] = {&option_margin, OUTPUT_OPTIONS, NULL};
+static const struct option_spec *const options[] = {&option_margin,    &option_table,  &option_save,
+                                                    &option_overwrite, OUTPUT_OPTIONS, NULL};
 
 const struct command command_report = {
     .name = "report",

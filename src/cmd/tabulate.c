@@ -20,7 +20,7 @@ static int list_cases(const struct invocation *call, struct plan *plan)
     struct error error;
     json_t *known = measure_columns(plan);
     json_array_append_new(known, json_string("memory_bytes"));
-    if (!destination_open(&to, call, known, stdout, &error))
+    if (!destination_open(&to, call, call->command, known, stdout, &error))
         return command_fail(&error);
     struct page page = destination_page(&to, plan->experiment, table_start(plan));
 

@@ -1,4 +1,4 @@
-/* trace: which GEMM calls of a program fault. */
+/* trace: what a program's page faults cost, where, and why. */
 #include "view/trace.h"
 #include "base/record.h"
 #include "base/text.h"
@@ -11,20 +11,9 @@
 #include "trace/listener.h"
 #include "trace/merge.h"
 #include "trace/shapes.h"
+#include "trace/survey.h"
 
-static bool save_all(struct saved *saved, struct plan *plan, json_t *run, struct error *error)
-{
-    bool kept = true;
-    for (size_t i = 0; saved && kept && i < plan->count; i++) {
-        json_t *sample = plan->cases[i].experiment == &experiment_trace
-                             ? case_sample(&plan->cases[i], 0)
-                             : json_incref(run);
-        json_object_del(sample, "round");
-        kept = saved_append(saved, plan, i, 0, sample, error);
-        json_decref(sample);
-    }
-    return kept;
-}
+#include <stdlib.h>
 
 /* Returns false for a failure of gemmfault's own. */
 static bool observe(const struct invocation *call, struct plan *plan, struct saved *saved,
@@ -38,14 +27,16 @@ static bool observe(const struct invocation *call, struct plan *plan, struct sav
         relay_run(&(struct child){"the program", call->program, variables}, ending, error);
     json_decref(variables);
     if (observed && !ending->exec_errno) {
-        shapes_from_ledger(plan, listener.ledger);
+        size_t *shape_ids = shapes_from_ledger(plan, listener.ledger);
         program_describe(run, ending);
         record_set_count(run, "programs", listener.ledger->programs);
         record_give_text(run, "unobserved", listener_unobserved(&listener));
         const size_t index =
             plan_add(plan, &experiment_program, json_pack("{ss}", "candidate", "traced"), NO_CASE);
         case_record(&plan->cases[index], 0, run);
-        observed = save_all(saved, plan, run, error);
+        survey_add(plan, &listener, shape_ids, ending->seconds);
+        free(shape_ids);
+        observed = !saved || saved_append_all(saved, plan, error);
     }
     json_decref(run);
     return observed;
@@ -61,6 +52,7 @@ static int trace(const struct invocation *call)
                              saved_pattern_for_rank(record_text(call->options, files[i])));
 
     struct plan *plan = measure_new_plan(call, &experiment_trace, (struct effort){.rounds = 1});
+    record_give(plan->header, "program", value_of_words(call->program));
     struct destination to;
     struct saved *saved = NULL;
     struct error error;
@@ -103,16 +95,17 @@ static const struct option_spec min_size = {.name = "min-size",
                                             .fallback = "64K",
                                             .help = "calls with a smaller output are only counted"};
 static const struct option_spec *const options[] = {
-    &min_size,      &option_save, &option_overwrite, &option_format, &option_columns,
-    &option_output, NULL};
+    &min_size,     &option_save,    &option_overwrite, &option_format,
+    &option_table, &option_columns, &option_output,    NULL};
 
 const struct command command_trace = {
     .name = "trace",
-    .summary = "Which GEMM calls of my program fault?",
+    .summary = "Do page faults slow my program, on which line, and why?",
     .options = options,
     .operands = PROGRAM_OPERAND,
     .usage_status = STATUS_WRAPPER_FAILED,
     .main = trace,
     .present = present,
+    .columns_of = tracing_columns,
     .merge = traces_merge,
 };

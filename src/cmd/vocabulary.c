@@ -22,6 +22,9 @@ static const char *const others[] = {
     "extra_mib recycles note value pays pays_from pays_to stops_below stops_above",
     "best plain_peak_rss_mib",
     "summary runs call_seconds call_share call_faults run_seconds run_faults outside_faults",
+    "sites ranks stack file line function object own startup cost_seconds saving_seconds",
+    "job_seconds refault_share startup_share explained_share unexplained_share",
+    "site refaults first_touches other_faults fresh",
     "source side sides unmatched missing_from differences row_id",
     "crossovers feature call share total_ms mean_us min_us max_us sd_us",
     /* The blocks of a page. */

@@ -26,6 +26,8 @@ struct saved *saved_reopen(const char *path, const struct plan *plan, struct err
 /* Adds a trial's sample, or the reason why its case stopped. */
 bool saved_append(struct saved *saved, struct plan *plan, size_t index, size_t round,
                   json_t *sample, struct error *error);
+/* Adds every trial of a plan whose cases were not measured by a schedule. */
+bool saved_append_all(struct saved *saved, struct plan *plan, struct error *error);
 /* Removes a file that saved_create() made, for a run that came to nothing. Accepts NULL. */
 void saved_withdraw(const struct saved *saved);
 /* Accepts NULL. */

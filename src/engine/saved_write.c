@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "sys/rank.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,22 +21,9 @@ struct saved {
     bool created;
 };
 
-static const char *rank(void)
-{
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                        "SLURM_PROCID"};
-    for (size_t i = 0; i < LENGTH(names); i++)
-        if (getenv(names[i]))
-            return getenv(names[i]);
-    return NULL;
-}
-
 char *saved_pattern_for_rank(const char *pattern)
 {
-    /* Slurm gives a rank to the batch script itself, which is no step. */
-    const bool batch =
-        rank() == getenv("SLURM_PROCID") && getenv("SLURM_JOB_ID") && !getenv("SLURM_STEP_ID");
-    if (!rank() || batch || strstr(pattern, "%r") || strstr(pattern, "%p") ||
+    if (!job_rank() || strstr(pattern, "%r") || strstr(pattern, "%p") ||
         text_starts(pattern, "/dev/"))
         return text_copy(pattern);
     const char *dot = strrchr(pattern, '.');
@@ -56,7 +44,7 @@ char *saved_name(const char *pattern)
         if (escape && *at == 'p')
             text_add(&name, "", "%ld", (long)getpid());
         else if (escape && *at != '%')
-            text_add(&name, "", "%s", *at == 'h' ? system.nodename : rank() ? rank() : "0");
+            text_add(&name, "", "%s", *at == 'h' ? system.nodename : any_rank() ? any_rank() : "0");
         else
             text_add(&name, "", "%c", *at);
     }
@@ -136,6 +124,11 @@ static json_t *define_case(struct plan *plan, size_t index, const json_t *shared
 
 struct saved *saved_create(const char *path, struct plan *plan, bool overwrite, struct error *error)
 {
+    if (plan->count > CASES_MOST) {
+        error_set(error, STATUS_FAILED, "--save: a file holds at most %d cases, and there are %zu",
+                  CASES_MOST, plan->count);
+        return NULL;
+    }
     /* There is nothing to lose in a pipe or a device. */
     struct stat facts;
     const bool exists = stat(path, &facts) == 0;
@@ -155,6 +148,7 @@ struct saved *saved_create(const char *path, struct plan *plan, bool overwrite, 
     json_t *header = json_pack("{si ss}", "format_version", FORMAT_VERSION, "experiment",
                                plan->experiment->name);
     json_object_update(header, plan->header);
+    json_object_del(header, "cut_line");
     record_give(header, "plan",
                 json_pack("{so sO* so}", "settings", plan_settings_record(plan), "axes", shared,
                           "cases", cases));
@@ -214,6 +208,22 @@ bool saved_append(struct saved *saved, struct plan *plan, size_t index, size_t r
         record_set_text(line, "reason", item->reason);
     }
     return write_line(saved, line, error);
+}
+
+bool saved_append_all(struct saved *saved, struct plan *plan, struct error *error)
+{
+    bool kept = true;
+    for (size_t i = 0; kept && i < plan->count; i++) {
+        for (size_t trial = 0; kept && trial < plan->cases[i].trials; trial++) {
+            json_t *sample = case_sample(&plan->cases[i], trial);
+            const size_t round = record_count(sample, "round");
+            json_object_del(sample, "round");
+            json_object_update(sample, plan->cases[i].facts);
+            kept = saved_append(saved, plan, i, round, sample, error);
+            json_decref(sample);
+        }
+    }
+    return kept;
 }
 
 void saved_withdraw(const struct saved *saved)

@@ -183,6 +183,8 @@ json_t *table_build(const struct plan *plan, bool with_samples)
     json_t *result = table_start(plan);
     size_t comparisons = 0;
     for (size_t i = 0; i < plan->count; i++) {
+        if (plan->cases[i].experiment->is_detail && plan->cases[i].experiment != plan->experiment)
+            continue;
         json_t *row = table_row(plan, i, with_samples, result);
         const bool foreign = plan->cases[i].experiment != plan->experiment;
         if (foreign && !record_has(result, "controls"))

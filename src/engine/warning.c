@@ -28,6 +28,7 @@ const char *warning_code(enum warning warning)
         [WARNING_UNKNOWN_WIDTH] = "unknown-width",
         [WARNING_LIBRARY_TABLE] = "library-table",
         [WARNING_UNOBSERVED] = "unobserved",
+        [WARNING_SITES_INCOMPLETE] = "sites-incomplete",
     };
     return codes[warning];
 }

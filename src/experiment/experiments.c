@@ -1,9 +1,6 @@
 #include "experiment/experiments.h"
 
-const struct experiment *const experiments[] = {&experiment_gemm,
-                                                &experiment_contend,
-                                                &experiment_ipi,
-                                                &experiment_gpu,
-                                                &experiment_program,
-                                                &experiment_trace,
-                                                NULL};
+const struct experiment *const experiments[] = {
+    &experiment_gemm,   &experiment_contend, &experiment_ipi,
+    &experiment_gpu,    &experiment_program, &experiment_trace,
+    &experiment_survey, &experiment_stack,   NULL};

@@ -1,4 +1,7 @@
-/* What a trace records of each shape. Its cases are observed in a user's program, never run. */
+/*
+ * What a trace records: each shape, and for each run a survey that is followed by its stacks. These
+ * cases are observed in a user's program, and never run. See docs/format.md.
+ */
 #include "base/record.h"
 #include "engine/warning.h"
 #include "experiment/experiments.h"
@@ -18,7 +21,8 @@ static const struct metric metrics[] = {
     {"total_seconds", METRIC_NUMBER},   {"calls", METRIC_NUMBER},
     {"fresh_calls", METRIC_NUMBER},     {"total_faults", METRIC_NUMBER},
     {"ambiguous_calls", METRIC_NUMBER}, {"huge_samples", METRIC_NUMBER},
-    {"huge_share", METRIC_NUMBER},      {NULL, METRIC_NUMBER},
+    {"huge_share", METRIC_NUMBER},      {"caller", METRIC_DERIVED},
+    {"output_site", METRIC_DERIVED},    {NULL, METRIC_NUMBER},
 };
 
 static void review(json_t *row, json_t *result)
@@ -42,3 +46,41 @@ const struct experiment experiment_trace = {.name = "trace",
                                             .metrics = metrics,
                                             .main_label = "seconds in these calls",
                                             .review = review};
+
+static const struct option_spec *const survey_axes[] = {SEEN("rank"), SEEN("host"), NULL};
+static const struct metric survey_metrics[] = {
+    {"small_seconds_per_gib", METRIC_NUMBER},
+    {"huge_seconds_per_gib", METRIC_NUMBER},
+    {"yield_seconds", METRIC_NUMBER},
+    {"startup_faults", METRIC_NUMBER},
+    {"process_concurrency", METRIC_NUMBER},
+    {"observers", METRIC_NUMBER},
+    {"abstainers", METRIC_NUMBER},
+    {"sampled", METRIC_FLAG},
+    {"unseen_routines", METRIC_FACT},
+    {"unresolved", METRIC_FACT},
+    {NULL, METRIC_NUMBER},
+};
+
+const struct experiment experiment_survey = {.name = "survey",
+                                             .axes = survey_axes,
+                                             .metrics = survey_metrics,
+                                             .main_label = "seconds to fault a GiB",
+                                             .is_detail = true};
+
+static const struct option_spec *const stack_axes[] = {SEEN("frames"), SEEN("kind"),
+                                                       SEEN("row_ids"), NULL};
+static const struct metric stack_metrics[] = {
+    {"faulted_bytes", METRIC_NUMBER},    {"refaulted_bytes", METRIC_NUMBER},
+    {"curable_bytes", METRIC_NUMBER},    {"pending_bytes", METRIC_NUMBER},
+    {"blocks", METRIC_NUMBER},           {"bytes_min", METRIC_NUMBER},
+    {"bytes_max", METRIC_NUMBER},        {"huge_share", METRIC_NUMBER},
+    {"faulting_threads", METRIC_NUMBER}, {"faults_per_page", METRIC_NUMBER},
+    {"import_faults", METRIC_NUMBER},    {NULL, METRIC_NUMBER},
+};
+
+const struct experiment experiment_stack = {.name = "stack",
+                                            .axes = stack_axes,
+                                            .metrics = stack_metrics,
+                                            .main_label = "bytes faulted",
+                                            .is_detail = true};

@@ -34,7 +34,7 @@ static void write_csv_field(FILE *stream, const char *guard, const char *text)
 static void write_rows(FILE *stream, const struct page *page, char separator,
                        void (*write_field)(FILE *, const char *, const char *))
 {
-    const json_t *rows = record_get(page->result, "rows");
+    const json_t *rows = record_get(page->result, page->table);
     const size_t width = json_array_size(page->columns);
     for (size_t line = 0; line <= json_array_size(rows); line++) {
         for (size_t i = 0; i < width; i++) {

@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-static const struct format *const formats[] = {
-    &format_text, &format_tsv, &format_csv, &format_markdown, &format_json, &format_svg, NULL};
+static const struct format *const formats[] = {&format_text,     &format_tsv,  &format_csv,
+                                               &format_markdown, &format_json, &format_svg,
+                                               &format_folded,   NULL};
 
 const char *format_name(size_t index)
 {

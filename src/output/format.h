@@ -8,13 +8,13 @@
 
 struct format {
     const char *name;
-    bool wants_samples;
+    bool wants_samples, wants_stacks;
     bool is_report; /* It stands alone, so it carries the machine, the command and the warnings. */
     bool (*write)(FILE *stream, const struct page *page, struct error *error);
 };
 
 extern const struct format format_text, format_tsv, format_csv, format_markdown, format_json,
-    format_svg;
+    format_svg, format_folded;
 
 /* NULL past the last. */
 const char *format_name(size_t index);

@@ -18,11 +18,11 @@ static bool write_json(FILE *stream, const struct page *page, struct error *erro
     (void)error;
     json_t *result = json_copy(page->result);
     if (page->columns_chosen) {
-        const json_t *whole = record_get(page->result, "rows");
+        const json_t *whole = record_get(page->result, page->table);
         json_t *rows = json_array();
         for (size_t i = 0; i < json_array_size(whole); i++)
             json_array_append_new(rows, chosen_part(json_array_get(whole, i), page->columns));
-        record_give(result, "rows", rows);
+        record_give(result, page->table, rows);
     }
     json_dumpf(result, stream, JSON_INDENT(1) | RECORD_DUMP_FLAGS);
     fputc('\n', stream);

@@ -13,6 +13,8 @@ void page_free(struct page *page)
     json_decref(page->blocks);
     json_decref(page->columns);
     json_decref(page->exact);
+    json_decref(page->stacks);
+    json_decref(page->plot.rows);
     free(page->plot.title);
     json_decref(page->plot.phases);
     json_decref(page->plot.names);

@@ -12,9 +12,12 @@
 /* The value of --plot that asks for no axis. */
 #define PLOT_BARS "bars"
 
-/* Of the result's rows. Keys are borrowed, and the rest is the page's. */
+/* Keys and labels are borrowed, and the rest is the page's. */
 struct plot {
-    char *title;               /* NULL if there is nothing to plot. */
+    char *title; /* NULL if there is nothing to plot. */
+    const char *subtitle;
+    json_t *rows;
+    bool bare_names;           /* Rows are named by their values alone. */
     const char *value, *label; /* The key of what is drawn, and its meaning. */
     json_t *phases;            /* Keys of the parts of a bar. */
     json_t *names;             /* Keys that tell rows apart. */
@@ -26,12 +29,15 @@ struct page {
     json_t *result;
     /* Each has one of: heading, text, code, facts (pairs of label and value), columns with rows. */
     json_t *blocks;
-    json_t *columns;          /* Of TSV and CSV. */
+    const char *table;        /* The key of the result's array that TSV and CSV show. */
+    json_t *columns;          /* Of that table. */
     bool columns_chosen;      /* By --columns, which then holds for every format. */
     const char *plot_request; /* From --plot. */
     bool shows_machine;
     json_t *exact; /* Columns that hold what a user typed, which must not be rounded. Or NULL. */
     struct plot plot;
+    json_t
+        *stacks; /* Maps the names of frames, outermost first and between semicolons, to weights. */
 };
 
 void page_free(struct page *page);

@@ -70,7 +70,7 @@ static void box(const struct canvas *canvas, double x, double y, double width, d
             width, height, colour);
 }
 
-static void begin(const struct canvas *canvas, double width, double height, const char *subtitle)
+static void begin(const struct canvas *canvas, double width, double height)
 {
     const char *title = canvas->plot->title;
     width = fmax(width, 24 + 8.5 * (double)strlen(title));
@@ -81,7 +81,7 @@ static void begin(const struct canvas *canvas, double width, double height, cons
             width, height, width, height);
     box(canvas, 0, 0, width, height, "white");
     label(canvas, 12, 22, "font-size=\"14\" font-weight=\"bold\"", title);
-    label(canvas, 12, 40, "fill=\"#555\"", subtitle);
+    label(canvas, 12, 40, "fill=\"#555\"", canvas->plot->subtitle);
 }
 
 /* `except` is an array of axes to leave out, or NULL. */
@@ -97,7 +97,8 @@ static char *row_name(const struct canvas *canvas, const json_t *row, const json
         while (((unsigned char)*tail & 0xc0) == 0x80)
             tail++;
         if (!array_holds(except, axis))
-            text_add(&name, "  ", "%s=%s%s", axis, tail > value ? "..." : "", tail);
+            text_add(&name, "  ", "%s%s%s%s", canvas->plot->bare_names ? "" : axis,
+                     canvas->plot->bare_names ? "" : "=", tail > value ? "..." : "", tail);
         free(value);
     }
     return name;
@@ -182,7 +183,7 @@ static bool draw_bars(const struct canvas *canvas, struct error *error)
     struct scale x = {.from = left, .to = left + PLOT_WIDTH};
     const double step = value_scale(canvas, &x);
     const double bottom = TOP + ROW_HEIGHT * (double)count;
-    begin(canvas, x.to + 80, bottom + 78, "Medians of trials; whiskers are 95% intervals");
+    begin(canvas, x.to + 80, bottom + 78);
     for (int tick = 0; tick <= (int)lround(x.high / step); tick++) {
         line(canvas, place(&x, tick * step), TOP - 4, place(&x, tick * step), bottom + 4, "#ddd");
         label(canvas, place(&x, tick * step), bottom + 18, "text-anchor=\"middle\"",
@@ -297,8 +298,7 @@ static void draw_all_series(const struct canvas *canvas, json_t *series, const j
     json_object_foreach (series, name, rows)
         legend = fmax(legend, LETTER_WIDTH * (double)strlen(name));
     const double bottom = TOP + fmax(320, 18 * (double)json_object_size(series));
-    begin(canvas, PLOT_WIDTH + 145 + legend, bottom + 54,
-          "Medians of trials; whiskers are 95% intervals");
+    begin(canvas, PLOT_WIDTH + 145 + legend, bottom + 54);
     struct scale y = {.from = bottom, .to = TOP};
     const double step = value_scale(canvas, &y);
     for (int tick = 0; tick <= (int)lround(y.high / step); tick++) {
@@ -354,7 +354,7 @@ static bool write_svg(FILE *stream, const struct page *page, struct error *error
     const struct canvas canvas = {.stream = stream,
                                   .page = page,
                                   .plot = plot,
-                                  .rows = record_get(page->result, "rows"),
+                                  .rows = plot->rows,
                                   .value = plot->value,
                                   .low = text_format("%s_low", plot->value),
                                   .high = text_format("%s_high", plot->value)};

@@ -48,6 +48,7 @@ struct ledger_entry {
 
 /* The last entry takes the shapes that found no place. */
 struct ledger_table {
+    atomic_bool in_use; /* Reading an empty table would fault it all in. */
     struct ledger_entry entries[LEDGER_SHAPES + 1];
 };
 
@@ -73,6 +74,13 @@ struct unhooked_routine {
     uint8_t why;                 /* An enum unhooked. */
 };
 
+/* Products that have no hook, by what follows the letter of their type. */
+static const char *const unseen_stems[] = {
+    "symm",         "hemm",          "trmm",  "herk",         "syr2k",
+    "her2k",        "gemm3m",        "bgemm", "gemm_compute", "gemm_bf16bf16f32",
+    "gemm_s8u8s32", "gemm_f16f16f32"};
+enum { UNSEEN_STEMS = sizeof unseen_stems / sizeof *unseen_stems, UNSEEN_NAME_MOST = 48 };
+
 struct ledger {
     uint64_t magic;
     uint64_t measured_bytes;
@@ -84,6 +92,10 @@ struct ledger {
         _Atomic uint64_t hash;
         char path[LEDGER_PATH_MOST];
     } libraries[LEDGER_LIBRARIES];
+    struct {
+        atomic_bool taken;
+        char name[UNSEEN_NAME_MOST];
+    } unseen[UNSEEN_STEMS]; /* The first import of each. */
     /* Apart, so that a flood of tiny shapes cannot crowd out the costly ones. */
     struct ledger_table measured, counted;
 };

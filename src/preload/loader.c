@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "preload/binding.h"
 #include "preload/exported.h"
+#include "preload/trace.h"
 #include "preload/watch.h"
 
 #include <dlfcn.h>
@@ -81,8 +82,10 @@ static bool announces_itself(const struct object *object)
 
 static void hook_definitions(const struct object *object)
 {
-    if (!bindings_add(object))
+    if (!bindings_add(object)) {
+        trace_note_imports(object);
         return;
+    }
     found_definitions = true;
     /* It may have been in use long before another library brought it to light. */
     if (startup_objects && !announces_itself(object))

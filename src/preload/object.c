@@ -163,6 +163,15 @@ bool object_store(const struct object *object, uint64_t *place, uint64_t value)
     return true;
 }
 
+void object_each_import(const struct object *object, void (*visit)(const char *name))
+{
+    /* GNU's table leaves them out, and they come first; the other counts all symbols. */
+    const uint32_t count = (object->gnu_hash ? object->gnu_hash : object->sysv_hash)[1];
+    for (uint32_t i = 1; i < count; i++)
+        if (object->symbols[i].st_shndx == SHN_UNDEF)
+            visit(object->strings + object->symbols[i].st_name);
+}
+
 static void visit_table(const struct object *object, int64_t table_tag, int64_t size_tag,
                         size_t skipped, reference_visitor *visit)
 {

@@ -27,6 +27,8 @@ Elf64_Sym *object_definition(const struct object *object, const char *name, cons
 uintptr_t object_function(const struct object *object, const char *name, bool in_needed);
 /* Stores one word in the object, whatever its protection, which stays. False if it is refused. */
 bool object_store(const struct object *object, uint64_t *place, uint64_t value);
+/* Visits the name of each symbol that the object leaves to others. */
+void object_each_import(const struct object *object, void (*visit)(const char *name));
 /* Visits each word that the loader has filled in, or will, with the address of a symbol. */
 typedef void reference_visitor(const struct object *object, const char *name, uint64_t *place);
 void object_each_reference(const struct object *object, reference_visitor *visit);

@@ -1,7 +1,10 @@
 #include "preload/trace.h"
 
 #include "base/clock.h"
+#include "preload/caller.h"
+#include "preload/claim.h"
 #include "preload/shared.h"
+#include "sys/faults.h"
 #include "sys/mapping.h"
 
 #include <errno.h>
@@ -10,8 +13,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
+
+#pragma weak gemmfault_note_call
 
 enum { PROBES_MOST = 24 };
 
@@ -48,20 +52,6 @@ bool trace_start(void)
     ledger->programs++;
     pthread_atfork(NULL, NULL, forget_other_threads);
     return true;
-}
-
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
-    return hash ^ hash >> 29;
-}
-
-/* Whether the slot is this hash's. *claimed tells if this call made it so. */
-static bool claim(_Atomic uint64_t *slot, uint64_t hash, bool *claimed)
-{
-    uint64_t found = atomic_load_explicit(slot, memory_order_relaxed);
-    *claimed = !found && atomic_compare_exchange_strong(slot, &found, hash);
-    return *claimed || found == hash;
 }
 
 /* As realpath(), which needs more stack than a program's thread may have. */
@@ -104,6 +94,32 @@ void trace_note_unhooked(const char *path, enum unhooked why)
     ledger->unhooked = (struct unhooked_routine){library, (uint8_t)why};
 }
 
+static bool is_routine(const char *name, const char *stem)
+{
+    const char *rest = strncasecmp(name, stem, strlen(stem)) == 0 ? name + strlen(stem) : NULL;
+    return rest && !rest[strspn(rest, "_64")];
+}
+
+static void note_import(const char *name)
+{
+    const char *bare =
+        strncmp(name, "scipy_", strlen("scipy_")) == 0 ? name + strlen("scipy_") : name;
+    bare = strncmp(bare, "cblas_", strlen("cblas_")) == 0 ? bare + strlen("cblas_") : bare;
+    if (!*bare || !strchr("sdczgSDCZ", *bare))
+        return;
+    for (size_t i = 0; i < UNSEEN_STEMS; i++)
+        if (is_routine(*bare == 'g' ? bare : bare + 1, unseen_stems[i]) &&
+            !atomic_exchange(&ledger->unseen[i].taken, true))
+            strncat(ledger->unseen[i].name, name, UNSEEN_NAME_MOST - 1);
+}
+
+void trace_note_imports(const struct object *object)
+{
+    /* LAPACK imports all of the BLAS, which says nothing of the program. */
+    if (ledger && !object_definition(object, "dgetrf_", NULL))
+        object_each_import(object, note_import);
+}
+
 static struct ledger_entry *entry_for(struct ledger_table *table, const struct call_shape *shape)
 {
     uint64_t beta;
@@ -121,6 +137,7 @@ static struct ledger_entry *entry_for(struct ledger_table *table, const struct c
         if (!claim(&entry->hash, hash, &claimed))
             continue;
         if (claimed) {
+            table->in_use = true;
             entry->shape = *shape;
             entry->described = true;
         }
@@ -143,19 +160,12 @@ struct ledger_entry *trace_count(const struct call *call, double output_bytes)
     return measured ? entry : NULL;
 }
 
-static long faults_so_far(void)
-{
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_minflt + usage.ru_majflt;
-}
-
 void trace_begin(struct watch *watch)
 {
     watch->fresh = watch->call.writes && call_fresh_share(&watch->call) >= 0.5;
     watch->overlapped = calls_running++ > 0;
     watch->calls_begun = ++calls_begun;
-    watch->faults = faults_so_far();
+    watch->faults = faults_so_far(RUSAGE_SELF);
     watch->start_ns = clock_ns();
 }
 
@@ -188,14 +198,19 @@ static void sample(struct ledger_entry *entry, const struct watch *watch,
 void trace_end(const struct watch *watch, const struct binding *binding)
 {
     const int64_t spent = clock_ns() - watch->start_ns;
-    const long faults = faults_so_far() - watch->faults;
+    const uint64_t faults = faults_so_far(RUSAGE_SELF) - watch->faults;
     struct ledger_entry *entry = watch->entry;
     entry->overlapped += watch->overlapped || calls_begun != watch->calls_begun;
     calls_running--;
     entry->nanoseconds += (uint64_t)spent;
-    entry->faults += (uint64_t)faults;
+    entry->faults += faults;
     entry->fresh += watch->fresh;
     const uint64_t finished = ++entry->finished;
-    if (watch->call.writes && (!(finished & (finished - 1)) || finished % 256 == 0))
+    if (!watch->call.writes)
+        return;
+    if (!(finished & (finished - 1)) || finished % 256 == 0)
         sample(entry, watch, binding);
+    /* A prime, so that lines which take turns with one shape are all met. */
+    if (gemmfault_note_call && (finished <= 8 || finished % 251 == 0))
+        gemmfault_note_call((uint32_t)(entry - ledger->measured.entries), watch->call.output.base);
 }

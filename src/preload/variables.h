@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #define PRELOAD_LIBRARY "libgemmfault.so"
+#define SITES_LIBRARY "libgemmfault-sites.so"
 #define RECYCLE_LIBRARY "libgemmfault-recycle.so"
 
 #define FIX_WHEN "GEMMFAULT_FIX"

@@ -9,7 +9,7 @@ struct watch {
     struct ledger_entry *entry; /* If the call is being measured. */
     uint64_t calls_begun;
     bool overlapped, fresh;
-    long faults;
+    uint64_t faults;
     int64_t start_ns;
 };
 

@@ -3,45 +3,32 @@
  * fork() handlers do not hear of. The recycler gives way, and the call goes on as it was made.
  */
 #include "preload/exported.h"
+#include "preload/onward.h"
 #include "recycle/live.h"
 #include "recycle/policy.h"
 #include "recycle/recycler.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 // clang-format off
 #define WRAPPED(X)                                                                                 \
-    X(mmap) X(mremap) X(mprotect) X(madvise) X(pthread_create) X(execve) X(execv) X(execvp)        \
+    X(pthread_create) X(execve) X(execv) X(execvp)                                                 \
     X(posix_spawn) X(posix_spawnp) X(system) X(popen)
 // clang-format on
-#define DECLARE(name) static __typeof__(name) *next_##name;
-#define FIND(name) memcpy(&next_##name, &(void *){dlsym(RTLD_NEXT, #name)}, sizeof(void *));
 
-WRAPPED(DECLARE)
+WRAPPED(DECLARE_NEXT)
 
 /* Early, since dlsym() is not safe after vfork(). Another library's constructor may be earlier. */
 __attribute__((constructor)) static void look_up(void)
 {
-    WRAPPED(FIND)
-}
-
-/* An allocator maps memory as it starts, which may be from inside dlsym(). */
-static void *map(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
-{
-    if (next_mmap)
-        return next_mmap(addr, len, prot, flags, fd, offset);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return (void *)syscall(SYS_mmap, addr, len, prot, flags, fd, offset);
+    WRAPPED(FIND_NEXT)
 }
 
 /* Another allocator may be the caller, and hold its locks. */
@@ -57,24 +44,16 @@ EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t o
         live_forget(addr, len);
     if (prot != PROT_NONE)
         recycler_note_growth(len, GROWTH_MAPPING);
-    void *mapped = map(addr, len, prot, flags, fd, offset);
+    void *mapped = onward_mmap(addr, len, prot, flags, fd, offset);
     if (mapped != MAP_FAILED || !made_room_to_retry())
         return mapped;
     errno = saved_errno;
-    return map(addr, len, prot, flags, fd, offset);
+    return onward_mmap(addr, len, prot, flags, fd, offset);
 }
 
 #ifdef __GLIBC__
 EXPORTED __typeof__(mmap) mmap64 __attribute__((alias("mmap")));
 #endif
-
-static void *remap(void *addr, size_t old_len, size_t new_len, int flags, void *target)
-{
-    if (next_mremap)
-        return next_mremap(addr, old_len, new_len, flags, target);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return (void *)syscall(SYS_mremap, addr, old_len, new_len, flags, target);
-}
 
 EXPORTED void *mremap(void *addr, size_t old_len, size_t new_len, int flags, ...)
 {
@@ -85,11 +64,11 @@ EXPORTED void *mremap(void *addr, size_t old_len, size_t new_len, int flags, ...
     va_end(rest);
     if (new_len > old_len)
         recycler_note_growth(new_len - old_len, GROWTH_MAPPING);
-    void *mapped = remap(addr, old_len, new_len, flags, target);
+    void *mapped = onward_mremap(addr, old_len, new_len, flags, target);
     if (mapped != MAP_FAILED || !made_room_to_retry())
         return mapped;
     errno = saved_errno;
-    return remap(addr, old_len, new_len, flags, target);
+    return onward_mremap(addr, old_len, new_len, flags, target);
 }
 
 /* Its stack is mapped inside libc. */
@@ -111,8 +90,7 @@ EXPORTED int madvise(void *addr, size_t len, int advice)
     if (advice == MADV_DONTFORK || advice == MADV_WIPEONFORK || advice == MADV_DONTDUMP ||
         advice == GUARD_INSTALL)
         live_forget(addr, len);
-    return next_madvise ? next_madvise(addr, len, advice)
-                        : (int)syscall(SYS_madvise, addr, len, advice);
+    return onward_madvise(addr, len, advice);
 }
 
 /* A block with a guard page in it is fit to be unmapped, but not to be handed out again. */
@@ -122,8 +100,7 @@ EXPORTED int mprotect(void *addr, size_t len, int prot)
         live_forget(addr, len);
     else if (len >= LARGE_BYTES)
         recycler_note_growth(len, GROWTH_MAPPING);
-    return next_mprotect ? next_mprotect(addr, len, prot)
-                         : (int)syscall(SYS_mprotect, addr, len, prot);
+    return onward_mprotect(addr, len, prot);
 }
 
 /* After vfork() the memory is still the parent's. */

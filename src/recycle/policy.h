@@ -4,7 +4,7 @@
 #ifndef GEMMFAULT_RECYCLE_POLICY_H
 #define GEMMFAULT_RECYCLE_POLICY_H
 
-#include "recycle/next.h"
+#include "preload/next.h"
 
 struct policy {
     /* The headroom is the larger of these. */

@@ -6,8 +6,8 @@
 #ifndef GEMMFAULT_RECYCLE_RECYCLER_H
 #define GEMMFAULT_RECYCLE_RECYCLER_H
 
+#include "preload/next.h"
 #include "recycle/budget.h"
-#include "recycle/next.h"
 
 /* Until this is called, and if it finds that it should not act, everything is passed through. */
 void recycler_start(enum allocator_origin origin);

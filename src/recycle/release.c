@@ -1,8 +1,8 @@
 #include "recycle/release.h"
 
 #include "base/clock.h"
+#include "preload/next.h"
 #include "recycle/live.h"
-#include "recycle/next.h"
 #include "recycle/shelf.h"
 #include "sys/region.h"
 

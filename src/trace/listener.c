@@ -26,13 +26,20 @@ bool listener_open(struct listener *listener, uint64_t measured_bytes, json_t *v
 {
     struct ledger *ledger =
         sharing_create(LEDGER_VARIABLE, sizeof *ledger, LEDGER_MAGIC, variables, error);
-    if (!ledger)
+    struct site_ledger *sites =
+        ledger ? sharing_create(SITES_VARIABLE, sizeof *sites, SITES_MAGIC, variables, error)
+               : NULL;
+    if (!sites)
         return false;
+    *listener = (struct listener){.ledger = ledger,
+                                  .sites = sites,
+
+                                  .complaints = listen_for_complaints(
+                                      value_string(json_object_get(variables, LEDGER_VARIABLE)))};
     ledger->measured_bytes = measured_bytes;
     ledger->start_ns = clock_ns();
-    *listener = (struct listener){
-        ledger, listen_for_complaints(value_string(json_object_get(variables, LEDGER_VARIABLE)))};
-    return environment_preload_module(variables, PRELOAD_LIBRARY, error);
+    return environment_preload_module(variables, SITES_LIBRARY, error) &&
+           environment_preload_module(variables, PRELOAD_LIBRARY, error);
 }
 
 char *listener_unobserved(const struct listener *listener)

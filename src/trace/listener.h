@@ -1,19 +1,21 @@
-/* The trace command's end of the ledger. */
+/* The trace command's end of the two ledgers. */
 #ifndef GEMMFAULT_TRACE_LISTENER_H
 #define GEMMFAULT_TRACE_LISTENER_H
 
 #include "base/error.h"
 #include "preload/ledger.h"
+#include "sites/ledger.h"
 
 #include <jansson.h>
 
 /* It lasts as long as the process. */
 struct listener {
     struct ledger *ledger;
+    struct site_ledger *sites;
     int complaints; /* A socket, for processes that cannot open the ledger; or -1. */
 };
 
-/* Makes a ledger, and adds the variables that have a child write to it. */
+/* Makes them, and adds the variables that have a child write to them. */
 bool listener_open(struct listener *listener, uint64_t measured_bytes, json_t *variables,
                    struct error *error);
 /* Why some calls may be missing from the ledger, or NULL. The caller frees it. */

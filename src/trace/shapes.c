@@ -1,5 +1,6 @@
 #include "trace/shapes.h"
 
+#include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "blas/routines.h"
@@ -44,35 +45,48 @@ static void describe(json_t *record, const struct ledger *ledger, const struct l
                                            : "system");
 }
 
+static json_t *entry_record(const struct ledger *ledger, const struct ledger_entry *entry)
+{
+    json_t *record = json_pack("{ss}", "routine", "other");
+    if (entry->described)
+        describe(record, ledger, entry);
+    record_set_count(record, "calls", entry->calls);
+    if (entry->finished) {
+        record_set_real(record, "total_seconds", (double)entry->nanoseconds / 1e9);
+        record_set_count(record, "total_faults", entry->faults);
+        record_set_count(record, "ambiguous_calls", entry->overlapped);
+        record_set_count(record, "huge_samples", entry->huge_samples);
+        record_set_real(record, "huge_share",
+                        (double)entry->huge_millionths / 1e6 / (double)entry->huge_samples);
+        if (!entry->described || entry->shape.understood)
+            record_set_count(record, "fresh_calls", entry->fresh);
+    }
+    return record;
+}
+
 static void tally_table(json_t *totals, const struct ledger *ledger,
                         const struct ledger_table *table)
 {
-    for (const struct ledger_entry *entry = table->entries; entry <= &table->entries[LEDGER_SHAPES];
-         entry++) {
-        if (!entry->calls)
-            continue;
-        json_t *record = json_pack("{ss}", "routine", "other");
-        if (entry->described)
-            describe(record, ledger, entry);
-        record_set_count(record, "calls", entry->calls);
-        if (entry->finished) {
-            record_set_real(record, "total_seconds", (double)entry->nanoseconds / 1e9);
-            record_set_count(record, "total_faults", entry->faults);
-            record_set_count(record, "ambiguous_calls", entry->overlapped);
-            record_set_count(record, "huge_samples", entry->huge_samples);
-            record_set_real(record, "huge_share",
-                            (double)entry->huge_millionths / 1e6 / (double)entry->huge_samples);
-            if (!entry->described || entry->shape.understood)
-                record_set_count(record, "fresh_calls", entry->fresh);
-        }
-        totals_add(totals, record);
-    }
+    for (const struct ledger_entry *entry = table->entries;
+         table->in_use && entry <= &table->entries[LEDGER_SHAPES]; entry++)
+        if (entry->calls)
+            totals_add(totals, entry_record(ledger, entry));
 }
 
-void shapes_from_ledger(struct plan *plan, const struct ledger *ledger)
+size_t *shapes_from_ledger(struct plan *plan, const struct ledger *ledger)
 {
     json_t *totals = json_object();
     tally_table(totals, ledger, &ledger->measured);
     tally_table(totals, ledger, &ledger->counted);
     totals_into_plan(totals, plan);
+    size_t *ids = heap_array(LEDGER_SHAPES + 1, sizeof *ids);
+    for (size_t i = 0; ledger->measured.in_use && i <= LEDGER_SHAPES; i++) {
+        if (!ledger->measured.entries[i].calls)
+            continue;
+        json_t *record = entry_record(ledger, &ledger->measured.entries[i]);
+        ids[i] = totals_id(totals, record);
+        json_decref(record);
+    }
+    json_decref(totals);
+    return ids;
 }

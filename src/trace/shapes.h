@@ -5,7 +5,10 @@
 #include "engine/plan.h"
 #include "preload/ledger.h"
 
-/* Adds a case for each shape, most costly first. */
-void shapes_from_ledger(struct plan *plan, const struct ledger *ledger);
+/*
+ * Adds a case for each shape, most costly first. Returns a new array with the id of the case of
+ * each measured entry, or 0.
+ */
+size_t *shapes_from_ledger(struct plan *plan, const struct ledger *ledger);
 
 #endif

@@ -70,7 +70,15 @@ void totals_into_plan(json_t *totals, struct plan *plan)
         json_object_update_existing(seen, records[i]);
         const size_t index = plan_add(plan, &experiment_trace, seen, NO_CASE);
         case_record(&plan->cases[index], 0, records[i]);
+        record_set_count(records[i], "id", index + 1);
     }
     free(records);
-    json_decref(totals);
+}
+
+size_t totals_id(const json_t *totals, const json_t *record)
+{
+    char *key = identity_of(record);
+    const size_t id = record_count(json_object_get(totals, key), "id");
+    free(key);
+    return id;
 }

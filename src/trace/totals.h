@@ -6,7 +6,9 @@
 
 /* Takes over a record with the axes and metrics of the trace experiment. */
 void totals_add(json_t *totals, json_t *record);
-/* Makes a case of each shape, most costly first, and frees the totals. */
+/* Makes a case of each shape, most costly first. */
 void totals_into_plan(json_t *totals, struct plan *plan);
+/* After that: the id of the case that such a record went into, or 0. */
+size_t totals_id(const json_t *totals, const json_t *record);
 
 #endif

@@ -1,88 +1,212 @@
 #include "trace/tracing.h"
 
+#include "base/heap.h"
 #include "base/record.h"
-#include "engine/table.h"
+#include "base/sort.h"
 #include "experiment/experiments.h"
-#include "trace/replay.h"
 
-static json_t *rows_of(const struct plan *plan, const struct experiment *experiment)
+#include <stdlib.h>
+
+/* Less is not worth a user's time, and what no site vouches for may be a runtime's start-up. */
+#define SECONDS_LEAST 0.005
+#define UNEXPLAINED_SECONDS_LEAST 0.03
+/* How far off the saving can be, by docs/figures.md. */
+#define SAVING_FACTOR 2.0
+/* OpenBLAS's threads spin for a tenth of a second as they start. */
+#define SPINNING_SECONDS_LEAST 0.3
+/* About what the smallest call takes. */
+#define TINY_CALL_SECONDS 1e-7
+
+const char *trace_verdict_name(enum trace_verdict verdict)
 {
-    json_t *rows = json_array();
+    static const char *const names[] = {[TRACE_NOT_FAULTS] = "not-faults",
+                                        [TRACE_REFAULTS] = "refaults",
+                                        [TRACE_FIRST_TOUCH] = "first-touch",
+                                        [TRACE_GEMM_FAULTS] = "gemm-faults",
+                                        [TRACE_UNEXPLAINED] = "unexplained"};
+    return names[verdict];
+}
+
+static double rank_of(const void *bill)
+{
+    return ((const struct bill *)bill)->rank;
+}
+
+static void add_bill(struct bill *sum, const struct bill *bill)
+{
+    sum->run_seconds += bill->run_seconds;
+    sum->system_seconds += bill->system_seconds;
+    sum->faults += bill->faults;
+    sum->refault_seconds += bill->refault_seconds;
+    sum->first_touch_seconds += bill->first_touch_seconds;
+    sum->call_seconds += bill->call_seconds;
+    sum->startup_seconds += bill->startup_seconds;
+    sum->unexplained_seconds += bill->unexplained_seconds;
+    sum->seconds += bill->seconds;
+    sum->explained_seconds += bill->explained_seconds;
+    sum->saving_seconds += bill->saving_seconds;
+    sum->spinning_seconds += bill->spinning_seconds;
+    sum->is_priced &= bill->is_priced;
+    sum->sampled |= bill->sampled;
+    sum->unsettled |= bill->unsettled;
+    sum->unobserved |= bill->unobserved;
+    sum->partly_observed |= bill->partly_observed;
+    sum->unresolved = bill->unresolved ? bill->unresolved : sum->unresolved;
+    if (json_array_size(bill->unseen_routines) > json_array_size(sum->unseen_routines))
+        sum->unseen_routines = bill->unseen_routines;
+}
+
+/* The shapes of several runs are summed, so each run is given an equal part of their faults. */
+static void read_runs(const struct plan *plan, struct tracing *tracing)
+{
+    size_t count = 0;
     for (size_t i = 0; i < plan->count; i++)
-        if (plan->cases[i].experiment == experiment)
-            json_array_append_new(rows, table_lone_row(plan, i));
-    return rows;
+        if (plan->cases[i].experiment == &experiment_program)
+            count++;
+    const struct call_faults each = {tracing->calls.repeats.repeated_small / (double)count,
+                                     tracing->calls.repeats.repeated_huge / (double)count};
+    tracing->bills = heap_array(count, sizeof *tracing->bills);
+    tracing->not_loaded = count > 0;
+    for (size_t i = 0; i < plan->count; i++) {
+        const json_t *facts = plan->cases[i].facts;
+        if (plan->cases[i].experiment != &experiment_program)
+            continue;
+        tracing->bills[tracing->runs++] = bill_of(plan, i, each);
+        if (!tracing->unobserved)
+            tracing->unobserved = json_string_value(record_get(facts, "unobserved"));
+        if (record_count(facts, "programs"))
+            tracing->not_loaded = false;
+    }
+    sort_by(tracing->bills, count, sizeof *tracing->bills, rank_of, ASCENDING);
 }
 
-/* NaN if no row has a figure. */
-static double total(const json_t *rows, const char *key)
+/* A job is as slow as its slowest rank. */
+static void sum_up(struct tracing *tracing)
 {
-    double sum = NAN;
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        if (record_has(json_array_get(rows, i), key))
-            sum = fmax(0, sum) + record_real(json_array_get(rows, i), key);
-    return sum;
+    tracing->sum = (struct bill){.is_priced = tracing->runs > 0};
+    if (!tracing->runs)
+        tracing->sum.run_seconds = tracing->sum.system_seconds = tracing->sum.faults =
+            tracing->sum.seconds = NAN;
+    tracing->job_seconds = tracing->least_seconds = NAN;
+    double cured_seconds = 0;
+    double most_saved = 0;
+    for (const struct bill *bill = tracing->bills; bill < tracing->bills + tracing->runs; bill++) {
+        add_bill(&tracing->sum, bill);
+        if (!tracing->worst || bill->seconds > tracing->worst->seconds)
+            tracing->worst = bill;
+        tracing->least_seconds = fmin(tracing->least_seconds, bill->seconds);
+        tracing->job_seconds = fmax(tracing->job_seconds, bill->run_seconds);
+        cured_seconds = fmax(cured_seconds, bill->run_seconds - bill->saving_seconds);
+        most_saved = fmax(most_saved, bill->saving_seconds);
+    }
+    const double saved = tracing->job_seconds - cured_seconds;
+    tracing->saving = tracing->sum.is_priced
+                          ? (struct interval){saved, saved / SAVING_FACTOR,
+                                              fmin(most_saved * SAVING_FACTOR,
+                                                   fmax(saved, 0.95 * tracing->job_seconds))}
+                          : INTERVAL_UNKNOWN;
 }
 
-static json_t *diagnose_command(const json_t *rows)
+static enum trace_verdict verdict_on(const struct bill *bill, double margin)
 {
-    json_t *worst = replay_worst(rows);
-    if (!worst)
+    const double least = fmax(SECONDS_LEAST, margin * bill->run_seconds);
+    const double known = bill->refault_seconds + bill->first_touch_seconds + bill->call_seconds;
+    const double unexplained =
+        bill->unexplained_seconds < UNEXPLAINED_SECONDS_LEAST ? 0 : bill->unexplained_seconds;
+    if (known + unexplained < least)
+        return TRACE_NOT_FAULTS;
+    if (unexplained > known)
+        return TRACE_UNEXPLAINED;
+    /* Recycling an output cures whatever happens to it while it is fresh. */
+    if (bill->call_seconds > known / 4 && bill->saving_seconds < (known - bill->call_seconds) / 2)
+        return TRACE_GEMM_FAULTS;
+    return bill->refault_seconds >= fmin(bill->first_touch_seconds, 2 * least) ? TRACE_REFAULTS
+                                                                               : TRACE_FIRST_TOUCH;
+}
+
+static double avoidable_seconds(const struct bill *bill)
+{
+    return bill->seconds - bill->startup_seconds;
+}
+
+static enum next_step step_after(const struct tracing *tracing, const struct bill *bill)
+{
+    const bool shape_faults = tracing->calls.diagnose && tracing->calls.fresh > 0;
+    switch (tracing->verdict) {
+    case TRACE_NOT_FAULTS:
+        return NEXT_NOTHING;
+    case TRACE_UNPRICED:
+        return shape_faults ? NEXT_DIAGNOSE : NEXT_NOTHING;
+    case TRACE_GEMM_FAULTS:
+        return shape_faults ? NEXT_DIAGNOSE : NEXT_TUNE;
+    case TRACE_REFAULTS:
+        return bill->saving_seconds >= bill->refault_seconds / 3 ? NEXT_FIX : NEXT_TUNE;
+    case TRACE_FIRST_TOUCH:
+    case TRACE_UNEXPLAINED:
+        break;
+    }
+    return NEXT_TUNE;
+}
+
+static json_t *command_for(const struct tracing *tracing)
+{
+    json_t *program = record_get(tracing->plan->header, "program");
+    if (tracing->step == NEXT_DIAGNOSE)
+        return json_incref(tracing->calls.diagnose);
+    if (tracing->step == NEXT_NOTHING || !json_array_size(program))
         return NULL;
-    json_t *implied = json_pack("{ss ss si}", "layout", "row", "trans", "NN", "pad", 0);
-    json_t *command = json_pack("[ss]", "gemmfault", "diagnose");
-    json_t *arguments = experiment_arguments(&experiment_gemm, worst, implied);
-    json_array_extend(command, arguments);
-    json_decref(arguments);
-    json_decref(implied);
-    json_decref(worst);
+    json_t *command =
+        json_pack("[sss]", "gemmfault", tracing->step == NEXT_FIX ? "fix" : "tune", "--");
+    json_array_extend(command, program);
     return command;
 }
 
-/* Concurrent calls count each other's faults; a child that nobody waited for counts in no run. */
-static double faults_outside(const struct tracing *tracing, const json_t *shapes)
+static enum trace_hint hint_for(const struct tracing *tracing)
 {
-    const double outside = tracing->run_faults - fmax(0, tracing->call_faults);
-    return total(shapes, "ambiguous_calls") > 0 || outside < 0 ? (double)NAN : outside;
+    const struct bill *sum = &tracing->sum;
+    if (tracing->calls.tiny * TINY_CALL_SECONDS > 0.02 * sum->run_seconds)
+        return HINT_TINY_CALLS;
+    return sum->spinning_seconds > fmax(SPINNING_SECONDS_LEAST, 0.2 * sum->run_seconds)
+               ? HINT_SPINNING
+               : HINT_NONE;
 }
 
-static enum silence explain_silence(const struct tracing *tracing, const json_t *runs)
+/* Where one rank's faults matter, the others wait for it. */
+static void decide(struct tracing *tracing)
 {
-    if (tracing->unobserved)
-        return SILENT_UNOBSERVED;
-    return tracing->runs && !(total(runs, "programs") > 0) ? SILENT_NOT_LOADED : SILENT_OTHERWISE;
+    const struct bill *telling = NULL;
+    for (const struct bill *bill = tracing->bills; bill < tracing->bills + tracing->runs; bill++)
+        if (!telling || avoidable_seconds(bill) > avoidable_seconds(telling))
+            telling = bill;
+    if (!telling)
+        return;
+    if (tracing->sum.is_priced)
+        tracing->verdict = verdict_on(telling, plan_margin(tracing->plan));
+    tracing->step = step_after(tracing, telling);
+    tracing->next = command_for(tracing);
+    if (tracing->verdict == TRACE_NOT_FAULTS)
+        tracing->hint = hint_for(tracing);
 }
 
 struct tracing tracing_of(const struct plan *plan)
 {
-    json_t *shapes = rows_of(plan, &experiment_trace);
-    json_t *runs = rows_of(plan, &experiment_program);
-    struct tracing tracing = {
-        .plan = plan,
-        .runs = json_array_size(runs),
-        .run_seconds = total(runs, "seconds"),
-        .system_seconds = total(runs, "system_seconds"),
-        .run_faults = total(runs, "faults"),
-        .calls = fmax(0, total(shapes, "calls")),
-        .fresh_calls = total(shapes, "fresh_calls"),
-        .call_seconds = total(shapes, "total_seconds"),
-        .call_faults = total(shapes, "total_faults"),
-    };
-    tracing.outside_faults = faults_outside(&tracing, shapes);
-    tracing.mostly_resident = tracing.fresh_calls < tracing.calls / 2;
-    for (size_t i = 0; !tracing.unobserved && i < plan->count; i++)
-        if (record_has(plan->cases[i].facts, "unobserved"))
-            tracing.unobserved = record_text(plan->cases[i].facts, "unobserved");
-    if (!json_array_size(shapes))
-        tracing.silence = explain_silence(&tracing, runs);
-    if (!isnan(tracing.call_seconds))
-        tracing.diagnose = diagnose_command(shapes);
-    json_decref(runs);
-    json_decref(shapes);
+    struct tracing tracing = {.plan = plan, .calls = calls_of(plan)};
+    read_runs(plan, &tracing);
+    sum_up(&tracing);
+    tracing.sites = sites_of(tracing.bills, tracing.runs, &tracing.site_count);
+    /* Concurrent calls count each other's faults; a child that nobody waited for is in no run. */
+    const double outside = tracing.sum.faults - fmax(0, tracing.calls.faults);
+    tracing.outside_faults = tracing.calls.ambiguous || outside < 0 ? (double)NAN : outside;
+    decide(&tracing);
     return tracing;
 }
 
 void tracing_free(struct tracing *tracing)
 {
-    json_decref(tracing->diagnose);
+    for (size_t i = 0; i < tracing->runs; i++)
+        free(tracing->bills[i].charges);
+    free(tracing->bills);
+    sites_free(tracing->sites, tracing->site_count);
+    json_decref(tracing->calls.diagnose);
+    json_decref(tracing->next);
 }

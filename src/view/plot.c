@@ -84,6 +84,8 @@ void view_bars(const struct experiment *experiment, struct page *page, json_t *n
 {
     page->plot = (struct plot){
         .title = title_of(experiment, record_get(page->result, "rows")),
+        .subtitle = "Medians of trials; whiskers are 95% intervals",
+        .rows = json_incref(record_get(page->result, "rows")),
         .value = experiment->metrics[0].name,
         .label = experiment->main_label,
         .phases = value_of_spaced(experiment->phases),

@@ -1,100 +1,149 @@
 #include "view/trace.h"
 
 #include "base/record.h"
-#include "base/text.h"
-#include "experiment/experiments.h"
-#include "view/axes.h"
+#include "view/calls.h"
 #include "view/plot.h"
-#include "view/table.h"
+#include "view/sites.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-enum { LINES_MOST = 20 };
+enum { RANKS_MOST = 32 };
 
-static void view_shapes(const struct plan *plan, struct page *page, json_t *rows)
+static const char *how_much(double part, const struct bill *sum)
 {
-    json_t *varying = view_varying_axes(&experiment_trace, rows);
-    json_t *columns = value_of_spaced(
-        "id routine n m k beta calls total_seconds fresh_calls total_faults huge_share");
-    json_t *lines = json_array();
-    json_t *looks = json_object();
-    for (size_t i = 0; i < json_array_size(rows) && i < LINES_MOST; i++) {
-        json_t *line = json_copy(json_array_get(rows, i));
-        if (record_has(line, "huge_share"))
-            record_give_text(line, "huge_share",
-                             text_format("~%.0f%%", 100 * record_real(line, "huge_share")));
-        json_array_append_new(lines, line);
-        char *look =
-            text_format("%s %g %g %g %g", record_text(line, "routine"), record_real(line, "n"),
-                        record_real(line, "m"), record_real(line, "k"), record_real(line, "beta"));
-        json_object_set_new(looks, look, json_null());
-        free(look);
-    }
-    /* Further axes only where lines would otherwise look the same. */
-    json_t *telling = value_of_spaced(
-        json_object_size(looks) < json_array_size(lines) ? "layout trans pad blas" : "");
-    json_decref(looks);
-    for (size_t i = 0; i < json_array_size(telling); i++)
-        if (array_holds(varying, array_text(telling, i)))
-            json_array_append(columns, json_array_get(telling, i));
-    page_table(page, json_incref(page->columns_chosen ? page->columns : columns),
-               page->columns_chosen ? rows : lines);
-    char *more = json_array_size(rows) > LINES_MOST && !page->columns_chosen
-                     ? text_format(" %zu more shapes are in the other formats.",
-                                   json_array_size(rows) - LINES_MOST)
-                     : text_copy("");
-    page_text(page,
-              "Calls with an output under %s and little work are only counted (-). huge_share (~) "
-              "is from a sample of the calls.%s",
-              text_size((double)plan->settings.min_size).text, more);
-    free(more);
-    json_decref(telling);
-    json_decref(lines);
-    json_decref(columns);
-    json_decref(varying);
+    const double share = part / sum->seconds;
+    if (share >= 0.85)
+        return "Nearly all of that is";
+    return share >= 0.5 ? "Most of that is" : "Start-up aside, the part that matters is";
 }
 
-static void view_summary(const struct tracing *tracing, struct page *page)
+static char *verdict_sentence(const struct tracing *tracing)
 {
-    if (tracing->runs > 1)
-        page_fact(page, "merged", "%zu traces; the figures are their sums", tracing->runs);
-    if (isnan(tracing->call_seconds))
-        page_fact(page, "in measured calls", "there were none, in a run of %s s",
-                  text_number(tracing->run_seconds).text);
-    else
-        page_fact(page, "in measured calls", "%s s of the run's %s s (%s%%), and %s faults",
-                  text_number(tracing->call_seconds).text, text_number(tracing->run_seconds).text,
-                  text_number(100 * tracing->call_seconds / tracing->run_seconds).text,
-                  text_number(tracing->call_faults).text);
-    if (!isnan(tracing->outside_faults))
-        page_fact(page, "outside them", "%s faults", text_number(tracing->outside_faults).text);
-    else
-        page_fact(page, "outside them", "unclear, of %s faults in all",
-                  text_number(tracing->run_faults).text);
-    page_fact(page, "system time",
-              "%s s over all threads, roughly the most that a remedy could save",
-              text_number(tracing->system_seconds).text);
-    if (tracing->mostly_resident)
-        page_text(page, "An output that is not fresh at the call may have faulted just before it, "
-                        "outside these calls: np.dot, for one, clears its output first. gemmfault "
-                        "tune covers those faults too.");
-    if (tracing->diagnose) {
-        char *command = value_command(tracing->diagnose);
-        page_text(page, "To examine the worst shape:");
-        page_code(page, command);
-        free(command);
+    const struct bill *sum = &tracing->sum;
+    switch (tracing->verdict) {
+    case TRACE_REFAULTS:
+        return text_format(
+            "%s refaults: memory that was freed, given back to the kernel, and faulted in again.",
+            how_much(sum->refault_seconds, sum));
+    case TRACE_FIRST_TOUCH:
+        return text_format("%s first touches: memory that the program needs, faulted in once.",
+                           how_much(sum->first_touch_seconds, sum));
+    case TRACE_GEMM_FAULTS:
+        return text_copy("Much of that is inside BLAS calls, where pages of a fresh output fault "
+                         "more than once.");
+    case TRACE_UNEXPLAINED:
+        return text_copy("Most of it is unexplained: it is in no block of 64 KiB or more that was "
+                         "seen to be allocated.");
+    case TRACE_NOT_FAULTS:
+    case TRACE_UNPRICED:
+        break;
     }
+    if (sum->startup_seconds < sum->seconds / 2)
+        return text_copy("They are not the problem.");
+    return text_copy("That is mostly start-up; in the work itself they are not the problem.");
+}
+
+static void view_verdict(const struct tracing *tracing, struct page *page)
+{
+    const struct bill *worst = tracing->worst;
+    char *sentence = verdict_sentence(tracing);
+    if (tracing->runs == 1)
+        page_text(page, "Page faults cost about %s of this %s run. %s",
+                  view_seconds(worst->seconds).text, view_seconds(worst->run_seconds).text,
+                  sentence);
+    else
+        page_text(
+            page,
+            "Page faults cost each of %zu ranks about %s to %s of this %s job, and %s in all. %s",
+            tracing->runs, view_seconds(tracing->least_seconds).text,
+            view_seconds(worst->seconds).text, view_seconds(tracing->job_seconds).text,
+            view_seconds(tracing->sum.seconds).text, sentence);
+    free(sentence);
+}
+
+static void view_hint(const struct tracing *tracing, struct page *page)
+{
+    if (tracing->hint == HINT_TINY_CALLS)
+        page_text(page,
+                  "The program makes %s tiny BLAS calls. Fewer and larger ones, or a batched "
+                  "routine, may help.",
+                  text_number(tracing->calls.tiny).text);
+    else if (tracing->hint == HINT_SPINNING)
+        page_text(page,
+                  "Its threads spend %s spinning, as idle BLAS threads do between calls. Fewer "
+                  "threads may be as fast: try OMP_NUM_THREADS=1.",
+                  view_seconds(tracing->sum.spinning_seconds).text);
+}
+
+static void view_next(const struct tracing *tracing, struct page *page)
+{
+    if (tracing->step == NEXT_FIX)
+        page_text(page, "Allocate these once and reuse them, or save about %s with no edit:",
+                  view_seconds(tracing->saving.middle).text);
+    else if (tracing->step == NEXT_DIAGNOSE)
+        page_text(page, "To find the mechanism and its cure for the worst shape:");
+    else if (tracing->verdict == TRACE_REFAULTS)
+        page_text(page,
+                  "Allocate these once and reuse them. fix would not, since they are the program's "
+                  "own mappings or are only partly written. To see whether any setting helps:");
+    else if (tracing->verdict == TRACE_FIRST_TOUCH)
+        page_text(page, "Recycling cannot help, but huge pages may. To find out:");
+    else
+        page_text(page, "To see whether any setting helps:");
+    char *command = value_command(tracing->next);
+    page_code(page, command);
+    free(command);
+}
+
+/* Of very many, those that are left out are in the other formats. */
+static void view_ranks(const struct tracing *tracing, struct page *page)
+{
+    const json_t *ranks = record_get(page->result, "ranks");
+    json_t *lines = json_array();
+    for (size_t i = 0; i < tracing->runs; i++) {
+        json_t *line = json_copy(json_array_get(ranks, i));
+        const bool worst = tracing->sum.is_priced && &tracing->bills[i] == tracing->worst;
+        record_set_text(line, "note", worst ? "worst" : "");
+        if (i < RANKS_MOST || worst)
+            json_array_append(lines, line);
+        json_decref(line);
+    }
+    json_t *columns = tracing_columns("ranks");
+    json_array_append_new(columns, json_string("note"));
+    page_heading(page, "Ranks");
+    page_table(page, columns, lines);
+    if (json_array_size(lines) < tracing->runs)
+        page_text(page,
+                  "--table ranks --format tsv lists all %zu. The figures above are their sums.",
+                  tracing->runs);
+    json_decref(lines);
 }
 
 void view_tracing(const struct tracing *tracing, struct page *page)
 {
-    const struct plan *plan = tracing->plan;
-    json_t *rows = record_get(page->result, "rows");
-    if (json_array_size(rows))
-        view_shapes(plan, page, rows);
-    else
-        page_text(page, "No gemm or syrk call was seen, so this trace says nothing about them.");
-    view_summary(tracing, page);
-    view_bars(plan->experiment, page, value_of_spaced("routine n m k"));
+    if (tracing->sum.is_priced) {
+        view_verdict(tracing, page);
+        view_sites(tracing, page);
+        view_site_plot(tracing, page);
+    } else {
+        page_text(page, "This trace has no sites or prices, so there is no verdict; trace the "
+                        "program again for one.");
+        view_bars(tracing->plan->experiment, page, value_of_spaced("routine n m k"));
+    }
+    view_hint(tracing, page);
+    if (tracing->next)
+        view_next(tracing, page);
+    if (page->columns_chosen) {
+        page_table(page, json_incref(page->columns), record_get(page->result, page->table));
+    } else {
+        view_calls(tracing, page);
+        if (tracing->runs > 1)
+            view_ranks(tracing, page);
+    }
+    if (tracing->sum.is_priced)
+        page_text(
+            page,
+            "Costs are estimates, from %sthe bytes that faulted and their price on this machine.",
+            tracing->sum.sampled ? "a sample of " : "");
+    view_stacks(tracing, page);
 }

@@ -1,4 +1,4 @@
-/* A trace: its shapes, what the run spent in and outside them, and what to try next. */
+/* A trace: the verdict, the sites, what to do next, and then the calls and the ranks. */
 #ifndef GEMMFAULT_VIEW_TRACE_H
 #define GEMMFAULT_VIEW_TRACE_H
 

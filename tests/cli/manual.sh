@@ -22,7 +22,7 @@ for kind in finding warning; do
         <(sed -n "/^\.SH ${kind^^}S/,/^\.SH/ s/^\.SS //p" page7 | sort)
 done
 check "gemmfault(1) has every warning" diff <(awk '$1 == "warning" { print $2 }' names | sort) <(sed -n '/^\.SH WARNINGS/,/^\.SH/p' page1 | grep -A1 '^\.TP' | sed -n 's/^\.B //p' | sort)
-check "...and every variable of the preloaded library" diff <(grep -ohE '"GEMMFAULT_[A-Z_]+"' "$top_srcdir"/src/preload/*.h | tr -d '"' | sort) <(grep -oE 'GEMMFAULT_[A-Z_]+' page1 | sort -u)
+check "...and every variable of the preloaded library" diff <(grep -ohE '"GEMMFAULT_[A-Z_]+"' "$top_srcdir"/src/{preload,sites}/*.h | tr -d '"' | sort) <(grep -oE 'GEMMFAULT_[A-Z_]+' page1 | sort -u)
 check "...and every exit status" test "$(sed -n '/^\.SH EXIT/,/^\.SH/ s/^\.B \([0-9]*\)$/\1/p' page1 | xargs)" = '0 1 2 3 4 125 126 127'
 
 gf --help

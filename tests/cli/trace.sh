@@ -4,11 +4,6 @@
 . "${top_srcdir:-.}/tests/tap.sh"
 helpers=$top_srcdir/tests/helpers
 
-# Leaves the report in out, and what the program printed in printed.
-traced() {
-    gf trace --format json --output trace.json "$@"
-    [ -n "$skipping" ] || { mv out printed && cp trace.json out; }
-}
 calls() { holds "[.rows[] | select($1) | .calls] | add == $2"; }
 same_results() { "$@" >plain && [ -s plain ] && cmp plain printed && gemmfault fix --when always --min-size 0 -- "$@" | cmp plain -; }
 
@@ -36,10 +31,9 @@ for folder in openblas-pthread blis-pthread blas; do
 done
 
 given "NumPy and SciPy are not installed" /usr/bin/python3 -c 'import scipy.linalg'
-traced --save dot.jsonl -- /usr/bin/python3 "$helpers/client.py" dot
+traced -- /usr/bin/python3 "$helpers/client.py" dot
 check "np.dot faults before its call, and those are counted outside" holds '.rows[0].fresh_calls == 0 and .summary.outside_faults > 1000'
-gf report dot.jsonl
-check "...which the text explains" printed 'np\.dot'
+check "...but are charged to the line of the call, as its output" holds 'any(.sites[]; (.file // "" | endswith("/client.py")) and .row_ids == [1]) and (.rows[0] | .caller == .output_site)'
 always
 
 traced -- ./client family
@@ -73,6 +67,7 @@ traced -- ./batches
 check "batches, gemmt and capitals are seen, with their faults" holds "[.rows[] | [.routine, .n, .k, .batch, .calls, .fresh_calls, (.total_faults * $PAGE / 524288 | round)]] | sort ==
     [[\"dgemm\", 256, 2, null, 1, 1, 1], [\"dgemm_batch\", 256, 2, 3, 1, 1, 3], [\"dgemm_batch_strided\", 256, 2, 4, 1, 1, 4], [\"dgemmt\", 256, 2, null, 1, 1, 1]]"
 check "...and forwarded intact" same_results ./batches
+check "a product that is imported and not seen is named" holds '.summary.unseen_routines == ["dsymm_"]'
 build batch.so batch_blas.c -shared -fPIC '-DCONFIGURATION="OpenBLAS 0.3.23 DYNAMIC_ARCH"'
 traced -- ./batches old
 check "a gemmt with one argument more is forwarded whole" same_results ./batches old
@@ -125,11 +120,15 @@ refuses 2 'same run' report ranks.0.jsonl ranks.0.jsonl
 traced --min-size 1G -- ./client fifty
 check "what was only counted has no time, not 0" holds '.summary | .calls == 50 and .call_seconds == null and .call_faults == null'
 gf trace --save all.jsonl -- ./client all
-check "the report goes to standard error, and fits" test "$(grep -c gemm err)" -gt 8 -a "$(grep -v 'gemmfault diagnose' err | wc -L)" -le 100
+check "the report goes to standard error, and fits" test "$(grep -cE 'gemm|syrk' err)" -gt 8 -a "$(grep -v 'gemmfault diagnose' err | wc -L)" -le 100
 json report <(reshaped 1 '{fresh_calls: 0, total_seconds: 9}' all.jsonl | jq -c 'if .cases then .cases[2].axes.k = 77 else . end' | reshaped 3 '{total_seconds: 5}' /dev/stdin)
 check "the worst shape is the one whose fresh calls took longest" holds '.summary.diagnose | index(["-k", "77"])'
 json sweep --shapes all.jsonl --prefault none,touch --trials 1 -r 1
 check "sweep replays every shape that does something" holds '(.rows | length) == 34 and all(.rows[]; .verified)'
+gf report <(jq -c 'if .sample.calls and (.sample.total_seconds | not) then .sample.calls = 1e9 elif .sample.seconds then .sample.seconds = 500 else . end' all.jsonl)
+check "where faults are not the problem, tiny calls get a hint" printed 'tiny BLAS calls'
+gf report <(jq -c 'if .sample.yield_seconds then .sample.yield_seconds = 400 elif .sample.seconds then .sample += {seconds: 500, system_seconds: 900} else . end' all.jsonl)
+check "...and so do spinning threads" printed 'idle BLAS threads'
 json sweep --shapes all.jsonl --like numpy --dry-run
 check "--like fills in only what a trace does not tell" holds '([.rows[].type] | unique) == ["c", "d", "s", "z"] and all(.rows[]; .alloc == "malloc") and .rows[0].huge == "no"'
 json diagnose --shapes killed.jsonl --trials 1 -r 2

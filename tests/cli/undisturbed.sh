@@ -55,6 +55,15 @@ for sanitizer in address thread; do
     same "a program with -fsanitize=$sanitizer, started by another" '0 6 ' "wrapped sh -c ./$sanitizer"
 done
 always
+skipping=$netlib_missing
+[ -n "$skipping" ] || build planted planted.c "${netlib[@]}"
+same "large blocks on a stack of 16 KiB" '0 done ' 'wrapped ./planted small-stack'
+same "large blocks while another thread holds the loader's lock" '0 done ' 'wrapped ./planted loader'
+same "a wrong unwind table" '0 done ' 'wrapped ./planted lie'
+same "mappings that are trimmed" '0 done ' 'wrapped ./planted halves'
+always
+build blocks blocks.c -pthread -ldl
+same "six threads that allocate and fork" '0 1 ' 'wrapped ./blocks model 1 200'
 given "NumPy is not installed" /usr/bin/python3 -c 'import numpy'
 settle=0.3 same "Python with multiprocessing" '0 .* 1080000.0 survivors: +$' "wrapped /usr/bin/python3 '$helpers/pool.py'"
 given "BLIS is not installed" test -e "$LIB/libblis.so.4"

@@ -11,7 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void render(const struct plan *plan)
 {
-    struct page page = {.result = table_build(plan, true), .columns = measure_columns(plan)};
+    struct page page = {
+        .result = table_build(plan, true), .table = "rows", .columns = measure_columns(plan)};
     measure_present(plan, &page);
     FILE *sink = fopen("/dev/null", "we");
     for (size_t i = 0; sink && format_name(i); i++)

@@ -1,6 +1,6 @@
 /* The allocator that the program would have called, which owns every block at all times. */
-#ifndef GEMMFAULT_RECYCLE_NEXT_H
-#define GEMMFAULT_RECYCLE_NEXT_H
+#ifndef GEMMFAULT_PRELOAD_NEXT_H
+#define GEMMFAULT_PRELOAD_NEXT_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -28,6 +28,8 @@ extern struct next_allocator next __attribute__((visibility("hidden")));
 
 /* Takes the loader's lock, so it is for a constructor. */
 enum allocator_origin next_identify(void);
+/* Defined by a library that only observes, so that one in front of it can look through it. */
+enum allocator_origin gemmfault_allocator_behind(void);
 /* Has libc's allocator give back the free pages in the middle of its heaps. */
 void next_trim(void);
 

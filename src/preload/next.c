@@ -1,4 +1,4 @@
-#include "recycle/next.h"
+#include "preload/next.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -81,12 +81,17 @@ static void *library_of(const char *name)
 // NOLINTNEXTLINE(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
 extern size_t __sanitizer_get_allocated_size(const volatile void *start) __attribute__((weak));
 
+#pragma weak gemmfault_allocator_behind
+
 enum allocator_origin next_identify(void)
 {
     /* Also starts the allocator, so that its handlers for fork() come before ours. */
     next.free(next.malloc(1));
     if (__sanitizer_get_allocated_size)
         return ALLOCATOR_SANITIZER;
+    if (gemmfault_allocator_behind &&
+        library_of("gemmfault_allocator_behind") == library_of("malloc"))
+        return gemmfault_allocator_behind();
     static const char *const others[] = {"free", "calloc", "realloc", "posix_memalign",
                                          "malloc_usable_size"};
     const void *library = library_of("malloc");

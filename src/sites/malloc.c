@@ -1,0 +1,81 @@
+/* The malloc family as the program sees it. Every call goes on as it was made. */
+#include "preload/exported.h"
+#include "preload/next.h"
+#include "sites/live.h"
+#include "sites/observer.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+EXPORTED void *malloc(size_t size)
+{
+    if (size < BLOCK_BYTES_LEAST)
+        return next.malloc(size);
+    const struct observation observation = observer_before(size, BLOCK_MALLOC, false);
+    return observer_after(&observation, next.malloc(size));
+}
+
+__attribute__((noinline)) static void free_observed(void *ptr)
+{
+    const struct remains remains = observer_before_free(ptr);
+    next.free(ptr);
+    observer_after_free(&remains);
+}
+
+EXPORTED void free(void *ptr)
+{
+    (live_may_hold(ptr) ? free_observed : next.free)(ptr);
+}
+
+EXPORTED void *calloc(size_t nmemb, size_t size)
+{
+    size_t total;
+    if (__builtin_mul_overflow(nmemb, size, &total) || total < BLOCK_BYTES_LEAST)
+        return next.calloc(nmemb, size);
+    const struct observation observation = observer_before(total, BLOCK_CALLOC, true);
+    return observer_after(&observation, next.calloc(nmemb, size));
+}
+
+EXPORTED void *realloc(void *ptr, size_t size)
+{
+    if (live_may_hold(ptr))
+        observer_before_free(ptr);
+    if (size < BLOCK_BYTES_LEAST)
+        return next.realloc(ptr, size);
+    const struct observation observation = observer_before(size, BLOCK_MALLOC, true);
+    return observer_after(&observation, next.realloc(ptr, size));
+}
+
+EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
+{
+    if (size < BLOCK_BYTES_LEAST)
+        return next.posix_memalign(memptr, alignment, size);
+    const struct observation observation = observer_before(size, BLOCK_MALLOC, false);
+    const int refusal = next.posix_memalign(memptr, alignment, size);
+    observer_after(&observation, refusal ? NULL : *memptr);
+    return refusal;
+}
+
+static void *aligned(void *(*allocate)(size_t, size_t), size_t alignment, size_t size)
+{
+    if (size < BLOCK_BYTES_LEAST)
+        return allocate(alignment, size);
+    const struct observation observation = observer_before(size, BLOCK_MALLOC, false);
+    return observer_after(&observation, allocate(alignment, size));
+}
+
+EXPORTED void *aligned_alloc(size_t alignment, size_t size)
+{
+    return aligned(next.aligned_alloc, alignment, size);
+}
+
+EXPORTED void *memalign(size_t alignment, size_t size)
+{
+    return aligned(next.memalign, alignment, size);
+}
+
+EXPORTED void *valloc(size_t size)
+{
+    return aligned(next.memalign, (size_t)getpagesize(), size);
+}

@@ -1,0 +1,277 @@
+#include "sites/observer.h"
+
+#include "base/clock.h"
+#include "preload/caller.h"
+#include "preload/exported.h"
+#include "preload/next.h"
+#include "preload/shared.h"
+#include "sites/capture.h"
+#include "sites/code.h"
+#include "sites/live.h"
+#include "sites/native.h"
+#include "sites/pace.h"
+#include "sites/returned.h"
+#include "sys/faults.h"
+#include "sys/region.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { WAIT_NS = 200000000, FILE_BYTES_MOST = 256 << 20 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool observing, unloaded;
+static pid_t owner;
+static struct code allocator;
+
+static _Thread_local struct {
+    bool inside;     /* This library, where a signal handler may find it. */
+    bool allocating; /* An allocator's functions may call one another through us. */
+    bool forking;
+    unsigned yields;
+    int saved_errno, cancelling;
+} self __attribute__((tls_model("initial-exec")));
+
+static bool wait_for_lock(void)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_nsec += WAIT_NS;
+    deadline.tv_sec += deadline.tv_nsec / 1000000000;
+    deadline.tv_nsec %= 1000000000;
+    return pthread_mutex_timedlock(&lock, &deadline) == 0;
+}
+
+static bool enter(void)
+{
+    if (!observing || self.inside)
+        return false;
+    self.inside = true;
+    self.saved_errno = errno;
+    if (pthread_mutex_trylock(&lock) != 0 && !wait_for_lock()) {
+        /* Its holder is gone, or stuck in a signal handler. */
+        observing = self.inside = false;
+        ledger->abstainers++;
+        return false;
+    }
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &self.cancelling);
+    if (unloaded && atomic_exchange(&unloaded, false))
+        native_forget();
+    return true;
+}
+
+static void leave(void)
+{
+    pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(self.cancelling, NULL);
+    errno = self.saved_errno;
+    self.inside = false;
+}
+
+static void before_fork(void)
+{
+    self.forking = enter();
+}
+
+static void in_parent(void)
+{
+    if (self.forking)
+        leave();
+}
+
+static void in_child(void)
+{
+    observing = self.forking;
+    if (!self.forking)
+        return;
+    owner = getpid();
+    live_clear(false);
+    blocks_start_afresh();
+    capture_start(true);
+    leave();
+}
+
+EXPORTED enum allocator_origin gemmfault_allocator_behind(void)
+{
+    return next_identify();
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    const int saved_errno = errno;
+    const char *path = getenv(SITES_VARIABLE);
+    ledger = path ? shared_attach(path, sizeof *ledger, SITES_MAGIC) : NULL;
+    const enum allocator_origin origin = next_identify();
+    if (ledger && origin != ALLOCATOR_SANITIZER &&
+        pthread_atfork(before_fork, in_parent, in_child) == 0) {
+        const struct code *code =
+            origin == ALLOCATOR_OF_LIBC ? NULL : code_at((uintptr_t)next.malloc);
+        allocator = code ? *code : allocator;
+        owner = getpid();
+        capture_start(false);
+        ledger->startup_faults += faults_so_far(RUSAGE_SELF);
+        ledger->observers++;
+        observing = true;
+    } else if (ledger) {
+        ledger->abstainers++;
+    }
+    errno = saved_errno;
+}
+
+/* A runtime that maps much code also faults on about as many small objects, as it starts. */
+static uint64_t file_pages(void)
+{
+    char text[SHORT_FILE_MOST];
+    char *at = text;
+    uint64_t pages = 0;
+    if (short_file_read("/proc/self/statm", text))
+        for (int field = 0; field < 3; field++)
+            pages = strtoul(at, &at, 10);
+    return pages < FILE_BYTES_MOST / page_size() ? pages : FILE_BYTES_MOST / page_size();
+}
+
+/* After vfork() the memory is still the parent's. */
+__attribute__((destructor)) void observer_finish(void)
+{
+    if (!observing || getpid() != owner || !enter())
+        return;
+    live_clear(true);
+    ledger->startup_faults += file_pages();
+    leave();
+}
+
+bool observer_is_allocator(const void *code)
+{
+    return code_holds(&allocator, (uintptr_t)code);
+}
+
+void observer_note_yield(void)
+{
+    enum { BATCH = 256 };
+    if (observing && ++self.yields % BATCH == 0)
+        ledger->yields += BATCH;
+}
+
+void observer_note_unloading(void)
+{
+    unloaded = true;
+}
+
+struct observation observer_before(size_t bytes, enum block_kind kind, bool touches)
+{
+    struct observation observation = {.kind = kind, .bytes = bytes};
+    if (!observing || self.inside || self.allocating)
+        return observation;
+    observation.weight = pace_weight(bytes);
+    observation.counts_faults = touches && observation.weight;
+    if (observation.counts_faults)
+        observation.faults = faults_so_far(RUSAGE_THREAD);
+    self.allocating = observation.weight != 0;
+    return observation;
+}
+
+void *observer_after(const struct observation *observation, void *start)
+{
+    if (!observation->weight)
+        return start;
+    self.allocating = false;
+    const int64_t start_ns = clock_ns();
+    const uint64_t faults =
+        observation->counts_faults ? faults_so_far(RUSAGE_THREAD) - observation->faults : 0;
+    if (!start || !enter())
+        return start;
+    struct block block = {.start = start,
+                          .bytes = observation->bytes,
+                          .weight = observation->weight,
+                          .kind = observation->kind};
+    if (block_begin(&block, faults * page_size()))
+        live_add(&block);
+    pace_charge(block.bytes, start_ns);
+    live_review();
+    leave();
+    return start;
+}
+
+struct remains observer_before_free(void *start)
+{
+    struct remains remains = {.start = start};
+    const int64_t start_ns = clock_ns();
+    if (!enter())
+        return remains;
+    struct block *block = live_find(start, 1);
+    if (block && block->start == start) {
+        remains.bytes = block->bytes;
+        remains.resident = block_end(block);
+        returned_note_used(start, remains.resident);
+        pace_charge(block->bytes, start_ns);
+        live_remove(block);
+    }
+    leave();
+    return remains;
+}
+
+void observer_after_free(const struct remains *remains)
+{
+    returned_note_free(remains->start, remains->bytes, remains->resident);
+}
+
+/* The larger part that is left goes on as the block, as when a mapping is trimmed to align it. */
+static void trim(struct block *found, char *start, char *end, bool moving)
+{
+    struct block block = *found;
+    live_remove(found);
+    char *top = block.start + block.bytes;
+    const size_t before = start > block.start ? (size_t)(start - block.start) : 0;
+    const size_t after = end < top ? (size_t)(top - end) : 0;
+    if (before < BLOCK_BYTES_LEAST && after < BLOCK_BYTES_LEAST) {
+        const size_t resident = block_end(&block);
+        returned_add(moving ? 0 : resident);
+        return;
+    }
+    block_shrink(&block, before >= after ? block.start : end, before >= after ? before : after);
+    live_add(&block);
+}
+
+bool observer_unmap(void *start, size_t bytes, bool moving)
+{
+    const int64_t start_ns = clock_ns();
+    if (!bytes || bytes > PTRDIFF_MAX || (uintptr_t)start % page_size() || !enter())
+        return false;
+    bool followed = false;
+    for (struct block *block; (block = live_find(start, bytes)); followed = true)
+        trim(block, start, align_up((char *)start + bytes, page_size()), moving);
+    if (followed)
+        pace_charge(bytes, start_ns);
+    leave();
+    return followed;
+}
+
+void observer_discard(void *start, size_t bytes)
+{
+    if (bytes > PTRDIFF_MAX || !enter())
+        return;
+    struct block *block = live_find(start, bytes);
+    if (block) {
+        char *from = (char *)start > block->start ? start : block->start;
+        char *end = (char *)start + bytes < block->start + block->bytes
+                        ? (char *)start + bytes
+                        : block->start + block->bytes;
+        block_discard(block, from, (size_t)(end - from));
+    }
+    live_review();
+    leave();
+}
+
+EXPORTED void gemmfault_note_call(uint32_t shape, const void *output)
+{
+    if (!enter())
+        return;
+    entry_link(shape, capture_stack(BLOCK_NONE));
+    const struct block *block = live_find(output, 1);
+    if (block)
+        entry_link(shape, block->stack);
+    live_review();
+    leave();
+}

@@ -1,0 +1,50 @@
+/*
+ * What one traced run paid for its faults, and to whom. Times are estimates of wall time, from
+ * bytes and page sizes. docs/tracing.md gives the method.
+ */
+#ifndef GEMMFAULT_TRACE_BILL_H
+#define GEMMFAULT_TRACE_BILL_H
+
+#include "engine/plan.h"
+
+/* A stack that allocated memory, or that called a BLAS routine. It borrows from the plan. */
+struct charge {
+    json_t *frames;  /* Innermost first; see trace/frames.h. */
+    json_t *row_ids; /* The shapes that it called, or whose outputs it allocated. */
+    bool is_call, is_startup;
+    double blocks, bytes_min, bytes_max;
+    double faulted_bytes, refaulted_bytes, huge_share;
+    double seconds, refault_seconds, saving_seconds;
+};
+
+struct bill {
+    double rank; /* NaN if it was no part of a job. */
+    const char *host;
+    double run_seconds, system_seconds, faults;
+    bool is_priced; /* If not, it was saved by a release that recorded no sites. */
+
+    /* These five make up `seconds`. */
+    double refault_seconds, first_touch_seconds, call_seconds, startup_seconds, unexplained_seconds;
+    double seconds;
+    double explained_seconds; /* Of those, what charges and calls account for. */
+    double saving_seconds;
+    double spinning_seconds; /* Of threads that yield in a loop. */
+
+    bool sampled;   /* Only some blocks were looked at. */
+    bool unsettled; /* Much was still in use when a process was killed or replaced. */
+    bool unobserved, partly_observed;
+    const char *unresolved; /* Why native frames have no names, or NULL. */
+    json_t *unseen_routines;
+    struct charge *charges;
+    size_t count;
+};
+
+/* What the BLAS calls of a run took in faults. */
+struct call_faults {
+    double repeated_small, repeated_huge; /* Beyond one for each page of a fresh output. */
+};
+
+/* `run` is a case of the program experiment. The caller frees the charges. */
+struct bill bill_of(const struct plan *plan, size_t run, struct call_faults calls);
+
+#endif

@@ -1,0 +1,76 @@
+#include "trace/calls.h"
+
+#include "base/record.h"
+#include "blas/shape.h"
+#include "engine/table.h"
+#include "experiment/experiments.h"
+#include "trace/replay.h"
+
+/* NaN if no row has a figure. */
+static double total(const json_t *rows, const char *key)
+{
+    double sum = NAN;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (record_has(json_array_get(rows, i), key))
+            sum = fmax(0, sum) + record_real(json_array_get(rows, i), key);
+    return sum;
+}
+
+static json_t *diagnose_command(const json_t *rows)
+{
+    json_t *worst = replay_worst(rows);
+    if (!worst)
+        return NULL;
+    json_t *implied = json_pack("{ss ss si}", "layout", "row", "trans", "NN", "pad", 0);
+    json_t *command = json_pack("[ss]", "gemmfault", "diagnose");
+    json_t *arguments = experiment_arguments(&experiment_gemm, worst, implied);
+    json_array_extend(command, arguments);
+    json_decref(arguments);
+    json_decref(implied);
+    json_decref(worst);
+    return command;
+}
+
+/* Threads that race for a page, or a read before the write, fault it more than once. */
+static void add_repeats(struct call_faults *repeats, const json_t *row, const json_t *machine)
+{
+    const struct shape shape = shape_of(row);
+    if (!record_has(row, "n") || record_real(row, "ambiguous_calls") > 0)
+        return;
+    const double page = record_real(machine, "page_bytes");
+    const double huge_page = fmax(page, record_real(machine, "thp_bytes"));
+    const double bytes = shape_output_extent(&shape) * fmax(1, record_real(row, "batch"));
+    const double huge_share = fmax(0, record_real(row, "huge_share"));
+    const double small = bytes * (1 - huge_share) / page + 1;
+    const double huge = bytes * huge_share / huge_page;
+    const double fresh = record_real(row, "fresh_calls");
+    /* More than this is the faults of something else, such as the library's own buffers. */
+    const double most = fresh * (small + huge) * fmax(1, record_real(row, "threads"));
+    const double excess =
+        fmax(0, fmin(most, record_real(row, "total_faults") - fresh * (small + huge)));
+    repeats->repeated_small += fmax(0, excess * small / (small + huge));
+    repeats->repeated_huge += fmax(0, excess * huge / (small + huge));
+}
+
+struct calls calls_of(const struct plan *plan)
+{
+    json_t *rows = json_array();
+    struct calls calls = {0};
+    for (size_t i = 0; i < plan->count; i++) {
+        if (plan->cases[i].experiment != &experiment_trace)
+            continue;
+        json_t *row = table_lone_row(plan, i);
+        add_repeats(&calls.repeats, row, plan_machine(plan));
+        if (!record_has(row, "total_seconds"))
+            calls.tiny += fmax(0, record_real(row, "calls"));
+        json_array_append_new(rows, row);
+    }
+    calls.count = fmax(0, total(rows, "calls"));
+    calls.fresh = total(rows, "fresh_calls");
+    calls.seconds = total(rows, "total_seconds");
+    calls.faults = total(rows, "total_faults");
+    calls.ambiguous = total(rows, "ambiguous_calls") > 0;
+    calls.diagnose = isnan(calls.seconds) ? NULL : diagnose_command(rows);
+    json_decref(rows);
+    return calls;
+}

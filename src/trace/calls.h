@@ -1,0 +1,18 @@
+/* What the BLAS calls of a trace come to. Whatever was not measured is NaN. */
+#ifndef GEMMFAULT_TRACE_CALLS_H
+#define GEMMFAULT_TRACE_CALLS_H
+
+#include "trace/bill.h"
+
+struct calls {
+    double count, fresh, seconds, faults;
+    double tiny;    /* Those that were only counted. */
+    bool ambiguous; /* Some counted each other's faults. */
+    struct call_faults repeats;
+    json_t *diagnose; /* The command that examines the worst shape, or NULL. */
+};
+
+/* The caller frees `diagnose`. */
+struct calls calls_of(const struct plan *plan);
+
+#endif

@@ -1,0 +1,16 @@
+/* What fresh memory costs on this machine. */
+#ifndef GEMMFAULT_TRACE_PRICE_H
+#define GEMMFAULT_TRACE_PRICE_H
+
+#include <stdbool.h>
+
+/* NaN for what cannot be had. */
+struct prices {
+    double small, huge; /* Seconds for a GiB to be faulted in and given back. */
+    double yield;       /* Seconds for a call of sched_yield(). */
+};
+
+/* Takes about a hundredth of the run that it is for, and from two to fifty milliseconds. */
+struct prices prices_measure(double run_seconds, bool with_huge_pages);
+
+#endif

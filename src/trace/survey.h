@@ -1,0 +1,12 @@
+/* The ledger of sites, as a case of the survey experiment and one for each stack that matters. */
+#ifndef GEMMFAULT_TRACE_SURVEY_H
+#define GEMMFAULT_TRACE_SURVEY_H
+
+#include "engine/plan.h"
+#include "trace/listener.h"
+
+/* `shape_ids` is from shapes_from_ledger(). */
+void survey_add(struct plan *plan, const struct listener *listener, const size_t *shape_ids,
+                double run_seconds);
+
+#endif
