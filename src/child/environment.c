@@ -82,6 +82,27 @@ void environment_apply(const json_t *variables)
     json_decref(each);
 }
 
+json_t *environment_exports(const json_t *variables)
+{
+    json_t *lines = json_array();
+    json_t *each = json_deep_copy(variables);
+    const char *name;
+    json_t *value;
+    json_object_foreach (each, name, value) {
+        char *bytes = value_bytes(value);
+        char *quoted_name = NULL;
+        char *quoted = NULL;
+        text_add_quoted(&quoted_name, name);
+        text_add_quoted(&quoted, bytes);
+        json_array_append_new(lines, json_sprintf("export %s=%s", quoted_name, quoted));
+        free(quoted);
+        free(quoted_name);
+        free(bytes);
+    }
+    json_decref(each);
+    return lines;
+}
+
 json_t *environment_words(const json_t *variables, const char *next)
 {
     json_t *words = value_of_spaced(json_object_size(variables) ? "env" : "");

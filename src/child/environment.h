@@ -22,6 +22,8 @@ bool environment_preload_module(json_t *variables, const char *name, struct erro
 
 /* Sets them in this process. Accepts NULL. */
 void environment_apply(const json_t *variables);
+/* A new array of the lines of a shell script that set them. */
+json_t *environment_exports(const json_t *variables);
 /* A new array of the words that set them for `next`, the command that follows, which may be "". */
 json_t *environment_words(const json_t *variables, const char *next);
 

@@ -10,8 +10,10 @@
 #include "preload/policy.h"
 #include "preload/variables.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static void pass_on(const json_t *given, const char *option, const char *variable,
@@ -64,18 +66,24 @@ static bool compose(const json_t *given, json_t *variables, struct error *error)
            (!recycling || environment_preload_module(variables, RECYCLE_LIBRARY, error));
 }
 
-static void print_variables(json_t *variables)
+static void print_variables(const json_t *variables)
 {
-    const char *name;
-    json_t *value;
-    json_object_foreach (variables, name, value) {
-        char *bytes = value_bytes(value);
-        char *quoted = NULL;
-        text_add_quoted(&quoted, bytes);
-        printf("export %s=%s\n", name, quoted);
-        free(quoted);
-        free(bytes);
-    }
+    json_t *lines = environment_exports(variables);
+    for (size_t i = 0; i < json_array_size(lines); i++)
+        puts(array_text(lines, i));
+    json_decref(lines);
+}
+
+/* It is inherited through fork and exec, and no variable can do the same. */
+static bool refuse_huge_pages(const json_t *given, struct error *error)
+{
+    if (!record_is(given, "thp", "no"))
+        return true;
+    if (record_flag(given, "print-env"))
+        return MISUSE(error,
+                      "--print-env cannot do what --thp no does; put fix before the program");
+    return prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0) == 0 ||
+           FAIL(error, "--thp no: the kernel refuses: %s", strerror(errno));
 }
 
 /* With no line to print afterwards, this process simply becomes the program. */
@@ -106,7 +114,8 @@ static int fix(const struct invocation *call)
     json_t *variables = json_object();
     struct error error;
     struct ending ending = {0};
-    bool worked = compose(call->options, variables, &error);
+    bool worked =
+        compose(call->options, variables, &error) && refuse_huge_pages(call->options, &error);
     if (worked && record_flag(call->options, "print-env"))
         print_variables(variables);
     else if (worked)
@@ -153,11 +162,17 @@ static const struct option_spec min_size = {.name = "min-size",
                                             .most = BYTES_MOST,
                                             .fallback = TEXT_OF(FIX_MIN_MIB_DEFAULT) "M",
                                             .help = "smaller outputs are left alone"};
+static const struct option_spec thp = {.name = "thp",
+                                       .kind = OPTION_WORD,
+                                       .words = "system no",
+                                       .fallback = "system",
+                                       .help =
+                                           "whether the program may have transparent huge pages"};
 static const struct option_spec verbose = {
     .name = "verbose",
     .help = "say at the end what was done, as on a terminal, and in each process"};
 static const struct option_spec *const options[] = {
-    &recycle, &headroom, &when, &huge, &prefault, &min_size, &verbose, &print_env, NULL};
+    &recycle, &headroom, &when, &huge, &prefault, &min_size, &thp, &verbose, &print_env, NULL};
 
 const struct command command_fix = {
     .name = "fix",

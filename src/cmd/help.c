@@ -8,6 +8,7 @@
 #include "experiment/experiments.h"
 #include "output/format.h"
 #include "sys/machine.h"
+#include "tune/candidate.h"
 
 #include <stdlib.h>
 
@@ -98,6 +99,8 @@ void help_names(void)
     }
     for (const struct machine_fact *fact = machine_facts; fact->key; fact++)
         printf("machine %s\n", fact->key);
+    for (const struct candidate *candidate = candidates; candidate->name; candidate++)
+        printf("candidate %s %s\n", candidate->name, candidate->summary);
     for (const struct finding_rule *const *rule = finding_rules; *rule; rule++)
         printf("finding %s\n", (*rule)->code);
     for (enum warning warning = 0; warning < WARNING_COUNT; warning++)

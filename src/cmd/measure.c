@@ -112,6 +112,13 @@ static void show_progress(size_t round, size_t done, size_t total, double second
     fputs("\033[K", stderr);
 }
 
+static void announce(const char *text)
+{
+    if (isatty(STDERR_FILENO))
+        fputs("\r\033[K", stderr);
+    command_note("%s", text);
+}
+
 static int outcome(const struct plan *plan)
 {
     bool any_ran = false;
@@ -160,6 +167,7 @@ static bool run_trials(struct plan *plan, struct saved *saved, conductor *conduc
         .time_limit = plan->settings.time_limit,
         .stops_at_failure = plan->cases[0].role != NULL,
         .progress = terminal ? show_progress : NULL,
+        .announce = announce,
         .saved = saved,
     };
     interrupts_defer();

@@ -35,8 +35,8 @@ const struct option_spec option_save = {
     .name = "save", .kind = OPTION_TEXT, .form = "a file", .help = "keep each trial as it ends"};
 const struct option_spec option_overwrite = {.name = "overwrite",
                                              .help = "let --save replace its file"};
-const struct option_spec option_resume = {.name = "resume",
-                                          .help = "finish the plan in the file of --save"};
+const struct option_spec option_resume = {
+    .name = "resume", .spares_operands = true, .help = "finish the plan in the file of --save"};
 const struct option_spec option_sysroot = {.name = "sysroot",
                                            .kind = OPTION_TEXT,
                                            .form = "a directory",

@@ -8,12 +8,8 @@
 #include "experiment/axes.h"
 #include "experiment/experiments.h"
 #include "experiment/program.h"
-#include "trace/listener.h"
+#include "trace/gather.h"
 #include "trace/merge.h"
-#include "trace/shapes.h"
-#include "trace/survey.h"
-
-#include <stdlib.h>
 
 /* Returns false for a failure of gemmfault's own. */
 static bool observe(const struct invocation *call, struct plan *plan, struct saved *saved,
@@ -27,15 +23,8 @@ static bool observe(const struct invocation *call, struct plan *plan, struct sav
         relay_run(&(struct child){"the program", call->program, variables}, ending, error);
     json_decref(variables);
     if (observed && !ending->exec_errno) {
-        size_t *shape_ids = shapes_from_ledger(plan, listener.ledger);
         program_describe(run, ending);
-        record_set_count(run, "programs", listener.ledger->programs);
-        record_give_text(run, "unobserved", listener_unobserved(&listener));
-        const size_t index =
-            plan_add(plan, &experiment_program, json_pack("{ss}", "candidate", "traced"), NO_CASE);
-        case_record(&plan->cases[index], 0, run);
-        survey_add(plan, &listener, shape_ids, ending->seconds);
-        free(shape_ids);
+        trace_gather(plan, &listener, run);
         observed = !saved || saved_append_all(saved, plan, error);
     }
     json_decref(run);

@@ -1,13 +1,16 @@
 /* tune: which remedy makes the whole program fastest. */
 #include "view/tune.h"
+#include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
+#include "cmd/resume.h"
 #include "experiment/axes.h"
 #include "experiment/experiments.h"
 #include "tune/candidate.h"
 #include "tune/race.h"
+#include "tune/trial.h"
 
 #include <errno.h>
 #include <math.h>
@@ -62,6 +65,21 @@ static const struct option_spec threads = {
     .most = THREADS_MOST,
     .is_list = true,
     .help = "thread counts to try as well; they change rounding"};
+static const struct option_spec runs = {
+    .name = "runs",
+    .setting = "runs",
+    .is_budget = true,
+    .kind = OPTION_INTEGER,
+    .least = 1,
+    .most = 1e6,
+    .help = "the most times that the program is run; 20, unless more is asked for"};
+static const struct option_spec exhaustive = {.name = "exhaustive",
+                                              .setting = "exhaustive",
+                                              .help = "race every candidate, with no screening"};
+static const struct option_spec same_output = {
+    .name = "same-output",
+    .setting = "same_output",
+    .help = "disqualify a candidate that changes the standard output"};
 static const struct option_spec yes = {
     .name = "yes", .letter = 'y', .help = "start without asking"};
 
@@ -77,7 +95,7 @@ static bool input_is_usable(const json_t *given, struct error *error)
 
 static bool user_agrees(const struct invocation *call, const struct plan *plan)
 {
-    command_note("tune may run %s up to %zu times", call->program[0], race_most_runs(plan));
+    command_note("tune may run %s up to %zu times", plan->program[0], race_most_runs(plan));
     if (record_flag(call->options, "yes") || !isatty(STDIN_FILENO))
         return true;
     fputs("Go ahead? [y/N] ", stderr);
@@ -86,16 +104,18 @@ static bool user_agrees(const struct invocation *call, const struct plan *plan)
            text_among(text_lower(text_trim(answer)), "y yes");
 }
 
-static int tune(const struct invocation *call)
+static struct plan *new_plan(const struct invocation *call)
 {
-    struct error error;
-    if (!input_is_usable(call->options, &error))
-        return command_fail(&error);
-    struct plan *plan = measure_new_plan(call, &experiment_program,
-                                         (struct effort){RACE_ROUNDS, TIME_LIMIT_DEFAULT});
+    const json_t *given = call->options;
+    const bool racing = record_flag(given, "exhaustive");
+    struct plan *plan = measure_new_plan(
+        call, &experiment_program, (struct effort){racing ? RACE_ROUNDS : 1, TIME_LIMIT_DEFAULT});
     struct settings *settings = &plan->settings;
-    plan->program = call->program;
-    record_give(plan->header, "program", value_of_words(call->program));
+    if (*call->program)
+        record_give(plan->header, "program", value_of_words(call->program));
+    if (!settings->runs && !racing && !settings->candidates && !settings->threads &&
+        !record_has(given, "trials"))
+        settings->runs = RUNS_DEFAULT;
     /* Losers are dropped, so the number of trials is only the finalists'. */
     settings->most_rounds = settings->rounds;
     settings->rounds = 1;
@@ -105,26 +125,68 @@ static int tune(const struct invocation *call)
         settings->memory_cap = floor(
             MEMORY_CAP_SHARE * fmin(record_real(plan_machine(plan), "memory_available_bytes"),
                                     record_real(plan_machine(plan), "cgroup_available_bytes")));
-    race_add_cases(plan, record_get(call->options, "candidates"),
-                   record_get(call->options, "threads"));
-    if (user_agrees(call, plan))
-        return measure(call, plan, race_conduct);
-    plan_free(plan);
-    command_note("nothing was run");
-    return STATUS_FAILED;
+    race_prepare(plan);
+    return plan;
+}
+
+/* Takes over `asked`. */
+static struct plan *saved_plan(const struct invocation *call, struct plan *asked,
+                               struct error *error)
+{
+    struct plan *saved = plan_to_resume(call, asked, error);
+    plan_free(asked);
+    if (!saved || (race_is_sound(saved) && json_array_size(record_get(saved->header, "program"))))
+        return saved;
+    plan_free(saved);
+    error_set(error, STATUS_FAILED,
+              "--resume: the file is damaged; it lacks the program or its plain runs");
+    return NULL;
+}
+
+static bool conduct(struct plan *plan, struct schedule schedule, struct error *error)
+{
+    schedule.run_trial = tune_run_trial;
+    return race_conduct(plan, schedule, error);
+}
+
+static int tune(const struct invocation *call)
+{
+    struct error error;
+    if (!input_is_usable(call->options, &error))
+        return command_fail(&error);
+    struct plan *plan = new_plan(call);
+    if (record_flag(call->options, "resume") && !(plan = saved_plan(call, plan, &error)))
+        return command_fail(&error);
+    const json_t *words = record_get(plan->header, "program");
+    char **program = heap_array(json_array_size(words) + 1, sizeof *program);
+    for (size_t i = 0; i < json_array_size(words); i++)
+        program[i] = value_bytes(json_array_get(words, i));
+    plan->program = program;
+    int status = STATUS_FAILED;
+    if (user_agrees(call, plan)) {
+        status = measure(call, plan, conduct);
+    } else {
+        plan_free(plan);
+        command_note("nothing was run");
+    }
+    for (size_t i = 0; program[i]; i++)
+        free(program[i]);
+    free(program);
+    return status;
 }
 
 static void present(const struct plan *plan, struct page *page)
 {
     struct tuning tuning = tuning_of(plan);
-    tuning_write(&tuning, plan, page->result);
+    tuning_write(&tuning, page->result);
     view_tuning(&tuning, page);
     tuning_free(&tuning);
 }
 
 static const struct option_spec *const options[] = {
-    &input,   &prepare, &check,         &timeout,          &memory_cap, &only,
-    &threads, &yes,     &option_margin, MEASURING_OPTIONS, NULL};
+    &input,         &prepare, &check,         &timeout,          &memory_cap,
+    &only,          &threads, &runs,          &exhaustive,       &same_output,
+    &option_resume, &yes,     &option_margin, MEASURING_OPTIONS, NULL};
 
 const struct command command_tune = {
     .name = "tune",

@@ -20,7 +20,8 @@ static const char *const others[] = {
     /* The conclusions and their tables. */
     "cost given_ms resident_ms slowdown findings rank cost_ms cost_rows cost_roles remedies",
     "extra_mib recycles note value pays pays_from pays_to stops_below stops_above",
-    "best plain_peak_rss_mib",
+    "best likely runners_up plain_peak_rss_mib plain_faults batch_script",
+    "refault_seconds first_touch_seconds unexplained_seconds huge_seconds sparse torch",
     "summary runs call_seconds call_share call_faults run_seconds run_faults outside_faults",
     "sites ranks stack file line function object own startup cost_seconds saving_seconds",
     "job_seconds refault_share startup_share explained_share unexplained_share",

@@ -51,7 +51,8 @@ struct pooled {
 static struct pooled pool(const struct side *side, const json_t *places)
 {
     const size_t count = json_array_size(places);
-    struct pooled pooled = {.medians = heap_array(count, sizeof(double)),
+    struct pooled pooled = {.plan = side->plans[0],
+                            .medians = heap_array(count, sizeof(double)),
                             .trials = heap_array(TRIALS_MOST + count, sizeof(double))};
     for (size_t i = 0; i < count; i++) {
         const json_t *place = json_array_get(places, i);
@@ -60,7 +61,7 @@ static struct pooled pool(const struct side *side, const json_t *places)
         size_t trials;
         double *values =
             case_values(&plan->cases[index], plan->experiment->metrics[0].name, &trials);
-        if (!pooled.plan || (trials && !pooled.runs)) {
+        if (i == 0 || (trials && !pooled.runs)) {
             pooled.plan = plan;
             pooled.index = index;
         }

@@ -41,6 +41,7 @@ struct option_spec {
     const char *resolved_as; /* The metric with the number that an axis's words came to. */
     const char *remark;      /* To be said under a table in which this axis varies. */
     bool makes_cases;        /* No axis, yet it bears on which cases there are. */
+    bool is_budget;          /* It may change when a plan is resumed. */
     bool divides_operands;   /* A flag whose place among them matters. */
     const char *setting;     /* The key under which it is saved, if it bears on what is measured. */
     const char *help;

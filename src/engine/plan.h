@@ -36,6 +36,7 @@ struct plan {
     struct plan_case *cases;
     size_t count;
     double elapsed_seconds;
+    size_t spoilt_trials; /* That were stopped half way, and so were not kept. */
 };
 
 /* Takes over `header` and `recorded`. */

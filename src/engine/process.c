@@ -11,8 +11,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { ATTEMPTS_MOST = 10 };
-
 static json_t *unpack_reply(const char *text, bool exited_well, struct error *error)
 {
     json_t *reply = text ? json_loads(text, 0, NULL) : NULL;
@@ -77,20 +75,7 @@ json_t *process_run_trial(const struct plan *plan, size_t index, struct error *e
 {
     const struct experiment *experiment = plan->cases[index].experiment;
     const struct trial trial = plan_trial(plan, index);
-    json_t *sample = NULL;
-    for (int attempt = 0; attempt < ATTEMPTS_MOST; attempt++) {
-        const unsigned pauses = supervisor_pauses();
-        sample = (experiment->supervises ? run_here : run_as_child)(experiment, &trial, error);
-        if (supervisor_pauses() == pauses)
-            break;
-        json_decref(sample);
-        sample = NULL;
-        error_set(error, STATUS_FAILED,
-                  "the trial was stopped and continued in each of %d attempts", attempt + 1);
-        if (interrupt_received())
-            break;
-    }
-    return sample;
+    return (experiment->supervises ? run_here : run_as_child)(experiment, &trial, error);
 }
 
 int process_serve_trial(char *const *arguments, const struct experiment *const *known)

@@ -10,7 +10,7 @@
 /* The first argument that makes the program a trial. */
 #define TRIAL_COMMAND "__trial"
 
-/* A new sample, or NULL with the reason. A trial that was stopped half way is run again. */
+/* A new sample, or NULL with the reason. */
 json_t *process_run_trial(const struct plan *plan, size_t index, struct error *error);
 /* The other end: `arguments` are those after TRIAL_COMMAND. Returns the exit status. */
 int process_serve_trial(char *const *arguments, const struct experiment *const *known);

@@ -67,6 +67,33 @@ static bool same_identity(const struct plan_case *item, const json_t *sample, st
     return true;
 }
 
+static bool may_start(struct plan *plan, const struct schedule *schedule, size_t index)
+{
+    return !interrupt_received() && (!schedule->may_start || schedule->may_start(plan, index));
+}
+
+/* A trial that was stopped half way is run again. False if it has neither sample nor failure. */
+static bool attempt(struct plan *plan, const struct schedule *schedule, size_t index,
+                    json_t **sample, struct error *error)
+{
+    enum { ATTEMPTS_MOST = 10 };
+    for (int attempts = 0; attempts < ATTEMPTS_MOST; attempts++) {
+        const unsigned pauses = supervisor_pauses();
+        *sample =
+            (schedule->run_trial ? schedule->run_trial : process_run_trial)(plan, index, error);
+        if (supervisor_pauses() == pauses)
+            return *sample || !interrupt_received();
+        json_decref(*sample);
+        *sample = NULL;
+        plan->spoilt_trials++;
+        if (!may_start(plan, schedule, index))
+            return false;
+    }
+    error_set(error, STATUS_FAILED, "the trial was stopped and continued in each of %d attempts",
+              ATTEMPTS_MOST);
+    return true;
+}
+
 static bool run_one(struct plan *plan, const struct schedule *schedule, size_t index, size_t round,
                     struct error *error)
 {
@@ -77,9 +104,7 @@ static bool run_one(struct plan *plan, const struct schedule *schedule, size_t i
     json_t *sample = NULL;
     if (item->trials || plan_check(plan, index, &memory)) {
         struct error refusal;
-        sample =
-            (schedule->run_trial ? schedule->run_trial : process_run_trial)(plan, index, &refusal);
-        if (!sample && interrupt_received())
+        if (!attempt(plan, schedule, index, &sample, &refusal))
             return true;
         if (sample && same_identity(item, sample, &refusal))
             case_record(item, round, sample);
@@ -113,7 +138,7 @@ bool schedule_run(struct plan *plan, const struct schedule *schedule, struct err
         going = count || round == resumed;
         for (size_t i = 0; going && i < count; i++) {
             const double limit_left = schedule->time_limit - plan->elapsed_seconds;
-            if (interrupt_received() || (further && limit_left <= 0)) {
+            if ((further && limit_left <= 0) || !may_start(plan, schedule, order[i])) {
                 going = false;
                 break;
             }

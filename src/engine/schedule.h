@@ -13,11 +13,14 @@ struct schedule {
     bool stops_at_failure; /* Of a case that is not optional. */
     /* Marks the cases that deserve another round. NULL for choose_open(). */
     void (*choose)(const struct plan *plan, size_t first, bool *wanted);
+    /* Optional: asked before every trial, and ends the schedule if it says no. */
+    bool (*may_start)(struct plan *plan, size_t index);
     /* NULL for a process of its own; simulations put their model here. */
     json_t *(*run_trial)(const struct plan *plan, size_t index, struct error *error);
     /* Optional. `seconds_left` is NaN until it can be estimated. */
     void (*progress)(size_t round, size_t done, size_t total, double seconds_left);
-    struct saved *saved; /* Optional. */
+    void (*announce)(const char *text); /* Optional: tells the user what is to come. */
+    struct saved *saved;                /* Optional. */
 };
 
 /* Marks both cases if more trials could settle their comparison. */

@@ -137,7 +137,9 @@ json_t *table_row(const struct plan *plan, size_t index, bool with_samples, json
     if (item->baseline != NO_CASE)
         row_set_speedup(row, item->baseline + 1, plan_speedup(plan, index, item->baseline),
                         plan_margin(plan));
-    if (item->status == STATUS_OK && item->trials < plan->settings.rounds)
+    /* A command that chooses its cases may find that it has no need of one. */
+    if (item->status == STATUS_OK && (item->trials || !item->role) &&
+        item->trials < plan->settings.rounds)
         warn(result, WARNING_INCOMPLETE, row, "the run ended before every case had its %zu trials",
              plan->settings.rounds);
     if (with_samples) {

@@ -29,6 +29,7 @@ const char *warning_code(enum warning warning)
         [WARNING_LIBRARY_TABLE] = "library-table",
         [WARNING_UNOBSERVED] = "unobserved",
         [WARNING_SITES_INCOMPLETE] = "sites-incomplete",
+        [WARNING_MORE_MEMORY] = "more-memory",
     };
     return codes[warning];
 }

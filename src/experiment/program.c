@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,17 +72,31 @@ static bool run_program(const struct trial *trial, int output, json_t *sample, s
     return ran;
 }
 
+/* FNV-1a, which only has to tell outputs apart that differ by accident. */
+static bool digest_output(int file, json_t *sample, struct error *error)
+{
+    uint64_t digest = 0xcbf29ce484222325;
+    unsigned char buffer[1 << 16];
+    ssize_t got;
+    for (off_t at = 0; (got = pread(file, buffer, sizeof buffer, at)) > 0; at += got)
+        for (ssize_t i = 0; i < got; i++)
+            digest = (digest ^ buffer[i]) * 0x100000001b3;
+    record_give_text(sample, "output_digest", text_format("%016" PRIx64, digest));
+    return got == 0 || FAIL(error, "cannot read the program's output: %s", strerror(errno));
+}
+
 static bool run(const struct trial *trial, json_t *sample, struct error *error)
 {
     const struct settings *settings = &trial->settings;
     FILE *nothing = fopen("/dev/null", "r+e");
-    FILE *kept = settings->check ? tmpfile() : fopen("/dev/null", "r+e");
+    FILE *kept = settings->check || settings->same_output ? tmpfile() : fopen("/dev/null", "r+e");
     bool ran = (nothing && kept && fcntl(fileno(kept), F_SETFD, FD_CLOEXEC) == 0) ||
                FAIL(error, "cannot make a file for the program's output: %s", strerror(errno));
     ran = ran &&
           run_shell("--prepare", settings->prepare, settings->timeout, fileno(nothing),
                     fileno(nothing), error) &&
           run_program(trial, fileno(kept), sample, error) &&
+          (!settings->same_output || digest_output(fileno(kept), sample, error)) &&
           lseek(fileno(kept), 0, SEEK_SET) == 0 &&
           run_shell("--check", settings->check, settings->timeout, fileno(kept), -1, error);
     if (nothing)
@@ -104,7 +119,8 @@ static const struct option_spec *const axes[] = {&candidate, NULL};
 static const struct metric metrics[] = {
     {"seconds", METRIC_NUMBER},  {"user_seconds", METRIC_NUMBER}, {"system_seconds", METRIC_NUMBER},
     {"faults", METRIC_NUMBER},   {"peak_rss_mib", METRIC_NUMBER}, {"programs", METRIC_FACT},
-    {"unobserved", METRIC_FACT}, {NULL, METRIC_NUMBER},
+    {"unobserved", METRIC_FACT}, {"output_digest", METRIC_FACT},  {"traced", METRIC_FACT},
+    {NULL, METRIC_NUMBER},
 };
 
 const struct experiment experiment_program = {

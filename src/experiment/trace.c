@@ -57,6 +57,7 @@ static const struct metric survey_metrics[] = {
     {"observers", METRIC_NUMBER},
     {"abstainers", METRIC_NUMBER},
     {"sampled", METRIC_FLAG},
+    {"in_workers", METRIC_FLAG},
     {"unseen_routines", METRIC_FACT},
     {"unresolved", METRIC_FACT},
     {NULL, METRIC_NUMBER},

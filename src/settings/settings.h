@@ -42,6 +42,11 @@ struct settings {
     const char *missing;         /* A library that it needs, and that is not installed. */
     size_t min_size;             /* Of the outputs that a trace measures. */
 
+    /* A tuning. */
+    size_t runs; /* The most; 0 for any number. */
+    bool exhaustive, same_output;
+    json_t *candidates, *threads; /* That the user named. */
+
     /* A diagnosis. */
     size_t callers;
     const char *boundary;

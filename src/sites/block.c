@@ -7,6 +7,8 @@
 #include "sys/mapping.h"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum { CHUNK_PAGES = 8192, CHUNKS_MOST = 64, FIRST_SAMPLES = 4, SAMPLE_ONE_IN = 17 };
 #define UNKNOWN SIZE_MAX
@@ -91,6 +93,8 @@ bool block_begin(struct block *block, size_t faulted)
     set_pending(block, block->absent);
     const uint64_t looks = block->stack->looks++;
     if (looks < FIRST_SAMPLES || looks % SAMPLE_ONE_IN == 0) {
+        if (block->kind != BLOCK_MAPPING && syscall(SYS_gettid) != getpid())
+            ledger->in_workers = true;
         block->thread = &this_thread;
         block->thread_faults = faults_so_far(RUSAGE_THREAD);
         block->process_faults = faults_so_far(RUSAGE_SELF);

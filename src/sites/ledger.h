@@ -65,6 +65,7 @@ struct site_ledger {
     _Atomic uint64_t observers, abstainers; /* Programs that record, and that cannot. */
     _Atomic uint64_t startup_faults;        /* An allowance for loading, and for mapped files. */
     _Atomic uint64_t yields; /* Calls of sched_yield(), in which idle BLAS threads spin. */
+    atomic_bool in_workers;  /* Blocks were allocated by other threads than a process's first. */
     atomic_bool sampled;     /* Some blocks were passed over. */
     _Atomic uint32_t stack_count, process_count, text_bytes;
     /* Apart from the stacks, so that a search touches few pages. */

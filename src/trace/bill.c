@@ -86,6 +86,7 @@ static void read_stack(const struct plan *plan, size_t index, struct charge *cha
         .frames = record_get(axes, "frames"),
         .row_ids = record_get(axes, "row_ids"),
         .is_call = record_is(axes, "kind", "call"),
+        .is_mapping = record_is(axes, "kind", "mmap"),
         .is_startup = is_startup(record_get(axes, "frames"), claim),
         .blocks = amount(plan, index, "blocks"),
         .bytes_min = figure(plan, index, "bytes_min"),
@@ -319,6 +320,7 @@ struct bill bill_of(const struct plan *plan, size_t run, struct call_faults call
     bill.rank = record_real(item->axes, "rank");
     bill.host = record_text(item->axes, "host");
     bill.spinning_seconds = fmin(bill.system_seconds, amount(plan, survey, "yield_seconds"));
+    bill.in_workers = figure(plan, survey, "in_workers") > 0;
     bill.sampled = figure(plan, survey, "sampled") > 0;
     bill.unobserved = !(figure(plan, survey, "observers") > 0);
     bill.partly_observed = figure(plan, survey, "abstainers") > 0;

@@ -11,7 +11,7 @@
 struct charge {
     json_t *frames;  /* Innermost first; see trace/frames.h. */
     json_t *row_ids; /* The shapes that it called, or whose outputs it allocated. */
-    bool is_call, is_startup;
+    bool is_call, is_startup, is_mapping;
     double blocks, bytes_min, bytes_max;
     double faulted_bytes, refaulted_bytes, huge_share;
     double seconds, refault_seconds, saving_seconds;
@@ -30,8 +30,9 @@ struct bill {
     double saving_seconds;
     double spinning_seconds; /* Of threads that yield in a loop. */
 
-    bool sampled;   /* Only some blocks were looked at. */
-    bool unsettled; /* Much was still in use when a process was killed or replaced. */
+    bool sampled;    /* Only some blocks were looked at. */
+    bool in_workers; /* Some were allocated by other threads than the first. */
+    bool unsettled;  /* Much was still in use when a process was killed or replaced. */
     bool unobserved, partly_observed;
     const char *unresolved; /* Why native frames have no names, or NULL. */
     json_t *unseen_routines;

@@ -215,6 +215,7 @@ void survey_add(struct plan *plan, const struct listener *listener, const size_t
     record_set_real(sample, "process_concurrency", process_concurrency(ledger));
     record_set_real(sample, "observers", (double)ledger->observers);
     record_set_real(sample, "abstainers", (double)ledger->abstainers);
+    record_set_flag(sample, "in_workers", ledger->in_workers);
     record_set_flag(sample, "sampled", ledger->sampled);
     record_give(sample, "unseen_routines", unseen_routines(listener->ledger));
     const size_t index = plan_add(plan, &experiment_survey, axes, NO_CASE);

@@ -1,44 +1,125 @@
 #include "tune/candidate.h"
 
-#include "base/record.h"
-#include "base/text.h"
-#include "blas/blas.h"
-#include "child/environment.h"
-#include "experiment/axes.h"
-#include "sys/self.h"
+#include <string.h>
 
 /* Raising only one of glibc's thresholds switches off their adjustment, and makes things worse. */
 #define GLIBC_KEEP                                                                                 \
     "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=17179869184:glibc.malloc.top_pad="        \
     "67108864"
 #define GLIBC_HUGE "glibc.malloc.hugetlb=1"
+/* The options were renamed in version 2.1; a version passes over those it does not know. */
+#define MIMALLOC_KEEP_HUGE                                                                         \
+    "MIMALLOC_LARGE_OS_PAGES=1 MIMALLOC_ALLOW_DECOMMIT=0 MIMALLOC_PURGE_DELAY=-1"
 #define JEMALLOC_KEEP "dirty_decay_ms:-1,muzzy_decay_ms:-1,oversize_threshold:0"
 
+enum {
+    REFAULTS = 1 << PROBLEM_REFAULTS,
+    FIRST_TOUCHES = 1 << PROBLEM_FIRST_TOUCHES,
+    CALLS = 1 << PROBLEM_CALLS,
+    UNEXPLAINED = 1 << PROBLEM_UNEXPLAINED,
+    SPARSE_HUGE = 1 << PROBLEM_SPARSE_HUGE,
+    ANY_HEAP = REFAULTS | FIRST_TOUCHES | UNEXPLAINED,
+};
+
 const struct candidate candidates[] = {
-    {.name = "fix", .fix = ""},
-    {.name = "recycle", .malloc_library = "recycle"},
-    {.name = "fix-huge", .fix = "--huge yes --prefault none"},
-    {.name = "fix-populate", .fix = "--huge system --prefault populate"},
-    {.name = "fix-huge-populate", .fix = "--huge yes --prefault populate"},
-    {.name = "fix-huge-parallel", .fix = "--huge yes --prefault parallel"},
-    {.name = "glibc-keep", .variables = "GLIBC_TUNABLES=" GLIBC_KEEP},
-    {.name = "glibc-huge", .variables = "GLIBC_TUNABLES=" GLIBC_HUGE},
-    {.name = "glibc-keep-huge", .variables = "GLIBC_TUNABLES=" GLIBC_KEEP ":" GLIBC_HUGE},
+    {.name = "fix",
+     .summary = "gemmfault fix with no options.",
+     .fix = "",
+     .addresses = REFAULTS | CALLS,
+     .priority = 1},
+    {.name = "recycle",
+     .summary = "The recycler of fix, without its prefault.",
+     .malloc_library = "recycle"},
+    {.name = "fix-huge",
+     .summary = "Huge pages for fresh BLAS outputs.",
+     .fix = "--huge yes --prefault none",
+     .addresses = CALLS,
+     .priority = 10},
+    {.name = "fix-populate",
+     .summary = "Fresh BLAS outputs are prefaulted by the calling thread.",
+     .fix = "--huge system --prefault populate",
+     .addresses = CALLS,
+     .priority = 11},
+    {.name = "fix-huge-populate",
+     .summary = "The same, in huge pages.",
+     .fix = "--huge yes --prefault populate"},
+    {.name = "fix-huge-parallel",
+     .summary = "Fresh BLAS outputs are prefaulted in huge pages, by several threads.",
+     .fix = "--huge yes --prefault parallel",
+     .addresses = CALLS,
+     .priority = 2},
+    {.name = "glibc-keep",
+     .summary = "glibc's malloc takes all blocks from its heap, and never gives it back.",
+     .variables = "GLIBC_TUNABLES=" GLIBC_KEEP},
+    {.name = "glibc-huge",
+     .summary = "glibc's malloc asks for huge pages. This needs glibc 2.35.",
+     .variables = "GLIBC_TUNABLES=" GLIBC_HUGE,
+     .addresses = FIRST_TOUCHES,
+     .priority = 6,
+     .harms_sparse = true},
+    {.name = "glibc-keep-huge",
+     .summary = "Both of those.",
+     .variables = "GLIBC_TUNABLES=" GLIBC_KEEP ":" GLIBC_HUGE,
+     .addresses = ANY_HEAP,
+     .priority = 3,
+     .harms_sparse = true},
     {.name = "glibc-keep-huge-fix",
+     .summary = "Both of those, and fresh BLAS outputs are prefaulted by several threads.",
      .variables = "GLIBC_TUNABLES=" GLIBC_KEEP ":" GLIBC_HUGE,
      .fix = "--huge system --prefault parallel"},
-    {.name = "jemalloc", .malloc_library = "jemalloc"},
+    {.name = "glibc-keep-huge-one-arena",
+     .summary = "Both of those, with one heap for all threads, since the others still map blocks "
+                "above 64 MiB. Only where worker threads allocate.",
+     .variables = "GLIBC_TUNABLES=" GLIBC_KEEP ":" GLIBC_HUGE ":glibc.malloc.arena_max=1",
+     .condition = WITH_WORKERS,
+     .addresses = ANY_HEAP,
+     .priority = 4,
+     .harms_sparse = true},
+    {.name = "jemalloc", .summary = "jemalloc in place of malloc.", .malloc_library = "jemalloc"},
     {.name = "jemalloc-keep-huge",
+     .summary = "The same, keeping freed memory, in huge pages.",
      .malloc_library = "jemalloc",
-     .variables = "MALLOC_CONF=thp:always," JEMALLOC_KEEP},
-    {.name = "mimalloc", .malloc_library = "mimalloc"},
-    /* The options were renamed in version 2.1; a version passes over those it does not know. */
+     .variables = "MALLOC_CONF=thp:always," JEMALLOC_KEEP,
+     .addresses = ANY_HEAP,
+     .priority = 7,
+     .harms_sparse = true},
+    {.name = "mimalloc", .summary = "mimalloc in place of malloc.", .malloc_library = "mimalloc"},
     {.name = "mimalloc-keep-huge",
+     .summary = "The same, keeping freed memory, in huge pages.",
      .malloc_library = "mimalloc",
-     .variables = "MIMALLOC_LARGE_OS_PAGES=1 MIMALLOC_ALLOW_DECOMMIT=0 MIMALLOC_PURGE_DELAY=-1"},
-    {.name = "tcmalloc", .malloc_library = "tcmalloc"},
-    {.name = "tcmalloc-keep", .malloc_library = "tcmalloc", .variables = "TCMALLOC_RELEASE_RATE=0"},
-    {.name = "numpy-no-huge", .variables = "NUMPY_MADVISE_HUGEPAGE=0"},
+     .variables = MIMALLOC_KEEP_HUGE,
+     .addresses = ANY_HEAP,
+     .priority = 9,
+     .harms_sparse = true},
+    {.name = "tcmalloc", .summary = "tcmalloc in place of malloc.", .malloc_library = "tcmalloc"},
+    {.name = "tcmalloc-keep",
+     .summary = "The same, keeping freed memory.",
+     .malloc_library = "tcmalloc",
+     .variables = "TCMALLOC_RELEASE_RATE=0",
+     .addresses = REFAULTS | UNEXPLAINED,
+     .priority = 8,
+     .harms_sparse = true},
+    {.name = "numpy-no-huge",
+     .summary = "NumPy does not ask for huge pages.",
+     .variables = "NUMPY_MADVISE_HUGEPAGE=0"},
+    {.name = "torch-huge",
+     .summary = "PyTorch asks for huge pages for its tensors. Only where PyTorch allocates.",
+     .variables = "THP_MEM_ALLOC_ENABLE=1",
+     .condition = WITH_TORCH,
+     .addresses = REFAULTS | FIRST_TOUCHES,
+     .priority = 5},
+    {.name = "thp-off",
+     .summary = "The program gets no transparent huge pages. Only where it could have them.",
+     .fix = "--thp no --huge system --prefault none",
+     .condition = WITH_THP,
+     .addresses = SPARSE_HUGE,
+     .priority = 12},
+    {.name = "numa-interleave",
+     .summary = "Pages are spread over all NUMA nodes, by numactl. Only where there are several.",
+     .wrapper = "numactl --interleave=all",
+     .condition = WITH_NODES,
+     .addresses = FIRST_TOUCHES,
+     .priority = 6},
     {0},
 };
 
@@ -47,57 +128,10 @@ const char *candidate_name(size_t index)
     return candidates[index].name;
 }
 
-/* Takes over both. */
-static struct settings treatment(json_t *variables, json_t *wrapper, const char *program)
+const struct candidate *candidate_find(const char *name)
 {
-    struct settings settings = settings_none();
-    settings.variables = variables;
-    settings.wrapper = wrapper;
-    settings.prefix =
-        environment_words(variables, json_array_size(wrapper) ? array_text(wrapper, 0) : program);
-    json_array_extend(settings.prefix, wrapper);
-    return settings;
-}
-
-struct settings plain_treatment(void)
-{
-    return treatment(json_object(), json_array(), "");
-}
-
-void treatment_free(struct settings *treatment)
-{
-    json_decref(treatment->variables);
-    json_decref(treatment->wrapper);
-    json_decref(treatment->prefix);
-}
-
-struct settings candidate_treatment(const struct candidate *candidate, const char *program)
-{
-    json_t *variables = json_object();
-    /* The probe for the library fails in the same way, and the candidate is then not run. */
-    struct error unused;
-    if (candidate->malloc_library)
-        preload_into(variables, candidate->malloc_library, &unused);
-    json_t *assignments = value_of_spaced(candidate->variables);
-    for (size_t i = 0; i < json_array_size(assignments); i++)
-        environment_assign(variables, array_text(assignments, i), environment_add);
-    json_decref(assignments);
-    json_t *wrapper = json_array();
-    if (candidate->fix) {
-        json_t *options = value_of_spaced(candidate->fix);
-        json_array_append_new(wrapper, value_of_word(self_path()));
-        json_array_append_new(wrapper, json_string("fix"));
-        json_array_extend(wrapper, options);
-        json_array_append_new(wrapper, json_string("--"));
-        json_decref(options);
-    }
-    return treatment(variables, wrapper, program);
-}
-
-struct settings threads_treatment(size_t threads, const char *program)
-{
-    json_t *variables = json_object();
-    for (const char *const *name = blas_thread_variables; *name; name++)
-        environment_set(variables, *name, text_number((double)threads).text);
-    return treatment(variables, json_array(), program);
+    const struct candidate *candidate = candidates;
+    while (candidate->name && strcmp(candidate->name, name) != 0)
+        candidate++;
+    return candidate->name ? candidate : NULL;
 }

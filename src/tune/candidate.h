@@ -3,12 +3,22 @@
 #define GEMMFAULT_TUNE_CANDIDATE_H
 
 #include "settings/settings.h"
+#include "tune/symptoms.h"
+
+/* What has to be so for a candidate to be able to do anything. */
+enum condition { ANYWHERE, WITH_TORCH, WITH_WORKERS, WITH_THP, WITH_NODES };
 
 struct candidate {
     const char *name;
+    const char *summary;        /* As the manual has it. */
     const char *malloc_library; /* As --preload names it, or NULL. */
     const char *variables;      /* Space-separated NAME=VALUE, or NULL. */
     const char *fix;            /* Space-separated options of fix, or NULL not to use it. */
+    const char *wrapper;        /* Another command to put first, or NULL. */
+    enum condition condition;
+    unsigned addresses; /* A bit for each enum problem. */
+    int priority;       /* Among those that address one, from 1. */
+    bool harms_sparse;  /* It clears, or keeps, all of a table that is hardly used. */
 };
 
 /* How the name of a candidate starts that is a thread count. */
@@ -17,14 +27,7 @@ struct candidate {
 /* Ends with a NULL name. */
 extern const struct candidate candidates[];
 const char *candidate_name(size_t index);
-
-/*
- * New settings for a case of the program experiment: the `variables` and the `wrapper` that it runs
- * with, and the `prefix` that does the same before `program` in a shell.
- */
-struct settings candidate_treatment(const struct candidate *candidate, const char *program);
-struct settings threads_treatment(size_t threads, const char *program);
-struct settings plain_treatment(void);
-void treatment_free(struct settings *treatment);
+/* NULL if there is none of that name. */
+const struct candidate *candidate_find(const char *name);
 
 #endif

@@ -4,15 +4,17 @@
 #include "base/text.h"
 #include "child/supervisor.h"
 #include "experiment/experiments.h"
-#include "experiment/probe.h"
-#include "tune/candidate.h"
+#include "tune/budget.h"
 #include "tune/role.h"
+#include "tune/selection.h"
+#include "tune/standing.h"
+#include "tune/treatment.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { FIRST_RUN, PLAIN, FIRST_CANDIDATE };
-enum { CONFIRMING_ROUNDS = 8, CONFIRMING_ROUNDS_MOST = 20, FINALISTS = 4 };
+/* A sequential interval forgives no slow run before the twelfth round. */
+enum { CONFIRMING_ROUNDS = 8, ROUNDS_THAT_FORGIVE = 12, FINALISTS = 4 };
 
 /* Frees the treatment. */
 static size_t add_case(struct plan *plan, const char *name, enum tune_role role,
@@ -25,22 +27,66 @@ static size_t add_case(struct plan *plan, const char *name, enum tune_role role,
     return index;
 }
 
-void race_add_cases(struct plan *plan, const json_t *chosen, const json_t *thread_counts)
+void race_prepare(struct plan *plan)
 {
     add_case(plan, "plain", TUNE_FIRST, plain_treatment(), NO_CASE);
     add_case(plan, "plain", TUNE_PLAIN, plain_treatment(), NO_CASE);
-    for (const struct candidate *candidate = candidates; candidate->name; candidate++) {
-        if (chosen && !array_holds(chosen, candidate->name))
+}
+
+bool race_is_sound(const struct plan *plan)
+{
+    const size_t again = tune_role_find(plan, TUNE_PLAIN_AGAIN);
+    return plan->experiment == &experiment_program &&
+           tune_role_find(plan, TUNE_FIRST) == FIRST_RUN &&
+           tune_role_find(plan, TUNE_PLAIN) == PLAIN &&
+           tune_role_find(plan, TUNE_CONFIRM) == (again == NO_CASE ? NO_CASE : again + 1);
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static bool is_entered(const struct plan *plan, const char *name)
+{
+    for (size_t i = FIRST_CANDIDATE; i < plan->count; i++)
+        if (record_is(plan->cases[i].axes, "candidate", name))
+            return true;
+    return false;
+}
+
+/* Confirming the leader comes before further candidates, if there is room for it at all. */
+static size_t room_for_candidates(const struct plan *plan)
+{
+    const size_t left = budget_runs_left(plan);
+    const size_t confirming = 2 * (size_t)TRIALS_FOR_INTERVAL;
+    const size_t plain = plan->cases[PLAIN].trials || left < 2 ? 0 : 1;
+    if (left - plain <= confirming)
+        return left - plain;
+    return left - plain - confirming;
+}
+
+static void add_candidates(struct plan *plan)
+{
+    const struct candidate *chosen[CANDIDATES_MOST];
+    const size_t count = selection_of(plan, chosen);
+    size_t room = room_for_candidates(plan);
+    for (size_t i = 0; i < count; i++) {
+        if (is_entered(plan, chosen[i]->name))
             continue;
-        struct settings treatment = candidate_treatment(candidate, plan->program[0]);
-        if (candidate->malloc_library && !probe_preload(plan, candidate->malloc_library))
-            treatment.missing = candidate->malloc_library;
-        add_case(plan, candidate->name, TUNE_CANDIDATE, treatment, PLAIN);
+        if (!plan->settings.candidates && !plan->settings.exhaustive && room-- == 0)
+            break;
+        struct settings treatment = candidate_treatment(chosen[i], plan->program[0]);
+        treatment.missing = candidate_lacks(plan, chosen[i]);
+        add_case(plan, chosen[i]->name, TUNE_CANDIDATE, treatment, PLAIN);
     }
-    for (size_t i = 0; i < json_array_size(thread_counts); i++) {
-        const size_t threads = (size_t)json_integer_value(json_array_get(thread_counts, i));
+    for (size_t i = 0; i < json_array_size(plan->settings.threads); i++) {
+        const size_t threads =
+            (size_t)json_integer_value(json_array_get(plan->settings.threads, i));
         char *name = text_format(THREADS_CANDIDATE "%zu", threads);
-        add_case(plan, name, TUNE_CANDIDATE, threads_treatment(threads, plan->program[0]), PLAIN);
+        if (!is_entered(plan, name))
+            add_case(plan, name, TUNE_CANDIDATE, threads_treatment(threads, plan->program[0]),
+                     PLAIN);
         free(name);
     }
 }
@@ -58,27 +104,52 @@ static size_t entrants_of(const struct plan *plan)
 {
     size_t count = 0;
     for (size_t i = FIRST_CANDIDATE; i < plan->count; i++)
-        if (!plan_case_settings(plan, i).missing)
+        if (tune_role_is(&plan->cases[i], TUNE_CANDIDATE) && !plan_case_settings(plan, i).missing)
             count++;
     return count;
 }
 
+static size_t most_runs_for(const struct plan *plan, size_t entrants)
+{
+    size_t runs = entrants ? 1 + 2 * CONFIRMING_ROUNDS_MOST : 1;
+    for (size_t round = 0; entrants && round < plan->settings.most_rounds; round++)
+        runs += 1 + places_in_round(round, entrants);
+    runs = plan->settings.runs ? smaller(runs, plan->settings.runs) : runs;
+    return runs - smaller(runs, budget_runs_made(plan));
+}
+
 size_t race_most_runs(const struct plan *plan)
 {
-    size_t runs = 1 + 2 * CONFIRMING_ROUNDS_MOST;
-    for (size_t round = 0; round < plan->settings.most_rounds; round++)
-        runs += 1 + places_in_round(round, entrants_of(plan));
-    return runs;
+    size_t entrants =
+        plan->settings.candidates ? json_array_size(plan->settings.candidates) : SCREENED_MOST;
+    while (plan->settings.exhaustive && !plan->settings.candidates && candidate_name(entrants))
+        entrants++;
+    return most_runs_for(plan, entrants + json_array_size(plan->settings.threads));
+}
+
+static void announce_the_rest(const struct plan *plan, const struct schedule *schedule)
+{
+    const size_t runs = smaller(most_runs_for(plan, entrants_of(plan)), budget_runs_left(plan));
+    if (!schedule->announce || !runs)
+        return;
+    const double seconds = (double)runs * budget_run_seconds(plan, PLAIN);
+    char *text = text_format(
+        "%zu candidate%s to try; the rest takes at most %zu runs, about %.*f %s", entrants_of(plan),
+        entrants_of(plan) == 1 ? "" : "s", runs, seconds < 10 ? 1 : 0,
+        seconds < 120 ? seconds : seconds / 60, seconds < 120 ? "s" : "minutes");
+    schedule->announce(text);
+    free(text);
 }
 
 /* The fastest candidate among those with that many trials that is not yet wanted, or NO_CASE. */
-static size_t leader(const struct plan *plan, size_t trials, const bool *wanted, double *speedup)
+static size_t fastest(const struct plan *plan, size_t trials, const bool *wanted, double *speedup)
 {
     size_t best = NO_CASE;
     *speedup = 0;
     for (size_t i = FIRST_CANDIDATE; i < plan->count; i++) {
         const double own = plan_speedup(plan, i, PLAIN).middle;
-        if (plan->cases[i].trials >= trials && !(wanted && wanted[i]) && own > *speedup) {
+        if (plan->cases[i].trials >= trials && !(wanted && wanted[i]) && own > *speedup &&
+            standing_is_promising(plan, i)) {
             best = i;
             *speedup = own;
         }
@@ -93,32 +164,12 @@ static void choose_leaders(const struct plan *plan, size_t first, bool *wanted)
     double best = 0;
     for (size_t place = 0; place < places_in_round(round, entrants_of(plan)); place++) {
         double speedup;
-        const size_t next = leader(plan, round, wanted, &speedup);
+        const size_t next = fastest(plan, round, wanted, &speedup);
         best = fmax(best, speedup);
         if (next == NO_CASE || speedup < best / 2)
             return;
         wanted[next] = wanted[PLAIN] = true;
     }
-}
-
-static bool confirm(struct plan *plan, struct schedule schedule, struct error *error)
-{
-    /* A time limit can end a round half way, so finalists may differ by a trial. */
-    double speedup;
-    const size_t rounds = plan->cases[PLAIN].trials;
-    const size_t winner = leader(plan, rounds > 1 ? rounds - 1 : 1, NULL, &speedup);
-    if (winner == NO_CASE || speedup <= 1 + plan_margin(plan) / 2 || interrupt_received())
-        return true;
-    const struct plan_case leading = plan->cases[winner];
-    schedule.first = add_case(plan, "plain", TUNE_PLAIN_AGAIN, plain_treatment(), NO_CASE);
-    struct settings treatment = settings_none();
-    settings_read(&treatment, leading.extra);
-    const size_t again =
-        plan_add(plan, leading.experiment, json_copy(leading.axes), schedule.first);
-    case_assign(&plan->cases[again], tune_role_name(TUNE_CONFIRM), true, &treatment);
-    schedule.rounds = CONFIRMING_ROUNDS;
-    schedule.most_rounds = CONFIRMING_ROUNDS_MOST;
-    return schedule_run(plan, &schedule, error);
 }
 
 static void choose_first(const struct plan *plan, size_t first, bool *wanted)
@@ -127,20 +178,95 @@ static void choose_first(const struct plan *plan, size_t first, bool *wanted)
     wanted[first] = true;
 }
 
+static bool run_once(struct plan *plan, struct schedule schedule, size_t index, struct error *error)
+{
+    schedule.first = index;
+    schedule.rounds = 0;
+    schedule.most_rounds = 1;
+    schedule.time_limit = INFINITY;
+    schedule.choose = choose_first;
+    schedule.progress = NULL;
+    return plan->cases[index].trials || schedule_run(plan, &schedule, error);
+}
+
+/* Faults are compared with the traced run's, so a plain run is needed only once one of them falls.
+ */
+static bool screen(struct plan *plan, struct schedule schedule, struct error *error)
+{
+    /* Outputs can be compared only if plain runs agree. */
+    if (plan->settings.same_output && !run_once(plan, schedule, PLAIN, error))
+        return false;
+    for (size_t i = FIRST_CANDIDATE; i < plan->count && plan->cases[PLAIN].status == STATUS_OK;
+         i++) {
+        if (schedule.progress)
+            schedule.progress(0, i - FIRST_CANDIDATE, plan->count - FIRST_CANDIDATE, NAN);
+        if (!run_once(plan, schedule, i, error))
+            return false;
+        /* A failure may be the program's own, as when it cannot run twice. */
+        const bool needs_plain =
+            standing_is_promising(plan, i) || plan->cases[i].status == STATUS_FAILED;
+        if (needs_plain && !run_once(plan, schedule, PLAIN, error))
+            return false;
+    }
+    return true;
+}
+
+static bool race(struct plan *plan, struct schedule schedule, struct error *error)
+{
+    if (!screen(plan, schedule, error))
+        return false;
+    schedule.first = PLAIN;
+    schedule.rounds = 0;
+    schedule.most_rounds = plan->settings.most_rounds;
+    schedule.choose = choose_leaders;
+    return schedule.most_rounds < 2 || !plan->cases[PLAIN].trials ||
+           plan->cases[PLAIN].status != STATUS_OK || schedule_run(plan, &schedule, error);
+}
+
+static void add_fresh_pair(struct plan *plan, size_t leader)
+{
+    const struct plan_case leading = plan->cases[leader];
+    const size_t plain = add_case(plan, "plain", TUNE_PLAIN_AGAIN, plain_treatment(), NO_CASE);
+    struct settings treatment = settings_none();
+    settings_read(&treatment, leading.extra);
+    const size_t again = plan_add(plan, leading.experiment, json_copy(leading.axes), plain);
+    case_assign(&plan->cases[again], tune_role_name(TUNE_CONFIRM), true, &treatment);
+}
+
+static bool confirm(struct plan *plan, struct schedule schedule, struct error *error)
+{
+    if (tune_role_find(plan, TUNE_CONFIRM) == NO_CASE) {
+        const size_t leader = standing_leader(plan);
+        if (leader == NO_CASE || budget_runs_left(plan) < 2 ||
+            plan->cases[PLAIN].status != STATUS_OK || interrupt_received())
+            return true;
+        add_fresh_pair(plan, leader);
+    }
+    schedule.first = tune_role_find(plan, TUNE_PLAIN_AGAIN);
+    const size_t made = plan->cases[schedule.first].trials + plan->cases[plan->count - 1].trials;
+    const size_t pairs = plan->settings.runs
+                             ? (plan->settings.runs + made -
+                                smaller(plan->settings.runs + made, budget_runs_made(plan))) /
+                                   2
+                             : CONFIRMING_ROUNDS_MOST;
+    schedule.rounds =
+        smaller(pairs, plan->settings.most_rounds > 1 ? CONFIRMING_ROUNDS : TRIALS_FOR_INTERVAL);
+    schedule.most_rounds = pairs < ROUNDS_THAT_FORGIVE ? 0 : smaller(pairs, CONFIRMING_ROUNDS_MOST);
+    return schedule_run(plan, &schedule, error);
+}
+
 bool race_conduct(struct plan *plan, struct schedule schedule, struct error *error)
 {
-    /* The first run is alone: it proves that the program works, and warms the file cache. */
-    const struct schedule alone = {
-        .most_rounds = 1, .time_limit = INFINITY, .choose = choose_first, .saved = schedule.saved};
-    const bool ran = schedule_run(plan, &alone, error);
-    if (!ran || plan->cases[FIRST_RUN].status != STATUS_OK || interrupt_received())
-        return ran;
-    if (isnan(plan->settings.timeout))
-        plan->settings.candidate_timeout = 10 + 10 * plan_median(plan, FIRST_RUN, "seconds").middle;
-
-    struct schedule race = schedule;
-    race.first = PLAIN;
-    race.most_rounds = plan->settings.most_rounds;
-    race.choose = choose_leaders;
-    return schedule_run(plan, &race, error) && confirm(plan, schedule, error);
+    schedule.may_start = budget_admit;
+    /* The first run also proves that the program works, and warms the file cache. */
+    if (!run_once(plan, schedule, FIRST_RUN, error))
+        return false;
+    if (case_failure(&plan->cases[FIRST_RUN]) || interrupt_received())
+        return true;
+    const bool confirming = tune_role_find(plan, TUNE_PLAIN_AGAIN) != NO_CASE;
+    if (!confirming)
+        add_candidates(plan);
+    announce_the_rest(plan, &schedule);
+    return plan->count == FIRST_CANDIDATE ||
+           ((confirming || race(plan, schedule, error)) && confirm(plan, schedule, error));
 }

@@ -1,85 +1,111 @@
 #include "tune/tuning.h"
 
 #include "base/heap.h"
-#include "base/record.h"
 #include "base/sort.h"
-#include "base/text.h"
-#include "engine/table.h"
-#include "tune/candidate.h"
+#include "tune/budget.h"
+#include "tune/race.h"
 #include "tune/role.h"
+#include "tune/selection.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static struct entrant entrant_of(const struct plan *plan, size_t index)
-{
-    const char *name = record_text(plan->cases[index].axes, "candidate");
-    return (struct entrant){
-        .index = index,
-        .name = name,
-        .prefix = plan_case_settings(plan, index).prefix,
-        .seconds = plan_median(plan, index, "seconds").middle,
-        .peak_mib = plan_median(plan, index, "peak_rss_mib").middle,
-        .speedup = plan_speedup(plan, index, plan->cases[index].baseline),
-        .changes_rounding = text_starts(name, THREADS_CANDIDATE),
-    };
-}
+enum { FRESH_RUNS_TO_GO_BY = 3 };
 
 static double seconds_of(const void *entrant)
 {
     return ((const struct entrant *)entrant)->seconds;
 }
 
-static enum tuning_outcome decide(const struct plan *plan, struct tuning *tuning)
+static const char *plain_failure(const struct plan *plan)
 {
-    const size_t leader = tune_role_find(plan, TUNE_CONFIRM);
-    const size_t plain = tune_role_find(plan, leader == NO_CASE ? TUNE_PLAIN : TUNE_PLAIN_AGAIN);
-    if (plain != NO_CASE && (tuning->reason = case_failure(&plan->cases[plain])))
+    for (const struct plan_case *item = plan->cases; item < plan->cases + plan->count; item++)
+        if (item->baseline == NO_CASE && item->status != STATUS_OK)
+            return item->reason;
+    return plan->count ? case_failure(&plan->cases[0]) : NULL;
+}
+
+static enum tuning_outcome without_a_leader(const struct tuning *tuning)
+{
+    const struct plan *plan = tuning->plan;
+    if (tuning->count > (plan->count > 1 && plan->cases[1].trials ? 1 : 0))
+        return TUNING_NO_LEADER;
+    if (selection_is_worthwhile(plan) || selection_is_unconditional(plan, ""))
+        return budget_runs_left(plan) ? TUNING_NOT_ADDRESSED : TUNING_NO_ROOM;
+    const struct symptoms *symptoms = &tuning->symptoms;
+    return symptoms->cost_seconds > 0.25 * symptoms->run_seconds && symptoms->cost_seconds > 0.1
+               ? TUNING_NOT_ADDRESSED
+               : TUNING_NOT_FAULTS;
+}
+
+static enum tuning_outcome decide(struct tuning *tuning)
+{
+    const struct plan *plan = tuning->plan;
+    const size_t fresh = tune_role_find(plan, TUNE_CONFIRM);
+    const size_t screened = standing_leader(plan);
+    const bool by_fresh =
+        fresh != NO_CASE && (plan->cases[fresh].trials >= FRESH_RUNS_TO_GO_BY ||
+                             plan->cases[fresh].status != STATUS_OK || screened == NO_CASE);
+    const size_t leader = by_fresh ? fresh : screened;
+    tuning->leader = entrant_of(plan, leader);
+    tuning->plain = standing_plain(plan, leader);
+    if ((tuning->reason = plain_failure(plan)))
         return TUNING_STOPPED;
     if (leader == NO_CASE)
-        return TUNING_NO_LEADER;
-    tuning->leader = entrant_of(plan, leader);
-    tuning->plain_peak_mib = plan_median(plan, plain, "peak_rss_mib").middle;
+        return without_a_leader(tuning);
     if ((tuning->reason = case_failure(&plan->cases[leader])))
         return TUNING_LEADER_FAILED;
-    return verdict_of(tuning->leader.speedup, plan_margin(plan)) == VERDICT_FASTER
-               ? TUNING_BEST
-               : TUNING_UNCONFIRMED;
+    if (!by_fresh)
+        return TUNING_LIKELY;
+    const double margin = plan_margin(plan);
+    const enum verdict verdict = verdict_of(tuning->leader.speedup, margin);
+    if (verdict == VERDICT_FASTER)
+        return TUNING_BEST;
+    const bool cut_short =
+        verdict == VERDICT_UNCLEAR && tuning->leader.runs < CONFIRMING_ROUNDS_MOST;
+    return cut_short && tuning->leader.speedup.middle > 1 + margin ? TUNING_LIKELY
+                                                                   : TUNING_UNCONFIRMED;
+}
+
+/* Beside one that multiplies memory, the fastest that does not is always among them. */
+static void add_runners_up(struct tuning *tuning)
+{
+    bool wants_frugal = tuning->multiplies_memory;
+    for (const struct entrant *entrant = tuning->ranked; entrant < tuning->ranked + tuning->count;
+         entrant++) {
+        const bool frugal = !standing_multiplies_memory(entrant, &tuning->plain);
+        const size_t room = wants_frugal && !frugal ? RUNNERS_UP_MOST - 1 : RUNNERS_UP_MOST;
+        if (tuning->runner_up_count >= room || strcmp(entrant->name, tuning->leader.name) == 0 ||
+            !(entrant->speedup.middle > 1 + plan_margin(tuning->plan)) ||
+            !standing_is_promising(tuning->plan, entrant->index))
+            continue;
+        tuning->runners_up[tuning->runner_up_count++] = *entrant;
+        wants_frugal = wants_frugal && !frugal;
+    }
 }
 
 struct tuning tuning_of(const struct plan *plan)
 {
-    struct tuning tuning = {.ranked = heap_array(plan->count, sizeof *tuning.ranked),
-                            .program = record_get(plan->header, "program")};
-    for (size_t i = 0; i < plan->count; i++)
-        if (tune_role_is(&plan->cases[i], TUNE_PLAIN) ||
-            tune_role_is(&plan->cases[i], TUNE_CANDIDATE))
+    struct tuning tuning = {.plan = plan,
+                            .symptoms = symptoms_of(plan),
+                            .runs = budget_runs_made(plan),
+                            .ranked = heap_array(plan->count, sizeof *tuning.ranked)};
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct plan_case *item = &plan->cases[i];
+        if ((tune_role_is(item, TUNE_PLAIN) || tune_role_is(item, TUNE_CANDIDATE)) &&
+            (item->trials || item->status != STATUS_OK))
             tuning.ranked[tuning.count++] = entrant_of(plan, i);
+    }
     sort_by(tuning.ranked, tuning.count, sizeof *tuning.ranked, seconds_of, ASCENDING);
-    tuning.outcome = decide(plan, &tuning);
+    tuning.outcome = decide(&tuning);
+    if (tuning.outcome == TUNING_BEST || tuning.outcome == TUNING_LIKELY) {
+        tuning.multiplies_memory = standing_multiplies_memory(&tuning.leader, &tuning.plain);
+        add_runners_up(&tuning);
+    }
     return tuning;
 }
 
 void tuning_free(struct tuning *tuning)
 {
     free(tuning->ranked);
-}
-
-static json_t *best_record(const struct tuning *tuning)
-{
-    const struct entrant *leader = &tuning->leader;
-    json_t *best = json_pack("{ss sO?}", "candidate", leader->name, "command", leader->prefix);
-    row_set_interval(best, "speedup", leader->speedup);
-    record_set_real(best, "peak_rss_mib", leader->peak_mib);
-    record_set_real(best, "plain_peak_rss_mib", tuning->plain_peak_mib);
-    return best;
-}
-
-void tuning_write(const struct tuning *tuning, const struct plan *plan, json_t *result)
-{
-    const json_t *rows = record_get(result, "rows");
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_t *prefix = plan_case_settings(plan, i).prefix;
-        json_object_set(json_array_get(rows, i), "command", prefix ? prefix : json_null());
-    }
-    record_give(result, "best", tuning->outcome == TUNING_BEST ? best_record(tuning) : json_null());
 }

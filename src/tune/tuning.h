@@ -2,38 +2,40 @@
 #ifndef GEMMFAULT_TUNE_TUNING_H
 #define GEMMFAULT_TUNE_TUNING_H
 
-#include "engine/plan.h"
+#include "tune/standing.h"
+#include "tune/symptoms.h"
 
 enum tuning_outcome {
     TUNING_STOPPED,       /* A plain run failed. */
-    TUNING_NO_LEADER,     /* No candidate was worth confirming. */
+    TUNING_NOT_FAULTS,    /* They cost less than the margin. */
+    TUNING_NOT_ADDRESSED, /* They cost more, but no candidate is for their kind. */
+    TUNING_NO_ROOM,       /* The limits allowed no candidate to run. */
+    TUNING_NO_LEADER,     /* None was worth confirming. */
     TUNING_LEADER_FAILED, /* On its fresh runs. */
     TUNING_UNCONFIRMED,
+    TUNING_LIKELY, /* Too few runs were allowed to confirm the leader. */
     TUNING_BEST,
 };
 
-struct entrant {
-    size_t index; /* Of its case. */
-    const char *name;
-    json_t *prefix; /* The words to put before the program, or NULL. */
-    double seconds, peak_mib;
-    struct interval speedup;
-    bool changes_rounding;
-};
+enum { RUNNERS_UP_MOST = 2 };
 
 struct tuning {
+    const struct plan *plan;
     enum tuning_outcome outcome;
-    const char *reason;     /* Why a plain run or the leader failed. */
-    struct entrant *ranked; /* The plain run and the candidates, fastest first. */
+    const char *reason; /* Why a plain run or the leader failed. */
+    struct symptoms symptoms;
+    size_t runs;
+    struct entrant *ranked; /* The plain case and the candidates that were tried, fastest first. */
     size_t count;
-    struct entrant leader; /* On its fresh runs, if it had any. */
-    double plain_peak_mib;
-    const json_t *program;
+    struct entrant leader, plain; /* On their fresh runs, if those are enough to go by. */
+    bool multiplies_memory;
+    struct entrant runners_up[RUNNERS_UP_MOST];
+    size_t runner_up_count;
 };
 
 struct tuning tuning_of(const struct plan *plan);
 void tuning_free(struct tuning *tuning);
-/* Adds `best`, and each row's `command`, to the result of the same plan. */
-void tuning_write(const struct tuning *tuning, const struct plan *plan, json_t *result);
+/* Adds it to the result of the same plan. */
+void tuning_write(const struct tuning *tuning, json_t *result);
 
 #endif

@@ -3,7 +3,9 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "experiment/experiments.h"
+#include "tune/treatment.h"
 #include "view/plot.h"
+#include "view/sites.h"
 #include "view/table.h"
 
 #include <stdlib.h>
@@ -22,33 +24,95 @@ static void view_ranking(const struct tuning *tuning, struct page *page)
     json_decref(ranked);
 }
 
-static void view_best(const struct tuning *tuning, struct page *page)
+static void view_line(const struct tuning *tuning, const struct entrant *entrant, struct page *page)
 {
-    const struct entrant *best = &tuning->leader;
-    char *speedup = view_interval(best->speedup, " times faster");
-    page_text(page, "Best: %s, on fresh runs %s, with a peak of %s MiB against %s MiB.%s",
-              best->name, speedup, text_number(best->peak_mib).text,
-              text_number(tuning->plain_peak_mib).text,
-              best->changes_rounding ? " Another thread count can change rounding." : "");
-    char *line = value_command(best->prefix);
-    char *program = value_command(tuning->program);
+    char *line = value_command(plan_case_settings(tuning->plan, entrant->index).prefix);
+    char *program = value_command(record_get(tuning->plan->header, "program"));
     text_add(&line, " ", "%s", program);
     page_code(page, line);
     free(program);
     free(line);
+}
+
+static void view_script(const struct tuning *tuning, struct page *page)
+{
+    const struct settings treatment = plan_case_settings(tuning->plan, tuning->leader.index);
+    json_t *lines = treatment_script(&treatment);
+    char *text = NULL;
+    for (size_t i = 0; i < json_array_size(lines); i++)
+        text_add(&text, "\n", "%s", array_text(lines, i));
+    if (text) {
+        page_lead(page, "Or in a batch script, before the program:");
+        page_code(page, text);
+    }
+    free(text);
+    json_decref(lines);
+}
+
+static void view_runner_up(const struct tuning *tuning, const struct entrant *entrant,
+                           struct page *page)
+{
+    page_text(
+        page,
+        "Runner-up: %s, %s times faster in %zu run%s and not confirmed, with a peak of %s MiB.",
+        entrant->name, text_number(entrant->speedup.middle).text, entrant->runs,
+        entrant->runs == 1 ? "" : "s", text_number(entrant->peak_mib).text);
+    view_line(tuning, entrant, page);
+}
+
+static void view_choice(const struct tuning *tuning, struct page *page)
+{
+    const struct entrant *leader = &tuning->leader;
+    char *speedup = view_interval(leader->speedup, " times faster");
+    char *text = tuning->outcome == TUNING_BEST
+                     ? text_format("Best: %s, on fresh runs %s,", leader->name, speedup)
+                     : text_format("Likely, but NOT CONFIRMED: %s, in %zu run%s %s,", leader->name,
+                                   leader->runs, leader->runs == 1 ? "" : "s", speedup);
+    text_add(&text, " ", "with %.0f faults against %.0f, and a peak of %s MiB against %s MiB.",
+             leader->faults, tuning->plain.faults, text_number(leader->peak_mib).text,
+             text_number(tuning->plain.peak_mib).text);
+    if (tuning->multiplies_memory)
+        text_add(&text, " ", "MIND THE MEMORY: that is %.1f times as much.",
+                 leader->peak_mib / tuning->plain.peak_mib);
+    if (leader->changes_rounding)
+        text_add(&text, " ", "Another thread count can change rounding.");
+    page_text(page, "%s", text);
+    view_line(tuning, leader, page);
+    view_script(tuning, page);
+    for (size_t i = 0; i < tuning->runner_up_count; i++)
+        view_runner_up(tuning, &tuning->runners_up[i], page);
+    if (tuning->outcome == TUNING_LIKELY)
+        page_text(page, "Confirming it takes six fresh pairs of runs, or twelve and more where "
+                        "times are noisy. Allow more with --runs or --time-limit; --resume "
+                        "continues a tuning that was saved.");
+    free(text);
     free(speedup);
 }
 
-void view_tuning(const struct tuning *tuning, struct page *page)
+static void view_no_choice(const struct tuning *tuning, struct page *page)
 {
-    view_ranking(tuning, page);
+    const struct symptoms *symptoms = &tuning->symptoms;
     char *speedup = view_interval(tuning->leader.speedup, " times");
     switch (tuning->outcome) {
     case TUNING_STOPPED:
         page_text(page, "Stopped without a conclusion, at a plain run: %s.", tuning->reason);
         break;
-    case TUNING_NO_LEADER:
-        page_text(page, "Nothing was shown to help.");
+    case TUNING_NOT_FAULTS:
+        page_text(page,
+                  "Nothing was tried: curing page faults could save about %s at most, which is "
+                  "within the margin. Huge pages can still help in other ways; --exhaustive tries "
+                  "every candidate.",
+                  view_seconds(symptoms_curable_seconds(symptoms)).text);
+        break;
+    case TUNING_NOT_ADDRESSED:
+        page_text(
+            page,
+            "Nothing was tried: no candidate here is for the kind of fault that the program takes. "
+            "gemmfault trace shows the lines, and --exhaustive tries every candidate anyway.");
+        break;
+    case TUNING_NO_ROOM:
+        page_text(page,
+                  "Nothing was tried: --runs or --time-limit left no room after the first run.");
         break;
     case TUNING_LEADER_FAILED:
         page_text(page, "Nothing is recommended: %s was in the lead, but %s.", tuning->leader.name,
@@ -58,10 +122,29 @@ void view_tuning(const struct tuning *tuning, struct page *page)
         page_text(page, "Nothing was shown to help: on fresh runs the leader, %s, gave %s.",
                   tuning->leader.name, speedup);
         break;
+    case TUNING_NO_LEADER:
+    case TUNING_LIKELY:
     case TUNING_BEST:
-        view_best(tuning, page);
+        page_text(page, "Nothing was shown to help.");
         break;
     }
     free(speedup);
+}
+
+void view_tuning(const struct tuning *tuning, struct page *page)
+{
+    if (tuning->symptoms.known)
+        page_text(
+            page,
+            "Page faults cost about %s of the first run's %s. The program was run %zu time%s.",
+            view_seconds(tuning->symptoms.cost_seconds).text,
+            view_seconds(entrant_of(tuning->plan, 0).seconds).text, tuning->runs,
+            tuning->runs == 1 ? "" : "s");
+    if (tuning->count)
+        view_ranking(tuning, page);
+    if (tuning->outcome == TUNING_BEST || tuning->outcome == TUNING_LIKELY)
+        view_choice(tuning, page);
+    else
+        view_no_choice(tuning, page);
     view_bars(&experiment_program, page, value_of_spaced("candidate"));
 }

@@ -17,6 +17,8 @@ invented() {
     grep -A1 '^\.TP' page1 | grep -oE -- '--[a-z-]+' | sort -u | while read -r name; do grep -qF -- " $name " names || echo "$name"; done | none
 }
 check "...and no option that does not exist" invented
+check "...and each candidate, as the code defines it" diff <(sed -n 's/^candidate //p' names) \
+    <(sed -n '/^\.SS Candidates/,/^\.SH/p' page1 | sed '1,/^\.TP/d; $d' | tr '\n' ' ' | sed 's/ \.TP /\n/g; s/ $/\n/' | sed 's/^\.B //')
 for kind in finding warning; do
     check "gemmfault-diagnostics(7) has each $kind, and no other" diff <(awk -v kind=$kind '$1 == kind { print $2 }' names | sort) \
         <(sed -n "/^\.SH ${kind^^}S/,/^\.SH/ s/^\.SS //p" page7 | sort)

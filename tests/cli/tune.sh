@@ -63,6 +63,64 @@ refuses 1 timeout tune --timeout 0.2 -- sh -c 'sleep 100 & echo $! >child; wait'
 check "nothing that the program started is left" eventually gone "$(cat child)"
 GLIBC_TUNABLES=glibc.malloc.check=0 json tune --candidates glibc-huge -t 1 --trials 1 -- true </dev/null
 check "the user's own tunables stay, and threads are tried on request" holds '.rows[2].command[1] == "GLIBC_TUNABLES=glibc.malloc.check=0:glibc.malloc.hugetlb=1" and .rows[3].candidate == "threads-1"'
+
+# Budgets, on a program that is quick with one variable.
+printf '#!/bin/sh\necho >>runs\n[ "$NUMPY_MADVISE_HUGEPAGE" = 0 ] || sleep 0.2\n' >sleeper && chmod +x sleeper
+# tuned OPTION...: counts the runs afresh.
+tuned() {
+    : >runs
+    json tune "$@" </dev/null
+}
+ran() { [ "$(wc -l <runs)" = "$1" ] && holds ".runs == ${2:-$1}"; }
+tuned -- ./sleeper
+check "a program without faults is run once" ran 1
+check "...and nothing is recommended" holds '.best == null and .likely == null and .warnings == [] and .rows[0].traced.verdict == "not-faults"'
+gf tune -- ./sleeper </dev/null
+check "...but --exhaustive is mentioned" printed '--exhaustive'
+tuned --candidates numpy-no-huge --runs 3 --save short.jsonl -- ./sleeper
+check "--runs 3 makes three" ran 3
+check "...and gives a likely one, which is no best" holds '.best == null and (.likely | .candidate == "numpy-no-huge" and .runs == 1 and .faults > 0 and .plain_faults > 0)'
+check "...after saying how long it will take" grep -q 'the rest takes at most 2 runs, about' err
+gf report short.jsonl
+check "...which text marks" printed 'NOT CONFIRMED'
+tuned --save short.jsonl --resume --runs 8
+check "--resume with more runs makes only the new ones, in pairs" ran 4 7
+tuned --save short.jsonl --resume --runs 30 -- ./sleeper
+check "...and goes on to confirm" ran 8 15
+check "...the best" holds '.likely == null and .best.runs == 6 and .best.batch_script == ["export NUMPY_MADVISE_HUGEPAGE=0"]'
+refuses 2 'another program' tune --save short.jsonl --resume -- ./sleeper other
+tuned --exhaustive --runs 4 -- ./sleeper
+check "--runs holds against --exhaustive" ran 4
+check "...which leaves out what cannot apply" holds '[.rows[].candidate] | index("torch-huge") == null and index("glibc-keep-huge-one-arena") == null and index("tcmalloc-keep") != null'
+tuned --candidates numpy-no-huge --time-limit 0.3 -- ./sleeper
+check "no run starts that would pass --time-limit" ran 1
+
+printf '#!/bin/sh\necho "${GLIBC_TUNABLES:-same}"\n' >teller && chmod +x teller
+json tune --same-output --candidates glibc-keep,numpy-no-huge --runs 4 -- ./teller </dev/null
+check "--same-output disqualifies what changes the output, and nothing else" holds '[.rows[2:][] | .reason // "" | test("output differs")] == [true, false]'
+gf tune --same-output --candidates glibc-keep -- sh -c 'echo $$' </dev/null
+check "...and says if plain runs differ" printed 'plain runs differ among themselves'
+
+unsanitized
+given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/overcommit_memory
+[ -n "$skipping" ] || build planted planted.c -O2 -pthread -l:libopenblas.so.0
+export OPENBLAS_NUM_THREADS=1
+json tune --runs 3 --save refaults.jsonl -- ./planted </dev/null
+check "for refaults, fix is tried first" holds '[.rows[].candidate] == ["plain", "plain", "fix"] and (.likely | .candidate == "fix" and .faults * 3 < .plain_faults)'
+jq -r '.likely.batch_script[]' out >batch
+attempt sh -c '. ./batch; echo "$LD_PRELOAD"'
+check "its lines for a batch script preload the recycler" printed libgemmfault-recycle
+json tune --save refaults.jsonl --resume --runs 20 </dev/null
+check "the whole course takes at most 20 runs, and has runners-up" holds '.runs <= 20 and (.best // .likely).speedup > 1 and (.runners_up | length > 0 and all(.command != []))'
+json tune --runs 5 -- ./planted family </dev/null
+check "one arena is tried where a worker thread allocates" holds 'any(.rows[]; .candidate == "glibc-keep-huge-one-arena")'
+json tune -- ./planted halves </dev/null
+check "no candidate is for a program's own mappings" holds '.runs == 1'
+always
+with_huge_pages
+gf fix --thp no -- grep THP_enabled /proc/self/status
+check "fix --thp no reaches the program" printed '0$'
+always
 given "script is not installed" command -v script
 : >runs
 attempt script -qec 'gemmfault tune -- ./program' /dev/null <<<n

@@ -1,0 +1,85 @@
+#include "tune/symptoms.h"
+
+#include "base/record.h"
+#include "tune/role.h"
+
+#include <string.h>
+
+static const char *const keys[PROBLEMS] = {
+    [PROBLEM_REFAULTS] = "refault_seconds", [PROBLEM_FIRST_TOUCHES] = "first_touch_seconds",
+    [PROBLEM_CALLS] = "call_seconds",       [PROBLEM_UNEXPLAINED] = "unexplained_seconds",
+    [PROBLEM_SPARSE_HUGE] = "huge_seconds",
+};
+
+static bool is_from_torch(const json_t *frames)
+{
+    return strstr(record_text(json_array_get(frames, 0), "object"), "/libc10") != NULL;
+}
+
+json_t *symptoms_record(const struct tracing *tracing)
+{
+    const struct bill *bill = tracing->worst;
+    if (!bill || !bill->is_priced)
+        return json_null();
+    double seconds[PROBLEMS] = {[PROBLEM_REFAULTS] = bill->saving_seconds,
+                                [PROBLEM_CALLS] = bill->call_seconds,
+                                [PROBLEM_UNEXPLAINED] = bill->unexplained_seconds};
+    const bool huge_unasked = record_is(plan_machine(tracing->plan), "thp_enabled", "always");
+    double unused_bytes = 0;
+    double used_bytes = 0;
+    bool uses_torch = false;
+    for (const struct charge *charge = bill->charges; charge < bill->charges + bill->count;
+         charge++) {
+        if (charge->is_startup || charge->is_call)
+            continue;
+        if (huge_unasked)
+            seconds[PROBLEM_SPARSE_HUGE] +=
+                (charge->seconds - charge->saving_seconds) * charge->huge_share;
+        if (charge->is_mapping)
+            continue;
+        const bool sparse = charge->faulted_bytes < charge->blocks * charge->bytes_min / 2 &&
+                            charge->bytes_min > 0x1p22;
+        if (sparse)
+            unused_bytes += charge->blocks * charge->bytes_min - charge->faulted_bytes;
+        else
+            seconds[PROBLEM_FIRST_TOUCHES] +=
+                (charge->seconds - charge->refault_seconds) * (1 - charge->huge_share);
+        used_bytes += charge->faulted_bytes;
+        uses_torch = uses_torch || is_from_torch(charge->frames);
+    }
+    json_t *record = json_pack("{ss}", "verdict", trace_verdict_name(tracing->verdict));
+    record_set_real(record, "cost_seconds", bill->seconds);
+    for (enum problem problem = 0; problem < PROBLEMS; problem++)
+        record_set_real(record, keys[problem], seconds[problem]);
+    record_set_flag(record, "sparse", unused_bytes > 2 * used_bytes);
+    record_set_flag(record, "torch", uses_torch);
+    record_set_flag(record, "in_workers", bill->in_workers);
+    return record;
+}
+
+struct symptoms symptoms_of(const struct plan *plan)
+{
+    const size_t first = tune_role_find(plan, TUNE_FIRST);
+    const json_t *record = first == NO_CASE ? NULL : record_get(plan->cases[first].facts, "traced");
+    const double busy = plan_median(plan, first, "user_seconds").middle +
+                        plan_median(plan, first, "system_seconds").middle;
+    struct symptoms symptoms = {
+        .known = record_has(record, "cost_seconds"),
+        .run_seconds = fmin(plan_median(plan, first, "seconds").middle, busy),
+        .cost_seconds = record_real(record, "cost_seconds"),
+        .has_sparse_tables = record_flag(record, "sparse"),
+        .uses_torch = record_flag(record, "torch"),
+        .allocates_in_workers = record_flag(record, "in_workers"),
+    };
+    for (enum problem problem = 0; problem < PROBLEMS; problem++)
+        symptoms.seconds[problem] = fmax(0, record_real(record, keys[problem]));
+    return symptoms;
+}
+
+double symptoms_curable_seconds(const struct symptoms *symptoms)
+{
+    double seconds = 0;
+    for (enum problem problem = 0; problem < PROBLEMS; problem++)
+        seconds += symptoms->seconds[problem];
+    return seconds;
+}
