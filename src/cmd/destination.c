@@ -27,7 +27,8 @@ static bool choose_columns(struct destination *to, const char *list, const json_
             continue;
         }
         char *names = value_command(known);
-        valid = MISUSE(error, "--columns: there is no column '%.40s'; there are: %s", name, names);
+        valid = MISUSE(error, "--columns: there is no column '%.40s' in this table; it has: %s",
+                       name, names);
         free(names);
     }
     free(copy);

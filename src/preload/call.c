@@ -1,7 +1,6 @@
 #include "preload/call.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "sys/mapping.h"
@@ -158,29 +157,6 @@ bool call_understand(const struct binding *binding, register_word order,
     return true;
 }
 
-/* The huge zero page passes for a page of a file, which private anonymous memory cannot have. */
-static bool is_private(const char *page)
-{
-    struct mapping_facts facts;
-    return mapping_read(page, page + 1, false, &facts) && facts.private_anonymous;
-}
-
-/* mincore() calls the shared zero page resident, so it serves only where pagemap is closed. */
-static bool would_fault(int pagemap, char *page)
-{
-    uint64_t entry;
-    if (pagemap >= 0 &&
-        pread(pagemap, &entry, sizeof entry,
-              (off_t)((uintptr_t)page / page_size() * sizeof entry)) == sizeof entry) {
-        const bool present = entry >> 63 & 1;
-        const bool file_or_shared = entry >> 61 & 1;
-        const bool exclusive = entry >> 56 & 1;
-        return !present || (!exclusive && (!file_or_shared || is_private(page)));
-    }
-    unsigned char resident = 1;
-    return mincore(page, 1, &resident) == 0 && !(resident & 1);
-}
-
 double call_fresh_share(const struct call *call)
 {
     enum { SAMPLES = 6 };
@@ -193,8 +169,8 @@ double call_fresh_share(const struct call *call)
         const size_t byte = call->layout->coverage == COVERS_TRIANGLE
                                 ? line * call_element_bytes(call->shape.type)
                                 : output->line_bytes * (2 * i + 1) / (2 * (size_t)SAMPLES);
-        fresh += would_fault(pagemap,
-                             align_down(output->base + line * output->stride + byte, page_size()));
+        fresh += page_would_fault(
+            pagemap, align_down(output->base + line * output->stride + byte, page_size()));
     }
     if (pagemap >= 0)
         close(pagemap);

@@ -178,7 +178,9 @@ static void sample(struct ledger_entry *entry, const struct watch *watch,
     entry->page_offset = (uintptr_t)output->base % page_size();
     if (!entry->threads)
         entry->threads = thread_getters_count(&binding->threads);
-    if (ledger->sampling_ns > 20000000 + (start - ledger->start_ns) / 100)
+    /* A shape's first look matters most, and must outlast one hiccup of the machine. */
+    const int64_t allowance_ns = entry->huge_samples ? 20000000 : 200000000;
+    if (ledger->sampling_ns > allowance_ns + (start - ledger->start_ns) / 100)
         return;
     const double share = region_huge_share(output);
     if (share >= 0) {

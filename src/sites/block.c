@@ -6,6 +6,7 @@
 #include "sys/faults.h"
 #include "sys/mapping.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -82,7 +83,8 @@ static void give_up_claim(struct block *block)
 
 bool block_begin(struct block *block, size_t faulted)
 {
-    const size_t absent = absent_bytes(block->start, block->bytes);
+    const size_t absent =
+        absent_bytes(block->start + block->settled, block->bytes - block->settled);
     if (absent == UNKNOWN || absent + faulted == 0)
         return false;
     block->absent = absent + smaller(faulted, block->bytes - smaller(absent, block->bytes));
@@ -151,7 +153,9 @@ static void note_activity(int64_t since_ns, uint64_t bytes)
 
 void block_look(struct block *block)
 {
-    const size_t absent = block->absent ? absent_bytes(block->start, block->bytes) : 0;
+    const size_t absent =
+        block->absent ? absent_bytes(block->start + block->settled, block->bytes - block->settled)
+                      : 0;
     if (absent == UNKNOWN)
         return;
     const size_t faulted = block->absent - smaller(absent, block->absent);
@@ -181,14 +185,32 @@ static size_t resident_bytes(const struct block *block)
     return block->bytes - smaller(block->absent, block->bytes);
 }
 
-size_t block_end(struct block *block)
+/* mincore() calls such pages resident. */
+static bool is_only_read(const struct block *block)
+{
+    enum { SAMPLES = 4 };
+    const int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    size_t unwritten = 0;
+    for (size_t i = 0; pagemap >= 0 && i < SAMPLES; i++)
+        if (page_would_fault(
+                pagemap,
+                align_down(block->start + block->bytes / (SAMPLES + 1) * (i + 1), page_size())))
+            unwritten++;
+    if (pagemap >= 0)
+        close(pagemap);
+    return unwritten >= SAMPLES / 2;
+}
+
+size_t block_end(struct block *block, bool recyclable)
 {
     block_look(block);
     give_up_claim(block);
     set_pending(block, 0);
     /* As docs/recycling.md has it. */
     const double dense = block->kind == BLOCK_CALLOC ? 0.85 : 0.5;
-    if (block->kind != BLOCK_MAPPING &&
+    if (block->kind == BLOCK_CALLOC && block->thread && resident_bytes(block) >= block->bytes / 2)
+        block->stack->only_read = is_only_read(block);
+    if (recyclable && !block->stack->only_read && block->kind != BLOCK_MAPPING &&
         (double)resident_bytes(block) >= dense * (double)block->bytes)
         block->stack->curable_bytes += block->refaulted * block->weight;
     return resident_bytes(block);
@@ -200,6 +222,7 @@ void block_shrink(struct block *block, char *start, size_t bytes)
     give_up_claim(block);
     const size_t resident = resident_bytes(block);
     block->start = start;
+    block->settled = 0;
     block->bytes = bytes;
     block->absent = smaller(absent_bytes(start, bytes), bytes);
     returned_add(resident - smaller(resident_bytes(block), resident));

@@ -12,6 +12,7 @@ struct block {
     size_t bytes;
     uint32_t weight;
     enum block_kind kind;
+    size_t settled; /* Bytes at its start that need no look, since it grew from them. */
     struct ledger_stack *stack;
     size_t absent;  /* At the last look. */
     size_t claim;   /* On memory that went back: what may yet be a refault. */
@@ -25,14 +26,14 @@ struct block {
 };
 
 /*
- * `block` has its first four members, and `faulted` is what the allocator touched as it made it.
+ * `block` has its first five members, and `faulted` is what the allocator touched as it made it.
  * False if it is resident, and so not worth following.
  */
 bool block_begin(struct block *block, size_t faulted);
 /* Records what has faulted since the last look. */
 void block_look(struct block *block);
 /* The same at its end. Returns how much of it is resident. */
-size_t block_end(struct block *block);
+size_t block_end(struct block *block, bool recyclable);
 /* Before all but that part of it is unmapped. */
 void block_shrink(struct block *block, char *start, size_t bytes);
 /* Before the program gives a part back to the kernel, and keeps the addresses. */

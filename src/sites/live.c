@@ -51,7 +51,7 @@ static void make_room(void)
         if ((double)blocks[i].looked_ns > mean_ns && kept < LIVE_MOST - 1) {
             blocks[kept++] = blocks[i];
         } else {
-            block_end(&blocks[i]);
+            block_end(&blocks[i], true);
             --*live_count(blocks[i].start);
         }
     }
@@ -86,7 +86,7 @@ void live_clear(bool ending)
 {
     for (; count; count--) {
         if (ending)
-            block_end(&blocks[count - 1]);
+            block_end(&blocks[count - 1], true);
         --*live_count(blocks[count - 1].start);
     }
 }

@@ -18,7 +18,7 @@ EXPORTED void *malloc(size_t size)
 
 __attribute__((noinline)) static void free_observed(void *ptr)
 {
-    const struct remains remains = observer_before_free(ptr);
+    const struct remains remains = observer_before_free(ptr, 0);
     next.free(ptr);
     observer_after_free(&remains);
 }
@@ -39,11 +39,12 @@ EXPORTED void *calloc(size_t nmemb, size_t size)
 
 EXPORTED void *realloc(void *ptr, size_t size)
 {
-    if (live_may_hold(ptr))
-        observer_before_free(ptr);
+    const struct remains old =
+        live_may_hold(ptr) ? observer_before_free(ptr, size) : (struct remains){0};
     if (size < BLOCK_BYTES_LEAST)
         return next.realloc(ptr, size);
-    const struct observation observation = observer_before(size, BLOCK_MALLOC, true);
+    struct observation observation = observer_before(size, BLOCK_MALLOC, true);
+    observation.settled = old.resident == old.bytes && old.bytes < size ? old.bytes : 0;
     return observer_after(&observation, next.realloc(ptr, size));
 }
 

@@ -185,7 +185,8 @@ void *observer_after(const struct observation *observation, void *start)
     struct block block = {.start = start,
                           .bytes = observation->bytes,
                           .weight = observation->weight,
-                          .kind = observation->kind};
+                          .kind = observation->kind,
+                          .settled = observation->settled};
     if (block_begin(&block, faults * page_size()))
         live_add(&block);
     pace_charge(block.bytes, start_ns);
@@ -194,7 +195,7 @@ void *observer_after(const struct observation *observation, void *start)
     return start;
 }
 
-struct remains observer_before_free(void *start)
+struct remains observer_before_free(void *start, size_t new_bytes)
 {
     struct remains remains = {.start = start};
     const int64_t start_ns = clock_ns();
@@ -203,8 +204,10 @@ struct remains observer_before_free(void *start)
     struct block *block = live_find(start, 1);
     if (block && block->start == start) {
         remains.bytes = block->bytes;
-        remains.resident = block_end(block);
-        returned_note_used(start, remains.resident);
+        /* The recycler lets go of a block that shrinks so far. */
+        remains.resident = block_end(block, !new_bytes || new_bytes >= block->bytes / 4);
+        if (new_bytes && new_bytes < remains.resident)
+            returned_add(remains.resident - new_bytes);
         pace_charge(block->bytes, start_ns);
         live_remove(block);
     }
@@ -214,7 +217,10 @@ struct remains observer_before_free(void *start)
 
 void observer_after_free(const struct remains *remains)
 {
+    if (!remains->resident || !enter())
+        return;
     returned_note_free(remains->start, remains->bytes, remains->resident);
+    leave();
 }
 
 /* The larger part that is left goes on as the block, as when a mapping is trimmed to align it. */
@@ -226,7 +232,7 @@ static void trim(struct block *found, char *start, char *end, bool moving)
     const size_t before = start > block.start ? (size_t)(start - block.start) : 0;
     const size_t after = end < top ? (size_t)(top - end) : 0;
     if (before < BLOCK_BYTES_LEAST && after < BLOCK_BYTES_LEAST) {
-        const size_t resident = block_end(&block);
+        const size_t resident = block_end(&block, false);
         returned_add(moving ? 0 : resident);
         return;
     }

@@ -15,6 +15,7 @@ struct observation {
     uint32_t weight; /* 0 if it is passed over. */
     enum block_kind kind;
     size_t bytes;
+    size_t settled; /* Bytes at its start that are known to be resident. */
     bool counts_faults;
     uint64_t faults;
 };
@@ -29,8 +30,8 @@ struct remains {
     size_t bytes, resident;
 };
 
-/* A block that is only resized needs just the first of these two. */
-struct remains observer_before_free(void *start);
+/* `new_bytes` is 0 for a free. A block that is only resized needs just the first of these two. */
+struct remains observer_before_free(void *start, size_t new_bytes);
 void observer_after_free(const struct remains *remains);
 /* These two come before the call. The first returns whether any of it was being followed. */
 bool observer_unmap(void *start, size_t bytes, bool moving);

@@ -2,7 +2,7 @@
 
 #include "sys/region.h"
 
-#include <errno.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,7 +10,7 @@
 /* Gaps of small objects, and of blocks that were passed over, lie within one stretch. */
 enum { STRETCHES = 64, GAP_MOST = 8 << 20 };
 
-static _Atomic size_t gone_bytes;
+static size_t gone_bytes;
 static struct stretch {
     uintptr_t start, end;
 } stretches[STRETCHES];
@@ -24,8 +24,7 @@ void returned_forget(void)
 
 size_t returned_take(size_t bytes)
 {
-    const size_t gone = gone_bytes;
-    const size_t taken = bytes < gone ? bytes : gone;
+    const size_t taken = bytes < gone_bytes ? bytes : gone_bytes;
     gone_bytes -= taken;
     return taken;
 }
@@ -35,16 +34,7 @@ void returned_add(size_t bytes)
     gone_bytes += bytes;
 }
 
-void returned_note_free(char *start, size_t bytes, size_t resident)
-{
-    const int saved_errno = errno;
-    unsigned char present;
-    if (resident && mincore(align_down(start + bytes / 2, page_size()), 1, &present) != 0)
-        gone_bytes += resident;
-    errno = saved_errno;
-}
-
-void returned_note_used(const char *start, size_t bytes)
+static void note_used(const char *start, size_t bytes)
 {
     const struct stretch used = {(uintptr_t)start, (uintptr_t)start + bytes};
     for (struct stretch *known = stretches; known < stretches + STRETCHES; known++) {
@@ -56,6 +46,25 @@ void returned_note_used(const char *start, size_t bytes)
         }
     }
     stretches[oldest++ % STRETCHES] = used;
+}
+
+static bool tops_a_stretch(const char *start)
+{
+    for (const struct stretch *known = stretches; known < stretches + STRETCHES; known++)
+        if (known->start < (uintptr_t)start && (uintptr_t)start < known->end + page_size())
+            return true;
+    return false;
+}
+
+void returned_note_free(char *start, size_t bytes, size_t resident)
+{
+    unsigned char present;
+    const bool is_mapped = mincore(align_down(start + bytes / 2, page_size()), 1, &present) == 0;
+    if (!is_mapped)
+        gone_bytes += resident;
+    /* A heap that is trimmed will grow over the same addresses. */
+    if (is_mapped || tops_a_stretch(start))
+        note_used(start, resident);
 }
 
 size_t returned_used_before(const char *start, size_t bytes)

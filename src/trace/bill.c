@@ -303,6 +303,15 @@ static bool is_of(const struct plan *plan, size_t index, const struct experiment
     return index < plan->count && plan->cases[index].experiment == experiment;
 }
 
+/* A file may have lost its last lines. */
+static bool is_whole(const struct plan *plan, size_t survey)
+{
+    for (size_t i = survey + 1; is_of(plan, i, &experiment_stack); i++)
+        if (!(figure(plan, i, "faulted_bytes") >= amount(plan, i, "refaulted_bytes")))
+            return false;
+    return figure(plan, survey, "small_seconds_per_gib") > 0;
+}
+
 struct bill bill_of(const struct plan *plan, size_t run, struct call_faults calls)
 {
     struct bill bill = {.rank = NAN,
@@ -312,8 +321,10 @@ struct bill bill_of(const struct plan *plan, size_t run, struct call_faults call
                         .faults = figure(plan, run, "faults"),
                         .seconds = NAN};
     const size_t survey = run + 1;
-    if (!is_of(plan, survey, &experiment_survey) ||
-        !(figure(plan, survey, "small_seconds_per_gib") > 0) || !(bill.run_seconds > 0))
+    if (!is_of(plan, survey, &experiment_survey))
+        return bill;
+    bill.is_damaged = !is_whole(plan, survey) || !(bill.run_seconds > 0);
+    if (bill.is_damaged)
         return bill;
     const struct plan_case *item = &plan->cases[survey];
     bill.is_priced = true;

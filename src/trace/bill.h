@@ -21,7 +21,8 @@ struct bill {
     double rank; /* NaN if it was no part of a job. */
     const char *host;
     double run_seconds, system_seconds, faults;
-    bool is_priced; /* If not, it was saved by a release that recorded no sites. */
+    bool is_priced; /* If not, it is from a release that recorded no sites, or it is damaged. */
+    bool is_damaged;
 
     /* These five make up `seconds`. */
     double refault_seconds, first_touch_seconds, call_seconds, startup_seconds, unexplained_seconds;

@@ -43,6 +43,9 @@ struct plan *traces_merge(struct plan *const *plans, size_t count)
         plan_new(&experiment_trace, json_copy(plans[0]->header), plan_settings_record(plans[0]));
     json_t *totals = json_object();
     for (size_t p = 0; p < count; p++) {
+        if (!json_equal(record_get(plans[p]->header, "program"),
+                        record_get(plans[0]->header, "program")))
+            json_object_del(merged->header, "program");
         json_object_set(merged->header, "cut_line", record_get(plans[p]->header, "cut_line"));
         for (size_t i = 0; i < plans[p]->count; i++)
             if (is_shape(&plans[p]->cases[i]))

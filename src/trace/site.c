@@ -66,7 +66,13 @@ char *site_text(const json_t *frame)
     if (!record_has(frame, "file"))
         return *object ? text_format("%s in %s", *function ? function : "a function", object)
                        : text_copy("other places");
-    char *text = text_copy(last_part(record_text(frame, "file")));
+    const char *path = record_text(frame, "file");
+    const char *file = last_part(path);
+    /* Such a name needs its package. */
+    const char *folder = text_starts(file, "__") && file > path
+                             ? memrchr(path, '/', (size_t)(file - path - 1))
+                             : NULL;
+    char *text = text_copy(folder ? folder + 1 : file);
     if (record_has(frame, "line"))
         text_add(&text, "", ":%zu", record_count(frame, "line"));
     if (*function && strcmp(function, "<module>") != 0)

@@ -47,6 +47,7 @@ static void add_bill(struct bill *sum, const struct bill *bill)
     sum->saving_seconds += bill->saving_seconds;
     sum->spinning_seconds += bill->spinning_seconds;
     sum->is_priced &= bill->is_priced;
+    sum->is_damaged |= bill->is_damaged;
     sum->sampled |= bill->sampled;
     sum->unsettled |= bill->unsettled;
     sum->unobserved |= bill->unobserved;
@@ -129,6 +130,20 @@ static double avoidable_seconds(const struct bill *bill)
     return bill->seconds - bill->startup_seconds;
 }
 
+static bool is_huge_already(const struct bill *bill)
+{
+    double bytes = 0;
+    double huge_bytes = 0;
+    for (size_t i = 0; i < bill->count; i++) {
+        const struct charge *charge = &bill->charges[i];
+        const double first =
+            charge->is_startup ? 0 : charge->faulted_bytes - charge->refaulted_bytes;
+        bytes += first;
+        huge_bytes += first * charge->huge_share;
+    }
+    return huge_bytes > 0.9 * bytes;
+}
+
 static enum next_step step_after(const struct tracing *tracing, const struct bill *bill)
 {
     const bool shape_faults = tracing->calls.diagnose && tracing->calls.fresh > 0;
@@ -142,6 +157,10 @@ static enum next_step step_after(const struct tracing *tracing, const struct bil
     case TRACE_REFAULTS:
         return bill->saving_seconds >= bill->refault_seconds / 3 ? NEXT_FIX : NEXT_TUNE;
     case TRACE_FIRST_TOUCH:
+        return is_huge_already(bill) &&
+                       bill->saving_seconds < plan_margin(tracing->plan) * bill->run_seconds
+                   ? NEXT_NOTHING
+                   : NEXT_TUNE;
     case TRACE_UNEXPLAINED:
         break;
     }

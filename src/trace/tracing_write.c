@@ -113,6 +113,9 @@ static void give_warnings(const struct tracing *tracing, json_t *result)
         warn(result, WARNING_NO_CALLS, NULL,
              "no call and no allocation was seen: the program did not load the preloaded "
              "libraries. It is probably linked statically, set-user-ID, or built for another libc");
+    if (sum->is_damaged)
+        warn(result, WARNING_INCOMPLETE, NULL,
+             "the record of sites or prices is missing or damaged in part, so there is no verdict");
     if (sum->partly_observed)
         warn(result, WARNING_SITES_INCOMPLETE, NULL,
              "the allocations of a process were not followed, as under a sanitizer, so its faults "

@@ -34,11 +34,11 @@ static void view_site(const struct site *site, struct page *page)
              text_size(site->bytes_min).text);
     if (site->bytes_max > 1.1 * site->bytes_min)
         text_add(&text, " to ", "%s", text_size(site->bytes_max).text);
-    const double refaults = site->refaulted_bytes / site->faulted_bytes;
+    const double refaults = site->refault_seconds / site->seconds;
     if (refaults < 0.1)
         text_add(&text, ", ", "first touches");
     else if (refaults < 0.9)
-        text_add(&text, ", ", "%.0f%% refaults", 100 * refaults);
+        text_add(&text, ", ", "%.0f%% of the time in refaults", 100 * refaults);
     add_output(&text, record_get(page->result, "rows"), site->row_ids);
     page_fact(page, view_seconds(site->seconds).text, "%s", text);
     free(text);
@@ -71,10 +71,11 @@ void view_sites(const struct tracing *tracing, struct page *page)
                   "inside BLAS calls: pages that fault more than once");
     if (sum->startup_seconds >= least)
         page_fact(page, view_seconds(sum->startup_seconds).text,
-                  "start-up: imports, mapped files and the BLAS's own buffers");
+                  "start-up: imports, loading code, and the BLAS's own buffers");
     if (sum->unexplained_seconds >= least)
         page_fact(page, view_seconds(sum->unexplained_seconds).text,
-                  "unexplained: small objects, stacks, static arrays or copies after a fork");
+                  "unexplained: small objects, stacks, static arrays, mapped files, or copies "
+                  "after a fork");
 }
 
 static void add_bar(json_t *bars, char *name, const char *phase, double seconds, double refaults)

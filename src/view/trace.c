@@ -6,15 +6,16 @@
 #include "view/sites.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { RANKS_MOST = 32 };
 
 static const char *how_much(double part, const struct bill *sum)
 {
     const double share = part / sum->seconds;
-    if (share >= 0.85)
+    if (share >= 0.9)
         return "Nearly all of that is";
-    return share >= 0.5 ? "Most of that is" : "Start-up aside, the part that matters is";
+    return share >= 0.5 ? "Most of that is" : "Much of that is";
 }
 
 static char *verdict_sentence(const struct tracing *tracing)
@@ -75,22 +76,41 @@ static void view_hint(const struct tracing *tracing, struct page *page)
                   view_seconds(tracing->sum.spinning_seconds).text);
 }
 
-static void view_next(const struct tracing *tracing, struct page *page)
+static void view_advice(const struct tracing *tracing, struct page *page)
 {
+    const struct brief saving = view_seconds(tracing->saving.middle);
     if (tracing->step == NEXT_FIX)
-        page_text(page, "Allocate these once and reuse them, or save about %s with no edit:",
-                  view_seconds(tracing->saving.middle).text);
+        page_text(
+            page,
+            "Allocate the blocks that refault once and reuse them, or save about %s with no edit:",
+            saving.text);
     else if (tracing->step == NEXT_DIAGNOSE)
         page_text(page, "To find the mechanism and its cure for the worst shape:");
     else if (tracing->verdict == TRACE_REFAULTS)
-        page_text(page,
-                  "Allocate these once and reuse them. fix would not, since they are the program's "
-                  "own mappings or are only partly written. To see whether any setting helps:");
+        page_text(page, "Keep that memory instead of giving it back. fix would not, since it is "
+                        "the program's own mappings, or blocks that shrink or are hardly written. "
+                        "To see whether any setting helps:");
+    else if (tracing->verdict == TRACE_FIRST_TOUCH && tracing->step == NEXT_NOTHING)
+        page_text(page, "It is in huge pages already, so only needing less memory would help.");
+    else if (tracing->verdict == TRACE_FIRST_TOUCH && tracing->saving.middle > 0.001)
+        page_text(page, "Recycling would save only about %s, but huge pages may help. To find out:",
+                  saving.text);
     else if (tracing->verdict == TRACE_FIRST_TOUCH)
         page_text(page, "Recycling cannot help, but huge pages may. To find out:");
-    else
+    else if (tracing->step == NEXT_TUNE)
         page_text(page, "To see whether any setting helps:");
-    char *command = value_command(tracing->next);
+}
+
+static void view_next(const struct tracing *tracing, struct page *page)
+{
+    view_advice(tracing, page);
+    if (tracing->step == NEXT_NOTHING)
+        return;
+    char *command =
+        tracing->next
+            ? value_command(tracing->next)
+            : text_format("gemmfault %s -- PROGRAM  # these traces are of different commands",
+                          tracing->step == NEXT_FIX ? "fix" : "tune");
     page_code(page, command);
     free(command);
 }
@@ -131,9 +151,8 @@ void view_tracing(const struct tracing *tracing, struct page *page)
         view_bars(tracing->plan->experiment, page, value_of_spaced("routine n m k"));
     }
     view_hint(tracing, page);
-    if (tracing->next)
-        view_next(tracing, page);
-    if (page->columns_chosen) {
+    view_next(tracing, page);
+    if (page->columns_chosen || strcmp(page->table, "rows") != 0) {
         page_table(page, json_incref(page->columns), record_get(page->result, page->table));
     } else {
         view_calls(tracing, page);

@@ -50,6 +50,10 @@ traced -- ./planted discard
 check "memory that madvise gives back" site planted.c mapped 200 "$(refaults 0.8)"
 traced -- ./planted grow
 check "a block that grows is charged once for each page" site planted.c grow 128 "$(refaults 0)"
+for kind in shrink only-read; do
+    traced -- ./planted $kind
+    check "$kind: refaults that fix would leave" holds '.summary | .verdict == "refaults" and .next[1] == "tune" and .saving_seconds == 0'
+done
 traced -- ./planted heap
 check "a heap that is trimmed and grows again refaults" site planted.c heap 200 '.refaulted_bytes / .faulted_bytes | near(0.9; 0.05)'
 traced -- ./planted fragments
@@ -152,6 +156,11 @@ json report <(priced 0 1 'if .seconds then .system_seconds = 0.1 else . end')
 check "no cost far outruns the system time" holds '.summary.cost_seconds < 0.2'
 json report <(priced 0 100)
 check "the same faults in a long run are not the problem" said not-faults
+
+json report <(head -n 3 refaults.jsonl)
+check "a file that has lost its stacks gets no verdict" holds '.summary.verdict == null and .warnings[0].code == "incomplete"'
+json report refaults.jsonl <(priced 1 1 | jq -c 'if .machine then .program = ["other"] else . end')
+check "traces of different commands get no command to paste" holds '.summary | .verdict == "refaults" and .next == null'
 
 for rank in 2 0 1; do priced $rank $((rank + 1)) "if .faulted_bytes > 1e8 and $rank != 1 then .faulting_threads = 2 else . end" >rank$rank; done
 json report rank2 rank0 rank1 --save job.jsonl

@@ -67,9 +67,29 @@ static void discard(void)
 static void grow(void)
 {
     char *block = NULL;
-    for (size_t bytes = MIB; bytes <= (size_t)128 * MIB; bytes *= 2)
-        block = fill(realloc(block, bytes), bytes); /* site: grow */
+    for (size_t bytes = 0; bytes < (size_t)128 * MIB; bytes += MIB) {
+        block = realloc(block, bytes + MIB); /* site: grow */
+        fill(block + bytes, MIB);
+    }
     free(block);
+}
+
+static void shrink(void)
+{
+    char *block = NULL;
+    for (int i = 0; i < 6; i++)
+        block = realloc(fill(realloc(block, BLOCK), BLOCK), MIB);
+    free(block);
+}
+
+static void only_read(void)
+{
+    for (int i = 0; i < 6; i++) {
+        char *table = calloc(1, BLOCK);
+        kept = table;
+        kept = memchr(kept, 1, BLOCK);
+        free(table);
+    }
 }
 
 static void heap(void)
@@ -240,6 +260,8 @@ int main(int count, char **words)
                 {"accumulate", accumulate},
                 {"reuse", reuse},
                 {"flood", flood},
+                {"shrink", shrink},
+                {"only-read", only_read},
                 {"heap", heap},
                 {"fragments", fragments},
                 {"read-first", read_first},
