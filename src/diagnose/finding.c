@@ -63,6 +63,7 @@ bool finding_cost(struct finding *finding, const struct evidence *evidence,
 void finding_free(struct finding *finding)
 {
     free(finding->summary);
+    finding->summary = NULL;
 }
 
 /* The finding needs freeing only if it holds. */

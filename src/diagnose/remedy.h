@@ -7,9 +7,9 @@
 
 struct remedy {
     enum role variant;
+    enum verdict verdict;
     const struct reading *reading;
     json_t *options; /* To add to the user's. */
-    enum verdict verdict;
     double extra_mib;
     bool is_floor; /* Reusing the output, which has no snippets. */
     bool recycles; /* It is faster because its output is no longer fresh. */

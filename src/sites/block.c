@@ -232,6 +232,9 @@ void block_shrink(struct block *block, char *start, size_t bytes)
 
 void block_discard(struct block *block, char *start, size_t bytes)
 {
+    /* What faulted until now is no refault. For a small part of a vast block, that can wait. */
+    if (bytes >= block->bytes / 4)
+        block_look(block);
     const size_t absent = absent_bytes(start, bytes);
     if (absent == UNKNOWN || absent >= bytes)
         return;

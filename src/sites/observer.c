@@ -258,6 +258,8 @@ void observer_discard(void *start, size_t bytes)
 {
     if (bytes > PTRDIFF_MAX || !enter())
         return;
+    /* Not afterwards, when the pages are counted as gone and are still there. */
+    live_review();
     struct block *block = live_find(start, bytes);
     if (block) {
         char *from = (char *)start > block->start ? start : block->start;
@@ -266,7 +268,6 @@ void observer_discard(void *start, size_t bytes)
                         : block->start + block->bytes;
         block_discard(block, from, (size_t)(end - from));
     }
-    live_review();
     leave();
 }
 

@@ -209,8 +209,9 @@ static struct correction correct_by_system_time(const struct books *books, const
                                .cold_price = cold > 0 ? cold / first_bytes : 0};
 }
 
-static void price_charge(const struct books *books, struct correction correction,
-                         const struct claim *claim, struct charge *charge)
+/* Returns the seconds of its surcharge for cold memory. */
+static double price_charge(const struct books *books, struct correction correction,
+                           const struct claim *claim, struct charge *charge)
 {
     const struct tariff *tariff = &books->tariff;
     const double at_once = fmin(tariff->cpus, claim->threads * tariff->processes);
@@ -219,12 +220,13 @@ static void price_charge(const struct books *books, struct correction correction
     charge->refaulted_bytes = claim->refaulted;
     charge->huge_share = claim->huge_share;
     charge->refault_seconds = claim->refaulted * price;
-    charge->seconds = claim->faulted * price +
-                      (claim->faulted - claim->refaulted) * correction.cold_price / at_once +
+    const double cold = (claim->faulted - claim->refaulted) * correction.cold_price / at_once;
+    charge->seconds = claim->faulted * price + cold +
                       import_seconds(books, claim) * correction.scale / tariff->processes;
     /* The recycler has to clear a block of calloc's itself. */
     const double clearing = claim->zeroed ? tariff->huge / 2 / at_once : 0;
     charge->saving_seconds = claim->curable * fmax(0, price - clearing);
+    return cold;
 }
 
 static void add_up(struct bill *bill)
@@ -289,12 +291,16 @@ static void price_run(const struct plan *plan, size_t run, struct call_faults ca
         (repeats * fault + huge_repeats * tariff->huge_page * tariff->huge) / fmin(2, tariff->cpus);
     const struct correction correction =
         correct_by_system_time(books, bill, in_calls + (startup + books->faults_left) * fault);
-    for (size_t i = 0; i < bill->count; i++)
-        price_charge(books, correction, &books->claims[i], &bill->charges[i]);
+    double cold_seconds = 0;
+    for (size_t i = 0; i < bill->count; i++) {
+        const double cold = price_charge(books, correction, &books->claims[i], &bill->charges[i]);
+        cold_seconds += bill->charges[i].is_startup ? 0 : cold;
+    }
     bill->call_seconds = in_calls * correction.scale / tariff->processes;
     bill->startup_seconds = startup * fault * correction.scale / tariff->processes;
     bill->unexplained_seconds = books->faults_left * fault * correction.scale / tariff->processes;
     add_up(bill);
+    bill->cold_share = cold_seconds > 0 ? cold_seconds / bill->first_touch_seconds : 0;
     fit_into_run(bill);
 }
 

@@ -24,6 +24,8 @@ struct bill {
     bool is_priced; /* If not, it is from a release that recorded no sites, or it is damaged. */
     bool is_damaged;
 
+    /* The part of the first touches that is a surcharge for cold memory, and is only assumed. */
+    double cold_share;
     /* These five make up `seconds`. */
     double refault_seconds, first_touch_seconds, call_seconds, startup_seconds, unexplained_seconds;
     double seconds;

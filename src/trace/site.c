@@ -20,7 +20,7 @@ static bool is_constructor(const char *function)
     const char *colon = strrchr(function, ':');
     const size_t length = colon ? strlen(colon + 1) : 0;
     return length && (size_t)(colon - function) > length &&
-           strncmp(colon - 1 - length, colon + 1, length) == 0;
+           text_starts(colon - 1 - length, colon + 1);
 }
 
 /* Every allocation passes through these. */

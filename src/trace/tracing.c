@@ -118,11 +118,14 @@ static enum trace_verdict verdict_on(const struct bill *bill, double margin)
         return TRACE_NOT_FAULTS;
     if (unexplained > known)
         return TRACE_UNEXPLAINED;
+    /* The kinds of fault are weighed by what was measured, and not by what was assumed. */
+    const double first_touches = bill->first_touch_seconds * (1 - bill->cold_share);
+    const double once = bill->refault_seconds + first_touches;
     /* Recycling an output cures whatever happens to it while it is fresh. */
-    if (bill->call_seconds > known / 4 && bill->saving_seconds < (known - bill->call_seconds) / 2)
+    if (bill->call_seconds > once / 3 && bill->saving_seconds < once / 2)
         return TRACE_GEMM_FAULTS;
-    return bill->refault_seconds >= fmin(bill->first_touch_seconds, 2 * least) ? TRACE_REFAULTS
-                                                                               : TRACE_FIRST_TOUCH;
+    return bill->refault_seconds >= fmin(first_touches, 2 * least) ? TRACE_REFAULTS
+                                                                   : TRACE_FIRST_TOUCH;
 }
 
 static double avoidable_seconds(const struct bill *bill)
