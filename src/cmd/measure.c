@@ -107,7 +107,7 @@ int measure_deliver(struct destination *to, const struct plan *plan)
 static void show_progress(size_t round, size_t done, size_t total, double seconds_left)
 {
     fprintf(stderr, "\rround %zu, trial %zu of %zu", round + 1, done + 1, total);
-    if (!isnan(seconds_left))
+    if (isfinite(seconds_left))
         fprintf(stderr, ", about %.0f s left", ceil(seconds_left));
     fputs("\033[K", stderr);
 }
@@ -166,6 +166,7 @@ static bool run_trials(struct plan *plan, struct saved *saved, conductor *conduc
         .most_rounds = plan->settings.sequential ? TRIALS_MOST : 0,
         .time_limit = plan->settings.time_limit,
         .stops_at_failure = plan->cases[0].role != NULL,
+        .forecasts = !conduct,
         .progress = terminal ? show_progress : NULL,
         .announce = announce,
         .saved = saved,

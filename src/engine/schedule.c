@@ -4,6 +4,7 @@
 #include "base/heap.h"
 #include "base/random.h"
 #include "base/record.h"
+#include "base/text.h"
 #include "child/supervisor.h"
 #include "engine/process.h"
 
@@ -118,6 +119,21 @@ static bool run_one(struct plan *plan, const struct schedule *schedule, size_t i
     return kept;
 }
 
+/* Returns whether it has said so. */
+static bool forecast(const struct plan *plan, const struct schedule *schedule, double seconds_left)
+{
+    const double total = plan->elapsed_seconds + seconds_left;
+    if (!schedule->announce || !(total > 1.2 * schedule->time_limit))
+        return false;
+    char *text =
+        text_format("the first %zu trials of each case always run, and will take about %.0f s, "
+                    "which passes the time limit of %g s; fewer cases or --trials would be quicker",
+                    schedule->rounds, ceil(total), schedule->time_limit);
+    schedule->announce(text);
+    free(text);
+    return true;
+}
+
 bool schedule_run(struct plan *plan, const struct schedule *schedule, struct error *error)
 {
     size_t resumed = 0;
@@ -130,6 +146,7 @@ bool schedule_run(struct plan *plan, const struct schedule *schedule, struct err
     size_t ran = 0;
     bool going = true;
     bool kept = true;
+    bool foretold = !schedule->forecasts;
     for (size_t round = resumed; going && round < TRIALS_MOST &&
                                  (round < schedule->rounds || round < schedule->most_rounds);
          round++) {
@@ -142,13 +159,16 @@ bool schedule_run(struct plan *plan, const struct schedule *schedule, struct err
                 going = false;
                 break;
             }
-            if (schedule->progress) {
-                const double each =
-                    ran ? (plan->elapsed_seconds - elapsed_before) / (double)ran : (double)NAN;
-                schedule->progress(
-                    round, i, count,
-                    further ? limit_left : each * (double)((schedule->rounds - round) * count - i));
-            }
+            const double each =
+                ran ? (plan->elapsed_seconds - elapsed_before) / (double)ran : (double)NAN;
+            const double left =
+                further ? limit_left : each * (double)((schedule->rounds - round) * count - i);
+            /* The first trials can be slow, as files are read for the first time. */
+            if (!foretold && !further &&
+                (ran >= 3 || each * (double)ran > schedule->time_limit / 10))
+                foretold = forecast(plan, schedule, left);
+            if (schedule->progress)
+                schedule->progress(round, i, count, left);
             kept = run_one(plan, schedule, order[i], round, error);
             const struct plan_case *item = &plan->cases[order[i]];
             going = kept &&

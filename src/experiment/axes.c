@@ -110,6 +110,7 @@ const struct malloc_library malloc_libraries[] = {
     {"mimalloc", "libmimalloc.so.2"},
     {"tcmalloc", "libtcmalloc_minimal.so.4"},
     {"recycle", RECYCLE_LIBRARY},
+    {"fix", RECYCLE_LIBRARY},
     {NULL, NULL},
 };
 
@@ -123,6 +124,11 @@ const char *preload_file(const char *value)
 
 bool preload_into(json_t *variables, const char *value, struct error *error)
 {
+    if (strcmp(value, "fix") == 0) {
+        environment_set(variables, FIX_WHEN, "certain");
+        if (!environment_preload_module(variables, PRELOAD_LIBRARY, error))
+            return false;
+    }
     if (strcmp(preload_file(value), RECYCLE_LIBRARY) == 0)
         return environment_preload_module(variables, RECYCLE_LIBRARY, error);
     environment_preload(variables, preload_file(value));

@@ -23,6 +23,7 @@ struct settings {
     size_t seed;
     double margin;        /* In percent. */
     const char *baseline; /* The axis along which rows are compared. */
+    const char *preset;
 
     /* A trial of products. */
     size_t reps;
@@ -52,6 +53,10 @@ struct settings {
     const char *boundary;
     double unprimed_idle;
     const char *remedy; /* The role of the case that this one confirms. */
+    bool screens;       /* Cases may get fewer than `rounds`, where more would decide nothing. */
+    bool strict_limit; /* The user gave the time limit, which then holds for all stages together. */
+    const char *like, *language;
+    double traced_calls, traced_fresh_calls; /* Of the shape that --shapes gave. */
 };
 
 struct settings settings_none(void);
