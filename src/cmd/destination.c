@@ -107,9 +107,15 @@ struct page destination_page(const struct destination *to, const struct experime
                              json_t *result)
 {
     json_t *axes = json_array();
-    for (const struct option_spec *const *axis = experiment->axes; *axis; axis++)
+    json_t *resolved = json_object();
+    for (const struct option_spec *const *axis = experiment->axes; *axis; axis++) {
         json_array_append_new(axes, json_string((*axis)->name));
+        if ((*axis)->resolved_as && !to->columns_chosen)
+            json_object_set_new(resolved, (*axis)->name, json_string((*axis)->resolved_as));
+    }
     return (struct page){.result = result,
+                         .is_report = to->format->is_report,
+                         .resolved = resolved,
                          .columns = json_incref(to->columns),
                          .columns_chosen = to->columns_chosen,
                          .table = to->table,

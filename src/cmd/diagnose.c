@@ -16,6 +16,8 @@ static bool prepare(const struct invocation *call, struct plan *plan, struct err
     if (!record_is(plan->cases[0].axes, "writer", "blas"))
         return MISUSE(error,
                       "--writer: diagnose examines the BLAS, and runs the plain writers itself");
+    plan->settings.screens = !record_has(call->options, "trials");
+    plan->settings.strict_limit = record_has(call->options, "time-limit");
     inquiry_prepare(plan);
     return true;
 }
@@ -52,8 +54,9 @@ static const struct option_spec callers = {
     .most = THREADS_MOST,
     .help = "threads that make this call at once, to examine the library's lock"};
 static const struct option_spec *const options[] = {
-    &callers,       &option_shapes, &option_like,    &boundary,         &option_reps,
-    &option_memory, &option_margin, &option_sysroot, MEASURING_OPTIONS, NULL};
+    &callers,     &option_shapes, &option_like,   &boundary,       &option_language,
+    &option_reps, &option_memory, &option_margin, &option_sysroot, MEASURING_OPTIONS,
+    NULL};
 
 const struct command command_diagnose = {
     .name = "diagnose",

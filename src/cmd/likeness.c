@@ -27,9 +27,21 @@ static bool is_meaningful(struct plan *plan, struct error *error)
     return true;
 }
 
+/* A few calls fault while an allocator settles, and those are not what the program does. */
+static void believe_trace(struct plan *plan, json_t *shape)
+{
+    const double calls = plan->settings.traced_calls = record_real(shape, "calls");
+    const double fresh = plan->settings.traced_fresh_calls = record_real(shape, "fresh_calls");
+    if (fresh <= fmin(calls / 10, fmax(4, calls / 100)))
+        record_set_text(shape, "start", "resident");
+}
+
 bool likeness_add_case(const struct invocation *call, struct plan *plan, struct error *error)
 {
     struct presets presets;
-    return likeness_presets(call, &presets, error) &&
-           measure_add_cases(call, plan, presets, error) && is_meaningful(plan, error);
+    if (!likeness_presets(call, &presets, error))
+        return false;
+    if (record_has(presets.lists, "shapes"))
+        believe_trace(plan, json_array_get(record_get(presets.lists, "shapes"), 0));
+    return measure_add_cases(call, plan, presets, error) && is_meaningful(plan, error);
 }

@@ -1,6 +1,7 @@
 #include "cmd/options.h"
 
 #include "base/text.h"
+#include "diagnose/code.h"
 #include "engine/statistics.h"
 #include "experiment/axes.h"
 #include "output/format.h"
@@ -90,6 +91,11 @@ const struct option_spec option_like = {.name = "like",
                                         .kind = OPTION_WORD,
                                         .words = "numpy",
                                         .help = "set the axes to what this program does"};
+const struct option_spec option_language = {.name = "language",
+                                            .setting = "language",
+                                            .kind = OPTION_WORD,
+                                            .words = LANGUAGE_WORDS,
+                                            .help = "of the code that a diagnosis shows"};
 const struct option_spec option_shapes = {.name = "shapes",
                                           .makes_cases = true,
                                           .setting = "shapes",

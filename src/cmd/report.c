@@ -60,13 +60,16 @@ static int report(const struct invocation *call)
     plan->settings.quiet = false;
     if (record_has(call->options, "margin"))
         plan->settings.margin = record_real(call->options, "margin");
+    if (record_has(call->options, "language"))
+        plan->settings.language = record_text(call->options, "language");
     const int delivery = measure_deliver(&to, plan);
     plan_free(plan);
     return saving ? saving : delivery;
 }
 
-static const struct option_spec *const options[] = {&option_margin,    &option_table,  &option_save,
-                                                    &option_overwrite, OUTPUT_OPTIONS, NULL};
+static const struct option_spec *const options[] = {
+    &option_margin,    &option_language, &option_table, &option_save,
+    &option_overwrite, OUTPUT_OPTIONS,   NULL};
 
 const struct command command_report = {
     .name = "report",

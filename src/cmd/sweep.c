@@ -4,6 +4,7 @@
 #include "cmd/options.h"
 #include "cmd/tabulate.h"
 #include "experiment/experiments.h"
+#include "view/published.h"
 
 static int sweep(const struct invocation *call)
 {
@@ -34,4 +35,5 @@ const struct command command_sweep = {
     .takes_lists = true,
     .options = options,
     .main = sweep,
+    .present = view_sweep,
 };

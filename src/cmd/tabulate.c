@@ -32,7 +32,7 @@ static int list_cases(const struct invocation *call, struct plan *plan)
         json_array_append_new(record_get(page.result, "rows"), row);
     }
 
-    view_cases(plan->experiment, &page, "memory_bytes");
+    view_cases(plan->experiment, &page, record_get(page.result, "rows"), "memory_bytes");
     return destination_deliver(&to, &page);
 }
 

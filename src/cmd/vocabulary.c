@@ -19,6 +19,7 @@ static const char *const others[] = {
     "rows samples controls notes warnings code message",
     /* The conclusions and their tables. */
     "cost given_ms resident_ms slowdown findings rank cost_ms cost_rows cost_roles remedies",
+    "advice malloc_recycles change options i7_9750h_ms epyc_7402p_ms",
     "extra_mib recycles note value pays pays_from pays_to stops_below stops_above",
     "best likely runners_up plain_peak_rss_mib plain_faults batch_script",
     "refault_seconds first_touch_seconds unexplained_seconds huge_seconds sparse torch",
@@ -29,7 +30,7 @@ static const char *const others[] = {
     "source side sides unmatched missing_from differences row_id",
     "crossovers feature call share total_ms mean_us min_us max_us sd_us",
     /* The blocks of a page. */
-    "heading text close facts label",
+    "heading text close facts label concludes folded",
 };
 
 static void declare_columns(const struct experiment *experiment)

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
+
 static enum lock_control judge_lock(const struct evidence *evidence)
 {
     if (role_find(evidence->plan, ROLE_CALLERS_THREADS) == NO_CASE)
@@ -10,6 +12,39 @@ static enum lock_control judge_lock(const struct evidence *evidence)
         return LOCK_BLAMED;
     return isnan(evidence->of[ROLE_CALLERS_PROCESSES]->speedup.middle) ? LOCK_NOT_EXAMINED
                                                                        : LOCK_NOT_BLAMED;
+}
+
+static bool has_run(const struct evidence *evidence, enum purpose purpose)
+{
+    for (const struct variant *variant = variants; variant->role; variant++)
+        if (variant->purpose == purpose && role_find(evidence->plan, variant->role) != NO_CASE)
+            return true;
+    return false;
+}
+
+static char *what_it_lacks(const struct evidence *evidence)
+{
+    const struct settings *settings = &evidence->plan->settings;
+    if (!settings->strict_limit || !settings->screens)
+        return NULL;
+    char *lacks = NULL;
+    if (evidence_faults_may_matter(evidence)) {
+        if (isnan(evidence->of[ROLE_RESIDENT]->speedup.low))
+            text_add(&lacks, ", ", "%s", purpose_text(FOR_COST));
+        for (enum purpose purpose = FOR_MECHANISM; purpose < PURPOSE_COUNT; purpose++)
+            if (!has_run(evidence, purpose))
+                text_add(&lacks, ", ", "%s", purpose_text(purpose));
+    }
+    const struct interval fixed = evidence->of[ROLE_FIX]->speedup;
+    if (evidence_faults_may_matter(evidence) && isnan(fixed.low) &&
+        fixed.middle > 1 + evidence->margin)
+        text_add(&lacks, ", ", "enough trials of gemmfault fix");
+    if (has_run(evidence, FOR_FRESH_OUTPUTS) && remedy_candidate(evidence) != ROLE_NONE &&
+        isnan(evidence->of[ROLE_CONFIRM]->speedup.low))
+        text_add(&lacks, ", ", "a confirmation of the most promising remedy");
+    if (settings->callers > 1 && role_find(evidence->plan, ROLE_CALLERS_THREADS) == NO_CASE)
+        text_add(&lacks, ", ", "the examination of the library's lock");
+    return lacks;
 }
 
 struct diagnosis diagnosis_of(const struct plan *plan)
@@ -21,6 +56,11 @@ struct diagnosis diagnosis_of(const struct plan *plan)
         .evidence = evidence,
         .given = given,
         .worst_case = given->always_fresh && !given->resident,
+        .malloc_recycles = evidence_malloc_recycles(&evidence),
+        .fault_cost = evidence_fault_cost(&evidence),
+        .language =
+            language_named(plan->settings.language ? plan->settings.language : plan->settings.like),
+        .lacks = what_it_lacks(&evidence),
         .cost = plan_contrast(plan, given->index, evidence.of[ROLE_RESIDENT]->index, "ms"),
         .lock = judge_lock(&evidence),
         .processes = evidence.of[ROLE_CALLERS_PROCESSES],
@@ -35,6 +75,12 @@ struct diagnosis diagnosis_of(const struct plan *plan)
     if (diagnosis.confirmed)
         diagnosis.remedy =
             remedy_of(&evidence, role_named(plan_case_settings(plan, fresh->index).remedy), fresh);
+    diagnosis.done_already =
+        diagnosis.remedy.code.numpy_does_it && diagnosis.language == LANGUAGE_NUMPY;
+    if (given->ran)
+        diagnosis.advice_count = advice_decide(
+            &evidence, diagnosis.confirmed && !diagnosis.done_already ? &diagnosis.remedy : NULL,
+            diagnosis.advice);
     return diagnosis;
 }
 
@@ -44,6 +90,9 @@ void diagnosis_free(struct diagnosis *diagnosis)
         finding_free(&diagnosis->findings[i]);
     for (size_t i = 0; i < diagnosis->remedy_count; i++)
         remedy_free(&diagnosis->remedies[i]);
+    for (size_t i = 0; i < diagnosis->advice_count; i++)
+        advice_free(&diagnosis->advice[i]);
+    free(diagnosis->lacks);
     remedy_free(&diagnosis->remedy);
     free(diagnosis->boundary.points);
     evidence_free(&diagnosis->evidence);

@@ -2,6 +2,7 @@
 #ifndef GEMMFAULT_DIAGNOSE_DIAGNOSIS_H
 #define GEMMFAULT_DIAGNOSE_DIAGNOSIS_H
 
+#include "diagnose/advice.h"
 #include "diagnose/boundary.h"
 #include "diagnose/finding.h"
 #include "diagnose/remedy.h"
@@ -13,7 +14,9 @@ struct diagnosis {
     struct evidence evidence;
     const struct reading *given; /* If it has not run, nothing is concluded. */
     bool worst_case;             /* Every output was fresh, whatever a program's malloc would do. */
-    struct contrast cost;        /* Milliseconds a call as given, and on resident memory. */
+    bool malloc_recycles;        /* It would, in a plain loop. */
+    enum fault_cost fault_cost;
+    struct contrast cost; /* Milliseconds a call as given, and on resident memory. */
 
     struct finding findings[FINDINGS_MOST];
     size_t finding_count;
@@ -26,6 +29,12 @@ struct diagnosis {
     bool confirmed;
     struct remedy remedy; /* If so. */
     struct boundary boundary;
+
+    struct advice advice[ADVICE_MOST];
+    size_t advice_count;
+    enum language language; /* To show it in. */
+    bool done_already; /* The confirmed remedy, by that language's library; it is then no advice. */
+    char *lacks;       /* What the user's time limit left no room for, or NULL. */
 };
 
 struct diagnosis diagnosis_of(const struct plan *plan);

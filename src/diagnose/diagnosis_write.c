@@ -3,6 +3,7 @@
 
 #include "base/record.h"
 #include "engine/table.h"
+#include "engine/warning.h"
 
 static json_int_t id_of(const struct reading *reading)
 {
@@ -34,6 +35,26 @@ static json_t *finding_record(const struct finding *finding)
     return record;
 }
 
+static json_t *code_record(const struct code *code)
+{
+    json_t *record = json_object();
+    for (enum language language = LANGUAGE_C; language < LANGUAGE_COUNT; language++)
+        if (code->in[language])
+            json_object_set_new(record, language_name(language), value_of_text(code->in[language]));
+    return record;
+}
+
+static json_t *advice_record(const struct advice *advice)
+{
+    json_t *record = json_pack("{ss ss sn sO?}", "action", action_name(advice->action), "summary",
+                               advice->summary, "id", "options", advice->options);
+    if (advice->reading->ran)
+        record_set_count(record, "id", (size_t)id_of(advice->reading));
+    row_set_interval(record, "speedup", advice->reading->speedup);
+    record_give(record, "code", code_record(&advice->code));
+    return record;
+}
+
 static json_t *remedy_record(const struct remedy *remedy)
 {
     json_t *record = json_pack("{ss sI sO}", "name", role_name(remedy->variant), "id",
@@ -42,6 +63,7 @@ static json_t *remedy_record(const struct remedy *remedy)
     record_set_text(record, "verdict", verdict_name(remedy->verdict));
     record_set_real(record, "extra_mib", remedy->extra_mib);
     record_set_flag(record, "recycles", remedy->recycles);
+    record_give(record, "code", code_record(&remedy->code));
     const struct snippets *snippets = &remedy->snippets;
     if (!remedy->is_floor)
         json_object_update_new(record, json_pack("{ss ss sO sO?}", "c", snippets->c, "numpy",
@@ -74,17 +96,32 @@ static json_t *cost_record(const struct diagnosis *diagnosis)
     record_set_real(cost, "given_ms", diagnosis->cost.first);
     record_set_real(cost, "resident_ms", diagnosis->cost.second);
     row_set_interval(cost, "slowdown", diagnosis->cost.ratio);
+    record_give(cost, "malloc_recycles",
+                diagnosis->evidence.of[ROLE_MALLOC]->ran ? json_boolean(diagnosis->malloc_recycles)
+                                                         : json_null());
     return cost;
 }
 
-/* Controls are meant to misbehave, and some get few trials by design. */
-static void keep_own_warnings(const struct diagnosis *diagnosis, json_t *result)
+static void drop_warnings_on_rows(json_t *result, const char *code)
 {
     json_t *warnings = record_get(result, "warnings");
-    for (size_t i = json_array_size(warnings); i-- > 0;)
-        if (json_array_size(record_get(json_array_get(warnings, i), "rows")))
+    for (size_t i = json_array_size(warnings); i-- > 0;) {
+        const json_t *warning = json_array_get(warnings, i);
+        if (json_array_size(record_get(warning, "rows")) &&
+            (!code || record_is(warning, "code", code)))
             json_array_remove(warnings, i);
+    }
+}
+
+/* Controls are meant to misbehave, and some get few trials by design. */
+static void give_warnings(const struct diagnosis *diagnosis, json_t *result)
+{
+    drop_warnings_on_rows(result, NULL);
     json_decref(table_row(diagnosis->evidence.plan, diagnosis->given->index, false, result));
+    if (!diagnosis->lacks)
+        return;
+    drop_warnings_on_rows(result, warning_code(WARNING_INCOMPLETE));
+    warn(result, WARNING_INCOMPLETE, NULL, "--time-limit left no room for: %s", diagnosis->lacks);
 }
 
 void diagnosis_write(const struct diagnosis *diagnosis, json_t *result)
@@ -95,6 +132,10 @@ void diagnosis_write(const struct diagnosis *diagnosis, json_t *result)
     json_t *remedies = json_array();
     for (size_t i = 0; i < diagnosis->remedy_count; i++)
         json_array_append_new(remedies, remedy_record(&diagnosis->remedies[i]));
+    json_t *advice = json_array();
+    for (size_t i = 0; i < diagnosis->advice_count; i++)
+        json_array_append_new(advice, advice_record(&diagnosis->advice[i]));
+    record_give(result, "advice", advice);
     record_give(result, "findings", findings);
     record_give(result, "remedies", remedies);
     record_give(result, "remedy",
@@ -103,6 +144,6 @@ void diagnosis_write(const struct diagnosis *diagnosis, json_t *result)
                 diagnosis->boundary.count ? boundary_record(&diagnosis->boundary) : json_null());
     if (diagnosis->given->ran) {
         record_give(result, "cost", cost_record(diagnosis));
-        keep_own_warnings(diagnosis, result);
+        give_warnings(diagnosis, result);
     }
 }

@@ -18,6 +18,10 @@ struct evidence evidence_gather(const struct plan *plan)
         const size_t index = role_find(plan, role);
         evidence.of[role] = &evidence.readings[index == NO_CASE ? plan->count : index];
     }
+    /* Where time ran out after the first trial, that is all there is of the user's case. */
+    const size_t given = role_find(plan, ROLE_GIVEN);
+    if (given == NO_CASE || (plan->cases[given].status == STATUS_OK && !plan->cases[given].trials))
+        evidence.of[ROLE_GIVEN] = evidence.of[ROLE_PILOT];
     return evidence;
 }
 
@@ -62,12 +66,42 @@ bool evidence_confirms(const struct evidence *evidence)
            verdict_of(evidence->of[ROLE_CONFIRM]->speedup, evidence->margin) == VERDICT_FASTER;
 }
 
+double evidence_fault_bound(const struct evidence *evidence)
+{
+    const struct reading *given = evidence->of[ROLE_GIVEN];
+    const struct reading *bare = evidence->of[ROLE_FAULT_PRICE];
+    if (!(bare->faults >= given->faults / 4))
+        return NAN;
+    return evidence_fault_allowance(given) * given->faults * bare->ms / bare->faults / given->ms;
+}
+
+double evidence_fault_allowance(const struct reading *given)
+{
+    return 2 + fmax(1, given->threads);
+}
+
 enum fault_cost evidence_fault_cost(const struct evidence *evidence)
 {
     static const enum fault_cost if_residence[] = {
         [PAYS_NOT] = FAULTS_CHEAP, [PAYS_UNCLEAR] = FAULTS_UNCLEAR, [PAYS] = FAULTS_COSTLY};
     if (!reading_is_fresh(evidence->of[ROLE_GIVEN], evidence_background(evidence)))
         return FAULTS_ABSENT;
-    return if_residence[payoff_of(evidence_slowdown(evidence, ROLE_GIVEN, ROLE_RESIDENT),
-                                  evidence->margin)];
+    const struct interval slowdown = evidence_slowdown(evidence, ROLE_GIVEN, ROLE_RESIDENT);
+    /* Times that surely say otherwise prevail over the bound. */
+    if (evidence_fault_bound(evidence) <= evidence->margin &&
+        !(slowdown.low > 1 + evidence->margin))
+        return FAULTS_CHEAP;
+    return if_residence[payoff_of(slowdown, evidence->margin)];
+}
+
+bool evidence_faults_may_matter(const struct evidence *evidence)
+{
+    const enum fault_cost cost = evidence_fault_cost(evidence);
+    return cost == FAULTS_UNCLEAR || cost == FAULTS_COSTLY;
+}
+
+bool evidence_malloc_recycles(const struct evidence *evidence)
+{
+    const struct reading *from_malloc = evidence->of[ROLE_MALLOC];
+    return from_malloc->ran && !reading_is_fresh(from_malloc, evidence_background(evidence));
 }

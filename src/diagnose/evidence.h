@@ -31,7 +31,17 @@ double evidence_background(const struct evidence *evidence);
 /* Whether fresh trials showed the chosen remedy to be faster. */
 bool evidence_confirms(const struct evidence *evidence);
 
+/* The most of a call's time, as a share, that its faults can take at their measured price; or NaN.
+ */
+double evidence_fault_bound(const struct evidence *evidence);
+/* How many times that price a fault is allowed, since it can evict data and interrupt each thread.
+ */
+double evidence_fault_allowance(const struct reading *given);
+
 enum fault_cost { FAULTS_ABSENT, FAULTS_CHEAP, FAULTS_UNCLEAR, FAULTS_COSTLY };
 enum fault_cost evidence_fault_cost(const struct evidence *evidence);
+bool evidence_faults_may_matter(const struct evidence *evidence);
+/* Whether the same output, taken from malloc and freed in a loop, was seen not to fault. */
+bool evidence_malloc_recycles(const struct evidence *evidence);
 
 #endif

@@ -44,19 +44,22 @@ void finding_flag(struct finding *finding, const char *name, double value)
 }
 
 void finding_set_cost(struct finding *finding, struct interval cost, const struct reading *slow,
-                      const struct reading *fast)
+                      const struct reading *fast, const char *meaning)
 {
     finding->cost = cost;
     finding->slow = slow;
     finding->fast = fast;
+    finding->meaning = meaning;
 }
 
 bool finding_cost(struct finding *finding, const struct evidence *evidence,
-                  const struct reading *slow, const struct reading *fast)
+                  const struct reading *slow, const struct reading *fast, const char *meaning)
 {
     const struct interval cost = evidence_cost(evidence, slow, fast);
+    finding->compared[0] = slow;
+    finding->compared[1] = fast;
     if (cost.low > 0)
-        finding_set_cost(finding, cost, slow, fast);
+        finding_set_cost(finding, cost, slow, fast, meaning);
     return cost.low > 0;
 }
 

@@ -18,7 +18,10 @@ struct finding {
     char *summary;
     struct interval cost; /* Milliseconds a call: those of `slow` less those of `fast`. */
     const struct reading *slow, *fast; /* NULL if it has no cost. */
-    size_t rank; /* From 1, and equal where costs overlap; 0 without a cost. */
+    const char *meaning;               /* Of the cost, as in "the time that a prefault saves". */
+    const struct reading
+        *compared[2]; /* The cases that its cost needs, even if none is shown yet. */
+    size_t rank;      /* From 1, and equal where costs overlap; 0 without a cost. */
     struct figure figures[FIGURES_MOST];
     size_t figure_count;
 };
@@ -51,8 +54,8 @@ void finding_count(struct finding *finding, const char *name, double value);
 void finding_flag(struct finding *finding, const char *name, double value);
 /* Gives it the cost of `slow` over `fast`, if that is shown to be above 0. Returns whether. */
 bool finding_cost(struct finding *finding, const struct evidence *evidence,
-                  const struct reading *slow, const struct reading *fast);
+                  const struct reading *slow, const struct reading *fast, const char *meaning);
 void finding_set_cost(struct finding *finding, struct interval cost, const struct reading *slow,
-                      const struct reading *fast);
+                      const struct reading *fast, const char *meaning);
 
 #endif

@@ -1,19 +1,19 @@
 #include "diagnose/inquiry.h"
 
 #include "base/record.h"
+#include "base/text.h"
 #include "child/supervisor.h"
-#include "diagnose/finding.h"
+#include "diagnose/budget.h"
+#include "diagnose/controls.h"
 #include "diagnose/remedy.h"
+#include "diagnose/screening.h"
 #include "diagnose/stage.h"
 #include "diagnose/variant.h"
 #include "diagnose/walk.h"
 #include "experiment/experiments.h"
 
 #include <math.h>
-
-enum { SCREENING_ROUNDS_MOST = 14, COUNTING_ROUNDS = 3, CONFIRMING_ROUNDS = 12 };
-/* Ranking the remedies gets further rounds only until this many of the user's calls have passed. */
-#define SCREENING_CALLS 1400
+#include <stdlib.h>
 
 void inquiry_prepare(struct plan *plan)
 {
@@ -28,142 +28,137 @@ void inquiry_prepare(struct plan *plan)
     }
 }
 
-/* A case of the user's shape. */
-static size_t add_alike(struct plan *plan, json_t *axes, enum role role, size_t baseline)
+static bool run_once(struct plan *plan, struct schedule schedule, size_t first, struct error *error)
 {
-    return stage_add(plan, &experiment_gemm, axes, role, stage_like_pilot(plan), baseline);
+    schedule.rounds = 1;
+    schedule.most_rounds = 0;
+    return stage_run(plan, schedule, first, 0, error);
 }
 
-static json_t *copy_axes(const struct plan *plan, enum role role)
+/* One trial will do, since noise can only raise the price, and it serves as a bound. */
+static bool price_faults(struct plan *plan, struct schedule schedule, struct error *error)
 {
-    return json_copy(plan->cases[role_find(plan, role)].axes);
+    /* No machine is quicker than this, to take a fault and to clear a page. */
+    const double fault_ms = 2e-4;
+    const double page_ms = 5e-5;
+    struct reading pilot = reading_of(plan, 0);
+    const double least_ms =
+        evidence_fault_allowance(&pilot) * (pilot.faults * fault_ms + pilot.pages * page_ms);
+    const bool may_be_cheap =
+        reading_is_fresh(&pilot, 0) && pilot.shape.k > 1 && least_ms < plan_margin(plan) * pilot.ms;
+    reading_free(&pilot);
+    if (!may_be_cheap || budget_trials(plan) < 2)
+        return true;
+    json_t *axes = stage_axes(plan, ROLE_PILOT);
+    record_set_count(axes, "k", 1);
+    return run_once(
+        plan, schedule,
+        stage_add(plan, &experiment_gemm, axes, ROLE_FAULT_PRICE, settings_none(), NO_CASE), error);
 }
 
-static bool is_planned(const struct plan *plan, size_t first, const json_t *axes)
-{
-    for (size_t i = first; i < plan->count; i++)
-        if (json_equal(plan->cases[i].axes, axes))
-            return true;
-    return false;
-}
-
-static void add_variants(struct plan *plan, size_t given, double idle)
-{
-    struct circumstances known = {host_of(plan), reading_of(plan, 0)};
-    const bool faults = reading_is_fresh(&known.pilot, 0);
-    for (const struct variant *variant = variants; variant->role; variant++) {
-        json_t *axes = faults || variant->without_faults
-                           ? variant_axes(variant, plan->cases[given].axes, &known)
-                           : NULL;
-        if (axes && record_is(axes, "prime", "no") && idle > 0)
-            record_set_real(axes, "idle", idle);
-        if (axes && !is_planned(plan, given, axes))
-            add_alike(plan, json_incref(axes), variant->role, given);
-        json_decref(axes);
-    }
-    reading_free(&known.pilot);
-}
-
-/* Whether faults matter is pursued until its interval is clear of the margin. */
-static void choose_screening(const struct plan *plan, size_t given, bool *wanted)
+/* For each role, the axes of the variant if it applies and is no other's twin. */
+static void list_variants(const struct plan *plan, json_t *axes[static ROLE_COUNT])
 {
     struct evidence evidence = evidence_gather(plan);
-    const struct reading *resident = evidence.of[ROLE_RESIDENT];
-    const enum fault_cost cost = evidence_fault_cost(&evidence);
-    const bool marginal = cost == FAULTS_COSTLY && resident->speedup.low <= 1 + evidence.margin;
-    if (resident->ran && (cost == FAULTS_UNCLEAR || marginal))
-        wanted[given] = wanted[resident->index] = true;
-    const double budget = SCREENING_CALLS * evidence.of[ROLE_GIVEN]->ms / 1000;
-    if (cost != FAULTS_CHEAP && plan->elapsed_seconds < fmax(budget, 6) &&
-        plan->cases[given].trials < SCREENING_ROUNDS_MOST)
-        for (size_t i = given + 1; i < plan->count; i++)
-            if (i != role_find(plan, ROLE_PRIMING))
-                want_if_open(plan, i, given, wanted);
+    const struct circumstances known = {evidence.host, *evidence.of[ROLE_PILOT]};
+    const bool faults = evidence_faults_may_matter(&evidence);
+    for (const struct variant *variant = variants; variant->role; variant++) {
+        json_t *own = faults || variant->without_faults
+                          ? variant_axes(variant, plan->cases[0].axes, &known)
+                          : NULL;
+        if (own && record_is(own, "prime", "no") && plan->settings.unprimed_idle > 0)
+            record_set_real(own, "idle", plan->settings.unprimed_idle);
+        bool twin = false;
+        for (const struct variant *earlier = variants; earlier < variant; earlier++)
+            twin |= json_equal(axes[earlier->role], own) != 0;
+        axes[variant->role] = twin ? NULL : json_incref(own);
+        json_decref(own);
+    }
     evidence_free(&evidence);
 }
 
-static size_t add_writers(struct plan *plan, enum role role, const char *writer, double threads)
+/* The least time in which the cases for each purpose can serve it. */
+static void price_purposes(const struct plan *plan, json_t *const axes[static ROLE_COUNT],
+                           double seconds[static PURPOSE_COUNT])
 {
-    json_t *axes = copy_axes(plan, ROLE_GIVEN);
-    record_set_text(axes, "writer", writer);
-    record_set_count(axes, "beta", 0);
-    record_set_real(axes, "threads", threads);
-    return add_alike(plan, axes, role, NO_CASE);
+    const double trial = budget_trial_seconds(plan, plan->cases[0].axes);
+    for (const struct variant *variant = variants; variant->role; variant++) {
+        const bool timed = variant->purpose == FOR_COST || variant->purpose == FOR_RECYCLING;
+        if (axes[variant->role])
+            seconds[variant->purpose] +=
+                (timed ? TRIALS_FOR_INTERVAL : 1) * budget_trial_seconds(plan, axes[variant->role]);
+    }
+    seconds[FOR_COST] += TRIALS_FOR_INTERVAL * trial;
+    if (seconds[FOR_FRESH_OUTPUTS] > 0)
+        seconds[FOR_FRESH_OUTPUTS] += CONFIRMING_TRIALS * trial;
 }
 
-static bool run_race_control(struct plan *plan, struct schedule schedule,
-                             const struct reading *given, struct error *error)
+/* Marks what fits the user's time limit, and tells them at once what does not. */
+static void choose_purposes(const struct plan *plan, const struct schedule *schedule,
+                            json_t *const axes[static ROLE_COUNT],
+                            bool served[static PURPOSE_COUNT])
 {
-    const size_t first = add_writers(plan, ROLE_OWN_PAGES, "own", given->threads);
-    add_writers(plan, ROLE_SHARED_PAGES, "shared", given->threads);
-    schedule.rounds = COUNTING_ROUNDS;
-    return stage_run(plan, schedule, first, 0, error);
+    double seconds[PURPOSE_COUNT] = {0};
+    price_purposes(plan, axes, seconds);
+    double left = budget_seconds(plan);
+    double all = plan->elapsed_seconds;
+    char *lacks = NULL;
+    for (enum purpose purpose = FOR_COST; purpose < PURPOSE_COUNT; purpose++) {
+        /* Counts need no interval, so they are had even where that is not. */
+        served[purpose] = seconds[purpose] <= left && (!lacks || purpose == FOR_MECHANISM);
+        if (served[purpose])
+            left -= seconds[purpose];
+        else if (seconds[purpose] > 0)
+            text_add(&lacks, ", ", "%s", purpose_text(purpose));
+        if (purpose == FOR_COST && !served[purpose])
+            left -= seconds[purpose] / TRIALS_FOR_INTERVAL;
+        all += seconds[purpose];
+    }
+    served[FOR_COST] |= budget_trials(plan) >= 2;
+    if (lacks && schedule->announce) {
+        char *text = text_format("a trial takes about %s s, so --time-limit %g leaves no room for: "
+                                 "%s. All of it needs about %.0f s",
+                                 text_number(budget_trial_seconds(plan, plan->cases[0].axes)).text,
+                                 plan->settings.time_limit, lacks, ceil(1.3 * all));
+        schedule->announce(text);
+        free(text);
+    }
+    free(lacks);
 }
 
-/* A case of another experiment, with the user's axes wherever they mean the same, and `own`. */
-static size_t add_control(struct plan *plan, const struct experiment *experiment, enum role role,
-                          json_t *own, size_t baseline)
+static void add_variants(struct plan *plan, const struct schedule *schedule, size_t given)
 {
-    json_t *axes = experiment_defaults(experiment);
-    json_object_update_existing(axes, plan->cases[0].axes);
-    json_object_update_new(axes, own);
-    return stage_add(plan, experiment, axes, role, settings_none(), baseline);
+    json_t *axes[ROLE_COUNT] = {0};
+    bool served[PURPOSE_COUNT];
+    list_variants(plan, axes);
+    choose_purposes(plan, schedule, axes, served);
+    for (const struct variant *variant = variants; variant->role; variant++) {
+        if (given != NO_CASE && axes[variant->role] && served[variant->purpose])
+            stage_add_alike(plan, axes[variant->role], variant->role, given);
+        else
+            json_decref(axes[variant->role]);
+    }
 }
 
-static size_t add_shootdowns(struct plan *plan, enum role role, double busy)
+/* Giving up on one that no longer looks faster adds no wrong recommendation. */
+static void choose_while_promising(const struct plan *plan, size_t first, bool *wanted)
 {
-    return add_control(plan, &experiment_ipi, role,
-                       json_pack("{ss so}", "method", "cow", "busy", value_of_real(busy)), NO_CASE);
-}
-
-static bool run_shootdown_control(struct plan *plan, struct schedule schedule,
-                                  const struct reading *given, struct error *error)
-{
-    const double others = fmin(given->threads, given->cpus) - 1;
-    if (!(others >= 1) || !(given->tlb_ipis >= 1))
-        return true;
-    const size_t first = add_shootdowns(plan, ROLE_NO_SHOOTDOWN, 0);
-    add_shootdowns(plan, ROLE_SHOOTDOWN, others);
-    schedule.rounds = COUNTING_ROUNDS;
-    return stage_run(plan, schedule, first, 0, error);
-}
-
-/* The same `work`, which this takes over, by callers that are threads and that are processes. */
-static void add_callers(struct plan *plan, enum role as_threads, enum role as_processes,
-                        json_t *work)
-{
-    record_set_count(work, "callers", plan->settings.callers);
-    record_set_text(work, "isolate", "no");
-    const size_t threads =
-        add_control(plan, &experiment_contend, as_threads, json_copy(work), NO_CASE);
-    record_set_text(work, "isolate", "yes");
-    add_control(plan, &experiment_contend, as_processes, work, threads);
-}
-
-static bool run_lock_controls(struct plan *plan, struct schedule schedule, struct error *error)
-{
-    const size_t first = plan->count;
-    add_callers(plan, ROLE_CALLERS_THREADS, ROLE_CALLERS_PROCESSES,
-                json_pack("{ss ss}", "work", "gemm", "alloc", "tls"));
-    add_callers(
-        plan, ROLE_ALLOCATOR_THREADS, ROLE_ALLOCATOR_PROCESSES,
-        json_pack("{ss ss ss}", "work", "none", "alloc", "blas-internal", "huge", "system"));
-    if (schedule.most_rounds)
-        schedule.rounds *= 2;
-    return stage_run(plan, schedule, first, schedule.time_limit / 4, error);
+    const struct interval speedup = plan_speedup(plan, first + 1, first);
+    wanted[first] = wanted[first + 1] = verdict_of(speedup, plan_margin(plan)) == VERDICT_UNCLEAR &&
+                                        speedup.middle > 1 + plan_margin(plan);
 }
 
 /* The best of many looks better than it is, so its figure comes from trials of its own. */
 static bool confirm(struct plan *plan, struct schedule schedule, enum role variant,
                     struct error *error)
 {
-    const size_t again = add_alike(plan, copy_axes(plan, ROLE_GIVEN), ROLE_GIVEN_AGAIN, NO_CASE);
+    const size_t again =
+        stage_add_alike(plan, stage_axes(plan, ROLE_GIVEN), ROLE_GIVEN_AGAIN, NO_CASE);
     struct settings own = stage_like_pilot(plan);
     own.remedy = role_name(variant);
     const size_t remedy =
-        stage_add(plan, &experiment_gemm, copy_axes(plan, variant), ROLE_CONFIRM, own, again);
-    if (schedule.most_rounds && schedule.rounds < CONFIRMING_ROUNDS)
-        schedule.rounds = CONFIRMING_ROUNDS;
+        stage_add(plan, &experiment_gemm, stage_axes(plan, variant), ROLE_CONFIRM, own, again);
+    schedule.choose = choose_while_promising;
     if (!stage_run(plan, schedule, again, schedule.time_limit / 4, error))
         return false;
     return !plan->settings.boundary || plan_verdict(plan, remedy, again) != VERDICT_FASTER ||
@@ -173,33 +168,31 @@ static bool confirm(struct plan *plan, struct schedule schedule, enum role varia
 static bool follow_up(struct plan *plan, struct schedule schedule, struct error *error)
 {
     struct evidence evidence = evidence_gather(plan);
-    const struct reading *given = evidence.of[ROLE_GIVEN];
     const enum role candidate = remedy_candidate(&evidence);
-    const bool done = (!finding_holds(&finding_page_race, &evidence) ||
-                       run_race_control(plan, schedule, given, error)) &&
-                      (!finding_holds(&finding_read_then_write, &evidence) ||
-                       run_shootdown_control(plan, schedule, given, error)) &&
-                      (plan->settings.callers < 2 || run_lock_controls(plan, schedule, error)) &&
-                      (candidate == ROLE_NONE || confirm(plan, schedule, candidate, error));
+    const bool done =
+        controls_run(plan, schedule, &evidence, candidate == ROLE_NONE ? 0 : CONFIRMING_TRIALS,
+                     error) &&
+        (candidate == ROLE_NONE || interrupt_received() ||
+         budget_trials(plan) < CONFIRMING_TRIALS || confirm(plan, schedule, candidate, error));
     evidence_free(&evidence);
     return done;
 }
 
 bool inquiry_conduct(struct plan *plan, struct schedule schedule, struct error *error)
 {
-    struct schedule once = schedule;
-    once.rounds = 1;
-    once.most_rounds = 0;
-    if (!schedule_run(plan, &once, error))
+    if (!run_once(plan, schedule, 0, error))
         return false;
     if (plan->cases[0].status != STATUS_OK || interrupt_received())
         return true;
 
-    const size_t given = add_alike(plan, copy_axes(plan, ROLE_PILOT), ROLE_GIVEN, NO_CASE);
-    add_variants(plan, given, plan->settings.unprimed_idle);
-    struct schedule screening = schedule;
-    screening.first = given;
-    screening.choose = choose_screening;
-    return schedule_run(plan, &screening, error) &&
-           (interrupt_received() || follow_up(plan, schedule, error));
+    schedule.may_start = budget_may_start;
+    const size_t given =
+        budget_trials(plan) >= 2
+            ? stage_add_alike(plan, stage_axes(plan, ROLE_PILOT), ROLE_GIVEN, NO_CASE)
+            : NO_CASE;
+    if (!price_faults(plan, schedule, error))
+        return false;
+    add_variants(plan, &schedule, given);
+    return given == NO_CASE || (screening_run(plan, schedule, given, error) &&
+                                (interrupt_received() || follow_up(plan, schedule, error)));
 }

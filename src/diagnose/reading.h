@@ -21,11 +21,13 @@ struct reading {
     enum huge huge;
     const struct prefault *prefault;        /* NULL for none. */
     bool from_malloc, zeroed, always_fresh; /* What its allocator is like. */
-    bool resident;                          /* C is made so, or is reused. */
+    bool of_unknown_origin; /* Outputs are fresh by construction, as no allocator was named. */
+    bool resident;          /* C is made so, or is reused. */
     bool primed;
     double cpus; /* That it may run on. */
     double page_bytes, huge_page_bytes;
 
+    size_t trials;
     double ms, faults, pages, threads;
     double huge_share, remote_share, tlb_ipis, compaction_stalls;
     const char *nodes;

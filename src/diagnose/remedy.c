@@ -29,6 +29,8 @@ struct remedy remedy_of(const struct evidence *evidence, enum role variant,
     };
     if (!remedy.is_floor)
         remedy.snippets = snippets_of(reading, given);
+    remedy.code =
+        remedy.is_floor ? code_to_reuse(&given->shape) : code_of(reading, given, &remedy.snippets);
     return remedy;
 }
 
@@ -36,6 +38,12 @@ void remedy_free(struct remedy *remedy)
 {
     json_decref(remedy->options);
     snippets_free(&remedy->snippets);
+    code_free(&remedy->code);
+}
+
+bool remedy_is_for_fresh(const struct remedy *remedy)
+{
+    return !remedy->recycles && !remedy->is_floor && remedy->variant != ROLE_FIX;
 }
 
 static double speedup_of(const void *remedy)
@@ -49,7 +57,7 @@ size_t remedies_rank(const struct evidence *evidence, struct remedy remedies[sta
     for (const struct variant *variant = variants; variant->role; variant++) {
         const struct reading *reading = evidence->of[variant->role];
         if (evidence->of[ROLE_GIVEN]->ran && !isnan(reading->speedup.middle) &&
-            (variant->is_remedy || variant->role == ROLE_REUSE))
+            variant->action != ACTION_NOTHING)
             remedies[count++] = remedy_of(evidence, variant->role, reading);
     }
     sort_by(remedies, count, sizeof *remedies, speedup_of, DESCENDING);
@@ -61,14 +69,16 @@ enum role remedy_candidate(const struct evidence *evidence)
     const double margin = 1 + evidence->margin;
     struct remedy ranked[ROLE_COUNT];
     const size_t count = remedies_rank(evidence, ranked);
+    const bool cheap = evidence_fault_cost(evidence) == FAULTS_CHEAP;
     enum role chosen = ROLE_NONE;
     size_t fewest_options = SIZE_MAX;
     double best = 0;
     for (struct remedy *remedy = ranked; remedy < ranked + count; remedy++) {
         const double speedup = speedup_of(remedy);
         /* Among those as fast as the best, the one that asks least of the user. */
-        if (!remedy->recycles && !remedy->is_floor && speedup > margin &&
-            speedup * margin >= best) {
+        if (remedy_is_for_fresh(remedy) && speedup > margin && speedup * margin >= best &&
+            (!cheap || variant_find(remedy->variant)->without_faults ||
+             remedy->reading->speedup.low > 1)) {
             best = fmax(best, speedup);
             if (json_array_size(remedy->options) < fewest_options) {
                 chosen = remedy->variant;

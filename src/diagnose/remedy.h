@@ -2,6 +2,7 @@
 #ifndef GEMMFAULT_DIAGNOSE_REMEDY_H
 #define GEMMFAULT_DIAGNOSE_REMEDY_H
 
+#include "diagnose/code.h"
 #include "diagnose/evidence.h"
 #include "diagnose/snippet.h"
 
@@ -14,6 +15,7 @@ struct remedy {
     bool is_floor; /* Reusing the output, which has no snippets. */
     bool recycles; /* It is faster because its output is no longer fresh. */
     struct snippets snippets;
+    struct code code;
 };
 
 /* `reading` is that of the variant, or of its fresh trials. */
@@ -23,6 +25,8 @@ void remedy_free(struct remedy *remedy);
 
 /* Puts the remedies and the floor in `remedies`, fastest first, and returns how many. */
 size_t remedies_rank(const struct evidence *evidence, struct remedy remedies[static ROLE_COUNT]);
+/* Whether it is one for an output that stays fresh, among which one is confirmed. */
+bool remedy_is_for_fresh(const struct remedy *remedy);
 /* The variant that is most worth confirming, or ROLE_NONE. */
 enum role remedy_candidate(const struct evidence *evidence);
 

@@ -12,6 +12,7 @@ enum role {
     /* Its variants. */
     ROLE_RESIDENT,
     ROLE_REUSE,
+    ROLE_FIX,
     ROLE_PRIMING,
     ROLE_NO_PREFAULT,
     ROLE_MEMSET,
@@ -30,6 +31,8 @@ enum role {
     ROLE_MALLOC,
     ROLE_JEMALLOC,
     ROLE_LOCAL_NODE,
+    /* The same output with next to no arithmetic, which bounds what its faults can cost. */
+    ROLE_FAULT_PRICE,
     /* Controls that follow up a finding. */
     ROLE_OWN_PAGES,
     ROLE_SHARED_PAGES,
@@ -49,6 +52,8 @@ enum role {
 
 /* As results and saved files have it. */
 const char *role_name(enum role role);
+/* As people read it. NULL for a case that is not to be set beside the user's. */
+const char *role_label(enum role role);
 /* Accepts NULL. */
 enum role role_named(const char *name);
 /* The last case with that role, or NO_CASE. */

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "blas/blas.h"
 #include "child/environment.h"
+#include "diagnose/code.h"
 #include "experiment/axes.h"
 #include "sys/region.h"
 
@@ -107,12 +108,8 @@ static char *numpy_snippet(const struct recipe *recipe)
                  fmax(1, recipe->remedy->threads), recipe->huge_page, recipe->huge_page);
     const size_t element = shape_element_bytes(shape);
     const size_t line = shape_output(shape, NULL).stride;
-    const char *type = shape_is_complex(shape)
-                           ? (shape_is_single(shape) ? "complex64" : "complex128")
-                       : shape_is_single(shape) ? "float32"
-                                                : "float64";
     text_add(&text, "\n", "c = np.ndarray((%zu, %zu), np.%s, raw, %zu, (%zu, %zu))", shape->n,
-             shape->m, type, recipe->remedy->offset, shape->row_major ? line : element,
+             shape->m, code_dtype(shape), recipe->remedy->offset, shape->row_major ? line : element,
              shape->row_major ? element : line);
     add_numpy_product(&text, shape);
     return text;
@@ -125,6 +122,8 @@ static bool differs(const json_t *row, const json_t *given, const char *axis)
 
 static json_t *prefix_words(const json_t *row, const json_t *given)
 {
+    if (differs(row, given, "preload") && record_is(row, "preload", "fix"))
+        return value_of_spaced("gemmfault fix --");
     json_t *variables = json_object();
     for (const char *const *name = blas_thread_variables; differs(row, given, "threads") && *name;
          name++)

@@ -1,4 +1,4 @@
-/* The lines that apply a remedy in a user's own program. */
+/* The parts of a remedy that scripts paste together. People get the whole functions of code.h. */
 #ifndef GEMMFAULT_DIAGNOSE_SNIPPET_H
 #define GEMMFAULT_DIAGNOSE_SNIPPET_H
 

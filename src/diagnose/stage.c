@@ -1,6 +1,6 @@
 #include "diagnose/stage.h"
 
-#include "settings/settings.h"
+#include "experiment/experiments.h"
 
 struct settings stage_like_pilot(const struct plan *plan)
 {
@@ -19,10 +19,22 @@ size_t stage_add(struct plan *plan, const struct experiment *experiment, json_t 
     return index;
 }
 
+size_t stage_add_alike(struct plan *plan, json_t *axes, enum role role, size_t baseline)
+{
+    return stage_add(plan, &experiment_gemm, axes, role, stage_like_pilot(plan), baseline);
+}
+
+json_t *stage_axes(const struct plan *plan, enum role role)
+{
+    return json_copy(plan->cases[role_find(plan, role)].axes);
+}
+
 bool stage_run(struct plan *plan, struct schedule schedule, size_t first, double seconds,
                struct error *error)
 {
     schedule.first = first;
     schedule.time_limit = plan->elapsed_seconds + seconds;
+    if (plan->settings.strict_limit)
+        schedule.time_limit = fmin(schedule.time_limit, plan->settings.time_limit);
     return schedule_run(plan, &schedule, error);
 }

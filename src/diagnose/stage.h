@@ -6,7 +6,7 @@
 #include "engine/schedule.h"
 
 /* Short trials, since there are many. */
-#define STAGE_TRIAL_SECONDS 0.035
+#define STAGE_TRIAL_SECONDS 0.018
 
 /* The settings with which cases of the user's shape make as many calls, and so have like windows.
  */
@@ -14,6 +14,10 @@ struct settings stage_like_pilot(const struct plan *plan);
 /* Takes over `axes`. Only the user's own case fails the diagnosis if it fails. */
 size_t stage_add(struct plan *plan, const struct experiment *experiment, json_t *axes,
                  enum role role, struct settings own, size_t baseline);
+/* The same for a GEMM of the user's shape. */
+size_t stage_add_alike(struct plan *plan, json_t *axes, enum role role, size_t baseline);
+/* A copy of the axes of a case that the plan has. */
+json_t *stage_axes(const struct plan *plan, enum role role);
 /* Measures the cases from `first` on, and may spend `seconds` more on open comparisons. */
 bool stage_run(struct plan *plan, struct schedule schedule, size_t first, double seconds,
                struct error *error);

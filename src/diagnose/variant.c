@@ -17,6 +17,8 @@ static bool reuse_output(json_t *axes, const struct circumstances *known)
 {
     (void)known;
     record_set_text(axes, "alloc", "reuse");
+    /* A fresh C holds zeros, and a used one gives the same result only if it is overwritten. */
+    record_set_count(axes, "beta", 0);
     return true;
 }
 
@@ -103,6 +105,19 @@ static bool use_malloc(json_t *axes, const struct circumstances *known)
     return applies;
 }
 
+/* It recycles only what comes from malloc, and prefaults only where beta is not 0. */
+static bool use_fix(json_t *axes, const struct circumstances *known)
+{
+    enum { RECYCLED_LEAST = 128 << 10 };
+    const struct shape shape = shape_of(axes);
+    if (!record_is(axes, "preload", "none") || shape_output_extent(&shape) < RECYCLED_LEAST ||
+        (known->pilot.of_unknown_origin && !use_malloc(axes, known)))
+        return false;
+    record_set_text(axes, "preload", "fix");
+    return allocator_has(axes, ALLOCATOR_MALLOC) ||
+           record_is(axes, "alloc", allocator_aligned.name) || shape.beta != 0;
+}
+
 static bool use_jemalloc(json_t *axes, const struct circumstances *known)
 {
     (void)known;
@@ -120,43 +135,127 @@ static bool use_local_node(json_t *axes, const struct circumstances *known)
 
 /* Where two come to the same case, the earlier one names it. */
 const struct variant variants[] = {
-    {.role = ROLE_RESIDENT, .without_faults = true, .prefault = "none", .change = make_resident},
-    {.role = ROLE_REUSE, .prefault = "none", .change = reuse_output},
-    {.role = ROLE_PRIMING, .change = flip_priming},
-    {.role = ROLE_NO_PREFAULT, .is_remedy = true, .without_faults = true, .prefault = "none"},
-    {.role = ROLE_MEMSET, .is_remedy = true, .prefault = "memset"},
-    {.role = ROLE_TOUCH, .is_remedy = true, .prefault = "touch"},
-    {.role = ROLE_POPULATE, .is_remedy = true, .prefault = "populate"},
-    {.role = ROLE_PARALLEL, .is_remedy = true, .prefault = "parallel", .change = has_threads},
+    {.role = ROLE_RESIDENT,
+     .purpose = FOR_COST,
+     .without_faults = true,
+     .prefault = "none",
+     .change = make_resident},
+    {.role = ROLE_REUSE,
+     .purpose = FOR_RECYCLING,
+     .action = ACTION_REUSE,
+     .prefault = "none",
+     .change = reuse_output},
+    {.role = ROLE_FIX, .purpose = FOR_RECYCLING, .action = ACTION_FIX, .change = use_fix},
+    {.role = ROLE_PRIMING, .purpose = FOR_FRESH_OUTPUTS, .change = flip_priming},
+    {.role = ROLE_NO_PREFAULT,
+     .purpose = FOR_FRESH_OUTPUTS,
+     .action = ACTION_PREFAULT,
+     .advice = "leave out the prefault",
+     .without_faults = true,
+     .prefault = "none"},
+    {.role = ROLE_MEMSET,
+     .purpose = FOR_FRESH_OUTPUTS,
+     .action = ACTION_PREFAULT,
+     .advice = "clear it before the call",
+     .prefault = "memset"},
+    {.role = ROLE_TOUCH,
+     .purpose = FOR_MECHANISM,
+     .action = ACTION_PREFAULT,
+     .advice = "write to each of its pages before the call",
+     .prefault = "touch"},
+    {.role = ROLE_POPULATE,
+     .purpose = FOR_FRESH_OUTPUTS,
+     .action = ACTION_PREFAULT,
+     .advice = "have the kernel fault it in before the call",
+     .prefault = "populate"},
+    {.role = ROLE_PARALLEL,
+     .purpose = FOR_FRESH_OUTPUTS,
+     .action = ACTION_PREFAULT,
+     .advice = "fault it in from several threads before the call",
+     .prefault = "parallel",
+     .change = has_threads},
     {.role = ROLE_HUGE,
-     .is_remedy = true,
+     .purpose = FOR_FRESH_OUTPUTS,
+     .action = ACTION_HUGE_PAGES,
+     .advice = "ask for huge pages",
      .huge = "yes",
      .prefault = "none",
      .change = can_be_huge},
     {.role = ROLE_HUGE_POPULATE,
-     .is_remedy = true,
+     .purpose = FOR_FRESH_OUTPUTS,
+     .action = ACTION_HUGE_PAGES,
+     .advice = "use huge pages, and have the kernel fault them in before the call",
      .huge = "yes",
      .prefault = "populate",
      .change = can_be_huge},
     {.role = ROLE_HUGE_PARALLEL,
-     .is_remedy = true,
+     .purpose = FOR_FRESH_OUTPUTS,
+     .action = ACTION_HUGE_PAGES,
+     .advice = "use huge pages, and fault them in from several threads before the call",
      .huge = "yes",
      .prefault = "parallel",
      .change = huge_with_threads},
-    {.role = ROLE_SMALL_PAGES, .is_remedy = true, .huge = "no", .change = was_huge},
-    {.role = ROLE_ALIGNED, .is_remedy = true, .change = align},
-    {.role = ROLE_HUGE_ALIGNED, .is_remedy = true, .huge = "yes", .change = align_for_huge},
-    {.role = ROLE_ONE_THREAD, .is_remedy = true, .change = one_thread},
+    {.role = ROLE_SMALL_PAGES,
+     .purpose = FOR_FRESH_OUTPUTS,
+     .action = ACTION_HUGE_PAGES,
+     .advice = "keep it out of huge pages",
+     .huge = "no",
+     .change = was_huge},
+    {.role = ROLE_ALIGNED,
+     .purpose = FOR_FRESH_OUTPUTS,
+     .action = ACTION_PLACEMENT,
+     .advice = "align it to a page",
+     .change = align},
+    {.role = ROLE_HUGE_ALIGNED,
+     .purpose = FOR_FRESH_OUTPUTS,
+     .action = ACTION_HUGE_PAGES,
+     .advice = "use huge pages, and align it to one",
+     .huge = "yes",
+     .change = align_for_huge},
+    {.role = ROLE_ONE_THREAD,
+     .purpose = FOR_MECHANISM,
+     .action = ACTION_THREADS,
+     .advice = "run the BLAS on one thread",
+     .change = one_thread},
     {.role = ROLE_FITTING_THREADS,
-     .is_remedy = true,
+     .purpose = FOR_FRESH_OUTPUTS,
+     .action = ACTION_THREADS,
+     .advice = "give the BLAS no more threads than it has CPUs",
      .without_faults = true,
      .change = fitting_threads},
-    {.role = ROLE_HALF_THREADS, .is_remedy = true, .change = half_threads},
-    {.role = ROLE_MALLOC, .is_remedy = true, .change = use_malloc},
-    {.role = ROLE_JEMALLOC, .is_remedy = true, .change = use_jemalloc},
-    {.role = ROLE_LOCAL_NODE, .is_remedy = true, .without_faults = true, .change = use_local_node},
+    {.role = ROLE_HALF_THREADS,
+     .purpose = FOR_FRESH_OUTPUTS,
+     .action = ACTION_THREADS,
+     .advice = "give the BLAS half as many threads",
+     .change = half_threads},
+    {.role = ROLE_MALLOC,
+     .purpose = FOR_MECHANISM,
+     .action = ACTION_PLACEMENT,
+     .advice = "take it from malloc",
+     .change = use_malloc},
+    {.role = ROLE_JEMALLOC,
+     .purpose = FOR_FRESH_OUTPUTS,
+     .action = ACTION_PLACEMENT,
+     .advice = "preload jemalloc",
+     .change = use_jemalloc},
+    {.role = ROLE_LOCAL_NODE,
+     .purpose = FOR_FRESH_OUTPUTS,
+     .action = ACTION_PLACEMENT,
+     .advice = "keep memory on the threads' own NUMA nodes",
+     .without_faults = true,
+     .change = use_local_node},
     {.role = ROLE_NONE},
 };
+
+const char *purpose_text(enum purpose purpose)
+{
+    static const char *const texts[PURPOSE_COUNT] = {
+        [FOR_COST] = "an interval for the cost",
+        [FOR_MECHANISM] = "the controls that tell mechanisms apart",
+        [FOR_RECYCLING] = "trials of reuse and of gemmfault fix",
+        [FOR_FRESH_OUTPUTS] = "remedies for fresh outputs"};
+    return texts[purpose];
+}
 
 const struct variant *variant_find(enum role role)
 {
@@ -174,8 +273,8 @@ json_t *variant_axes(const struct variant *variant, json_t *given,
         record_set_text(axes, "huge", variant->huge);
     if (variant->prefault)
         record_set_text(axes, "prefault", variant->prefault);
-    const bool destroys = variant->is_remedy && record_is(axes, "prefault", "memset") &&
-                          record_real(axes, "beta") != 0;
+    const bool destroys = variant->action != ACTION_NOTHING &&
+                          record_is(axes, "prefault", "memset") && record_real(axes, "beta") != 0;
     if (!destroys && (!variant->change || variant->change(axes, known)) && !json_equal(axes, given))
         return axes;
     json_decref(axes);

@@ -10,14 +10,33 @@ struct circumstances {
     struct reading pilot;
 };
 
+/* What a user does about it. */
+enum action {
+    ACTION_NOTHING,
+    ACTION_REUSE,
+    ACTION_FIX,
+    ACTION_PREFAULT,
+    ACTION_HUGE_PAGES,
+    ACTION_THREADS,
+    ACTION_PLACEMENT
+};
+
+/* Where time is short, the later of these are left out. */
+enum purpose { FOR_COST, FOR_MECHANISM, FOR_RECYCLING, FOR_FRESH_OUTPUTS, PURPOSE_COUNT };
+
 struct variant {
     enum role role;
-    bool is_remedy;
+    enum purpose purpose;
+    enum action action;          /* ACTION_NOTHING for a mere control. */
     bool without_faults;         /* It has a point even where the user's case does not fault. */
+    const char *advice;          /* The action in words, to follow a comma. */
     const char *huge, *prefault; /* Values to set, or NULL. */
     /* Optional: makes any other change. False if the variant does not apply. */
     bool (*change)(json_t *axes, const struct circumstances *known);
 };
+
+/* What a result would lack without those cases. */
+const char *purpose_text(enum purpose purpose);
 
 /* Ends with ROLE_NONE. */
 extern const struct variant variants[];

@@ -3,6 +3,7 @@
 #include "base/record.h"
 #include "child/supervisor.h"
 #include "diagnose/boundary.h"
+#include "diagnose/budget.h"
 #include "diagnose/stage.h"
 #include "diagnose/variant.h"
 #include "experiment/experiments.h"
@@ -49,7 +50,9 @@ static bool measure_point(struct walk *walk, double value, enum payoff *payoff)
     struct plan *plan = walk->plan;
     json_t *plain = axes_at(walk, value);
     json_t *cured = variant_axes(walk->remedy, plain, &walk->known);
-    if (!cured || interrupt_received() || walk->failed ||
+    /* A step up can make a trial four times as long. */
+    const double trials = 2 * (double)walk->schedule.rounds * (value > walk->start ? 4 : 1);
+    if (!cured || interrupt_received() || walk->failed || budget_trials(plan) < trials ||
         (walk->axis == ALONG_THREADS && record_real(cured, "threads") != value)) {
         json_decref(plain);
         json_decref(cured);

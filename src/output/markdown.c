@@ -2,6 +2,7 @@
 #include "output/format.h"
 
 #include "base/record.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -45,6 +46,15 @@ static void write_facts(FILE *stream, const json_t *facts)
     }
 }
 
+static void write_column_name(FILE *stream, const char *name)
+{
+    const char *suffix = strstr(name, "_interval");
+    char *text =
+        suffix ? text_format("%.*s, 95%% interval", (int)(suffix - name), name) : text_copy(name);
+    write_escaped(stream, text);
+    free(text);
+}
+
 static void write_table(FILE *stream, const struct page *page, const json_t *columns,
                         const json_t *rows)
 {
@@ -53,7 +63,7 @@ static void write_table(FILE *stream, const struct page *page, const json_t *col
             const char *name = array_text(columns, i);
             fputs("| ", stream);
             if (line == 0) {
-                write_escaped(stream, strstr(name, "_interval") ? "95% interval" : name);
+                write_column_name(stream, name);
             } else if (line == 1) {
                 fputs(column_is_numeric(rows, name) ? "--:" : "---", stream);
             } else {
@@ -67,26 +77,46 @@ static void write_table(FILE *stream, const struct page *page, const json_t *col
     }
 }
 
+static void write_block(FILE *stream, const struct page *page, const json_t *block)
+{
+    if (record_has(block, "code")) {
+        write_code(stream, record_text(block, "code"));
+    } else if (record_has(block, "facts")) {
+        write_facts(stream, record_get(block, "facts"));
+    } else if (record_has(block, "columns")) {
+        write_table(stream, page, record_get(block, "columns"), record_get(block, "rows"));
+    } else if (record_flag(block, "folded")) {
+        /* Nothing within this tag is Markdown, and the heading is never a user's text. */
+        fprintf(stream, "<details><summary>%s</summary>\n", record_text(block, "heading"));
+    } else {
+        fputs(record_has(block, "heading") ? "### " : "", stream);
+        write_escaped(stream,
+                      record_text(block, record_has(block, "heading") ? "heading" : "text"));
+        fputc('\n', stream);
+    }
+}
+
+static void write_blocks(FILE *stream, const struct page *page, bool concluding)
+{
+    for (size_t i = 0; i < json_array_size(page->blocks); i++) {
+        const json_t *block = json_array_get(page->blocks, i);
+        if (record_flag(block, "concludes") != concluding)
+            continue;
+        fputc('\n', stream);
+        write_block(stream, page, block);
+        if (i && record_flag(json_array_get(page->blocks, i - 1), "folded"))
+            fputs("\n</details>\n", stream);
+    }
+}
+
 static bool write_markdown(FILE *stream, const struct page *page, struct error *error)
 {
     (void)error;
-    for (size_t i = 0; i < json_array_size(page->blocks); i++) {
-        const json_t *block = json_array_get(page->blocks, i);
-        if (i)
-            fputc('\n', stream);
-        if (record_has(block, "code")) {
-            write_code(stream, record_text(block, "code"));
-        } else if (record_has(block, "facts")) {
-            write_facts(stream, record_get(block, "facts"));
-        } else if (record_has(block, "columns")) {
-            write_table(stream, page, record_get(block, "columns"), record_get(block, "rows"));
-        } else {
-            fputs(record_has(block, "heading") ? "### " : "", stream);
-            write_escaped(stream,
-                          record_text(block, record_has(block, "heading") ? "heading" : "text"));
-            fputc('\n', stream);
-        }
-    }
+    fputs("# ", stream);
+    write_escaped(stream, page->title);
+    fputc('\n', stream);
+    write_blocks(stream, page, true);
+    write_blocks(stream, page, false);
     return true;
 }
 

@@ -13,7 +13,10 @@ void page_free(struct page *page)
     json_decref(page->blocks);
     json_decref(page->columns);
     json_decref(page->exact);
+    json_decref(page->resolved);
+    free(page->title);
     json_decref(page->stacks);
+    json_decref(page->plot.captions);
     json_decref(page->plot.rows);
     free(page->plot.title);
     json_decref(page->plot.phases);
@@ -25,7 +28,8 @@ static void add_block(struct page *page, const char *kind, json_t *content)
 {
     if (!page->blocks)
         page->blocks = json_array();
-    json_array_append_new(page->blocks, json_pack("{so}", kind, content));
+    json_array_append_new(page->blocks,
+                          json_pack("{so sb}", kind, content, "concludes", page->concluding));
 }
 
 __attribute__((format(printf, 1, 0))) static json_t *formatted(const char *format,
@@ -67,9 +71,16 @@ static json_t *last_block(const struct page *page)
     return json_array_get(page->blocks, json_array_size(page->blocks) - 1);
 }
 
+void page_fold(struct page *page, const char *text)
+{
+    page_heading(page, text);
+    record_set_flag(last_block(page), "folded", true);
+}
+
 void page_fact(struct page *page, const char *label, const char *format, ...)
 {
-    if (!record_has(last_block(page), "facts"))
+    if (!record_has(last_block(page), "facts") ||
+        record_flag(last_block(page), "concludes") != page->concluding)
         add_block(page, "facts", json_array());
     va_list arguments;
     va_start(arguments, format);
@@ -114,6 +125,9 @@ char *page_cell(const struct page *page, const json_t *row, const char *column)
     const char *suffix = strstr(column, "_interval");
     if (suffix && !value)
         return interval_text(row, column, (int)(suffix - column));
+    const char *count = json_string_value(json_object_get(page->resolved, column));
+    if (count && json_is_string(value) && record_has(row, count))
+        return text_format("%s (%zu)", json_string_value(value), record_count(row, count));
     return json_is_real(value) && array_holds(page->exact, column) ? value_text(value)
                                                                    : cell_text(value);
 }

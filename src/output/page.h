@@ -14,13 +14,14 @@
 
 /* Keys and labels are borrowed, and the rest is the page's. */
 struct plot {
-    char *title; /* NULL if there is nothing to plot. */
-    const char *subtitle;
+    char *title;      /* NULL if there is nothing to plot. */
+    json_t *captions; /* Lines of text under it. */
     json_t *rows;
     bool bare_names;           /* Rows are named by their values alone. */
     const char *value, *label; /* The key of what is drawn, and its meaning. */
     json_t *phases;            /* Keys of the parts of a bar. */
     json_t *names;             /* Keys that tell rows apart. */
+    const char *panels;        /* One of those, each of whose values has its own scale; or NULL. */
     const char *x;             /* The key of a point's place on a line; NULL for bars. */
     json_t *along;             /* The axes that this place stands for. */
 };
@@ -29,12 +30,16 @@ struct page {
     json_t *result;
     /* Each has one of: heading, text, code, facts (pairs of label and value), columns with rows. */
     json_t *blocks;
+    bool is_report; /* It is to be posted, and so opens with its title and conclusion. */
+    char *title;
+    bool concluding;          /* Set while the blocks of the conclusion are added. */
     const char *table;        /* The key of the result's array that TSV and CSV show. */
     json_t *columns;          /* Of that table. */
     bool columns_chosen;      /* By --columns, which then holds for every format. */
     const char *plot_request; /* From --plot. */
     bool shows_machine;
-    json_t *exact; /* Columns that hold what a user typed, which must not be rounded. Or NULL. */
+    json_t *exact;    /* Columns that hold what a user typed, which must not be rounded. Or NULL. */
+    json_t *resolved; /* Maps columns that may hold a word, such as max, to what it came to. */
     struct plot plot;
     json_t
         *stacks; /* Maps the names of frames, outermost first and between semicolons, to weights. */
@@ -43,6 +48,8 @@ struct page {
 void page_free(struct page *page);
 
 void page_heading(struct page *page, const char *text);
+/* A heading for the facts that follow, which a format may fold away under it. */
+void page_fold(struct page *page, const char *text);
 void page_text(struct page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* A short line that introduces code, and follows what came before without a gap. */
 void page_lead(struct page *page, const char *text);

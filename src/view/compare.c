@@ -3,7 +3,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "view/axes.h"
-#include "view/plot.h"
+#include "view/outcome.h"
 #include "view/table.h"
 
 #include <stdlib.h>
@@ -107,6 +107,7 @@ static void view_bisection(const struct bisection *bisection, struct page *page)
 {
     char *candidates = set_text(bisection->candidates, false);
     char *parameters = set_text(bisection->next_off, true);
+    page->concluding = true;
     page_heading(page, "Bisection");
     page_fact(page, bisect_outcome_name(bisection->outcome), "%s", bisection->reason);
     page_fact(page, bisection->outcome == BISECT_FOUND ? "mitigation" : "candidates", "%s",
@@ -121,6 +122,7 @@ static void view_bisection(const struct bisection *bisection, struct page *page)
         page_text(page, "Boot with the default parameters, save the same run, and compare all the "
                         "files again.");
     }
+    page->concluding = false;
     free(parameters);
     free(candidates);
 }
@@ -143,6 +145,6 @@ void view_comparison(const struct comparison *comparison, struct page *page)
         view_bisection(&comparison->bisection, page);
     else
         view_differences(comparison, page);
-    view_plot(question->experiment, page);
+    view_outcome(question->experiment, page, "side 1");
     json_array_append_new(page->plot.names, json_string("source"));
 }

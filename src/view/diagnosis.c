@@ -3,6 +3,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/table.h"
+#include "view/advice.h"
 #include "view/machine.h"
 #include "view/plot.h"
 #include "view/run.h"
@@ -11,27 +12,63 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void view_cost(const struct diagnosis *diagnosis, struct page *page)
+/* What a reader must know before any slowdown. */
+static void view_premise(const struct diagnosis *diagnosis, struct page *page)
 {
-    char *description = view_gemm_case(diagnosis->given->row);
-    page_fact(page, "case", "%s", description);
-    free(description);
+    const struct settings *settings = &diagnosis->evidence.plan->settings;
+    const struct reading *given = diagnosis->given;
+    if (settings->traced_fresh_calls >= 0)
+        page_text(page,
+                  "In the trace, %.0f of %.0f such calls had a fresh output, and this is a "
+                  "diagnosis of %s.",
+                  settings->traced_fresh_calls, settings->traced_calls,
+                  given->resident ? "those that had none" : "a call that has one");
+    if (diagnosis->worst_case && diagnosis->malloc_recycles && !(settings->traced_fresh_calls > 0))
+        page_text(page,
+                  "In a plain loop, malloc recycles an output of %s, which then does not fault. "
+                  "What follows is the worst case, in which every output is fresh. gemmfault trace "
+                  "tells which holds in your program.",
+                  text_size(shape_output_extent(&given->shape)).text);
+}
+
+/* The caller frees it. */
+static char *verdict_text(const struct diagnosis *diagnosis)
+{
+    if (diagnosis->fault_cost == FAULTS_COSTLY)
+        return text_format("Page faults make this call %s times as slow",
+                           text_number(diagnosis->cost.ratio.middle).text);
+    return text_copy(diagnosis->fault_cost == FAULTS_UNCLEAR
+                         ? "It is unclear what page faults cost this call"
+                         : "Page faults are not the problem of this call");
+}
+
+static void view_conclusion(const struct diagnosis *diagnosis, struct page *page)
+{
+    const struct contrast *cost = &diagnosis->cost;
+    char *text = verdict_text(diagnosis);
+    if (diagnosis->fault_cost == FAULTS_COSTLY)
+        text_add(&text, " ", "(95%% interval %s to %s)", text_number(cost->ratio.low).text,
+                 text_number(cost->ratio.high).text);
+    text_add(&text, ". ", "It takes %s ms", text_number(cost->first).text);
+    if (diagnosis->given->resident)
+        text_add(&text, ", ", "on resident memory");
+    else if (!isnan(cost->second) &&
+             (diagnosis->fault_cost == FAULTS_COSTLY || diagnosis->fault_cost == FAULTS_UNCLEAR))
+        text_add(&text, ", ", "against %s ms on resident memory", text_number(cost->second).text);
+    view_premise(diagnosis, page);
+    page_text(page, "%s.", text);
+    free(text);
+}
+
+static void view_case(const struct diagnosis *diagnosis, struct page *page)
+{
+    page->title = view_gemm_case(diagnosis->given->row);
+    page_fact(page, "case", "%s", page->title);
     view_blas(page, diagnosis->given->row);
-    char *slowdown = view_interval(diagnosis->cost.ratio, " times as slow");
-    if (!isnan(diagnosis->cost.second))
-        page_fact(page, "cost", "%s ms a call, %s ms on resident memory: %s",
-                  text_number(diagnosis->cost.first).text, text_number(diagnosis->cost.second).text,
-                  slowdown);
-    else
-        page_fact(page, "cost", "%s ms a call%s", text_number(diagnosis->cost.first).text,
-                  diagnosis->given->resident ? ", on resident memory as given" : "");
-    free(slowdown);
-    page_fact(
-        page, "assumed", "%s",
-        diagnosis->worst_case
-            ? "every output is fresh, the worst case; a program's malloc may not fault (--like "
-              "numpy)"
-            : "each output is freed before the next; one that is always fresh is the worst case");
+    if (diagnosis->worst_case)
+        page_fact(page, "assumed", "every output is fresh; --like numpy takes them from malloc");
+    else if (!diagnosis->given->resident)
+        page_fact(page, "assumed", "each output is freed before the next is allocated");
 }
 
 static void view_findings(const struct diagnosis *diagnosis, struct page *page)
@@ -43,8 +80,8 @@ static void view_findings(const struct diagnosis *diagnosis, struct page *page)
         if (finding->rank) {
             char *cost = view_interval(finding->cost, " ms a call");
             const bool tied = i && finding->rank == diagnosis->findings[i - 1].rank;
-            text_add(&text, "", "%s, from '%s' less '%s'%s.", cost, role_name(finding->slow->role),
-                     role_name(finding->fast->role), tied ? "; a tie with the above" : "");
+            text_add(&text, "", "%s: %s%s.", cost, finding->meaning,
+                     tied ? "; a tie with the above" : "");
             free(cost);
         }
         text_add(&text, " ", "%s", finding->summary);
@@ -68,74 +105,69 @@ static void view_callers(const struct diagnosis *diagnosis, struct page *page)
     free(speedup);
 }
 
-static json_t *remedy_line(const struct remedy *remedy)
+static const char *outcome_of(const struct diagnosis *diagnosis, const struct remedy *remedy)
 {
-    json_t *line = json_object();
-    record_give_text(line, "remedy", value_command(remedy->options));
-    row_set_interval(line, "speedup", remedy->reading->speedup);
-    record_set_text(line, "verdict",
-                    remedy->verdict == VERDICT_SLOWER ? "HARMFUL" : verdict_name(remedy->verdict));
-    record_set_real(line, "extra_mib", round(100 * remedy->extra_mib) / 100);
-    if (remedy->is_floor)
-        record_set_text(line, "note", "floor; warm in cache");
-    else
-        record_set_text(line, "note", remedy->recycles ? "recycles; not fresh" : "");
-    return line;
+    if (isnan(remedy->reading->speedup.low) && diagnosis->evidence.plan->settings.screens)
+        return remedy->recycles ? "recycles" : "dropped";
+    return remedy->verdict == VERDICT_SLOWER ? "HARMFUL" : verdict_name(remedy->verdict);
 }
 
 static void view_remedies(const struct diagnosis *diagnosis, struct page *page)
 {
+    if (!diagnosis->remedy_count)
+        return;
     json_t *lines = json_array();
-    for (size_t i = 0; i < diagnosis->remedy_count; i++)
-        json_array_append_new(lines, remedy_line(&diagnosis->remedies[i]));
-    if (diagnosis->remedy_count)
-        page_table(page, value_of_spaced("remedy speedup speedup_interval verdict extra_mib note"),
-                   lines);
-    json_decref(lines);
-}
-
-static void view_command(struct page *page, const char *lead, const char *before,
-                         const json_t *words, const char *after)
-{
-    char *text = value_command(words);
-    char *line = text_format("%s%s%s", before, text, after);
-    page_lead(page, lead);
-    page_code(page, line);
-    free(line);
-    free(text);
-}
-
-static void view_no_remedy(const struct diagnosis *diagnosis, struct page *page)
-{
-    char *speedup = view_interval(diagnosis->fresh_speedup, " times");
-    if (!isnan(diagnosis->fresh_speedup.middle))
-        page_text(page, "No remedy is recommended: on fresh trials the most promising gave %s.",
-                  speedup);
-    else
-        page_text(page, "No remedy is recommended: none that leaves the output fresh was shown "
-                        "to be faster.");
-    free(speedup);
-}
-
-static void view_remedy(const struct remedy *remedy, struct page *page)
-{
-    char *options = value_command(remedy->options);
-    char *speedup = view_interval(remedy->reading->speedup, " times faster");
-    page_text(page, "Remedy: %s, on fresh trials %s.", options, speedup);
-    free(speedup);
-    free(options);
-    const struct snippets *snippets = &remedy->snippets;
-    if (json_array_size(snippets->prefix)) {
-        view_command(page, "Start the program so:", "", snippets->prefix, " PROGRAM");
-    } else if (!remedy->is_floor) {
-        page_lead(page, "In C:");
-        page_code(page, snippets->c);
-        page_lead(page, "In NumPy:");
-        page_code(page, snippets->numpy);
-        if (snippets->fix)
-            view_command(page, "In an unmodified program, as far as its alignment allows:",
-                         "gemmfault fix ", snippets->fix, " -- PROGRAM");
+    bool dropped = false;
+    for (const struct remedy *remedy = diagnosis->remedies;
+         remedy < diagnosis->remedies + diagnosis->remedy_count; remedy++) {
+        json_t *line = json_pack("{ss ss}", "change", role_label(remedy->variant), "verdict",
+                                 outcome_of(diagnosis, remedy));
+        row_set_interval(line, "speedup", remedy->reading->speedup);
+        record_give_text(line, "options", value_command(remedy->options));
+        dropped |= record_is(line, "verdict", "dropped");
+        json_array_append_new(lines, line);
     }
+    page_heading(page, "All that was tried");
+    page_table(page, value_of_spaced("change speedup speedup_interval verdict options"), lines);
+    json_decref(lines);
+    if (dropped)
+        page_text(
+            page,
+            "What could not win was dropped after a few trials; --trials 6 measures all in full.");
+    if (!diagnosis->confirmed && !isnan(diagnosis->fresh_speedup.middle)) {
+        char *speedup = view_interval(diagnosis->fresh_speedup, " times");
+        page_text(
+            page,
+            "The most promising change for fresh outputs was measured again, and gave only %s.",
+            speedup);
+        free(speedup);
+    }
+}
+
+static void view_diagnosis_plot(const struct diagnosis *diagnosis, struct page *page)
+{
+    const struct evidence *evidence = &diagnosis->evidence;
+    json_t *bars = json_array();
+    for (const struct reading *reading = evidence->readings;
+         reading < evidence->readings + evidence->count; reading++) {
+        const enum role role = reading == diagnosis->given ? ROLE_GIVEN : reading->role;
+        if (!role_label(role))
+            continue;
+        json_t *bar = json_copy(reading->row);
+        const enum role again =
+            role_named(plan_case_settings(evidence->plan, reading->index).remedy);
+        if (role == ROLE_CONFIRM && role_label(again))
+            record_give_text(bar, "label", text_format("%s, measured again", role_label(again)));
+        else
+            record_set_text(bar, "label",
+                            role == ROLE_PRIMING && reading->primed ? "memory primed"
+                                                                    : role_label(role));
+        json_array_append_new(bars, bar);
+    }
+    view_bars(evidence->plan->experiment, page, verdict_text(diagnosis), bars,
+              value_of_spaced("label"));
+    page->plot.bare_names = true;
+    json_array_set_new(page->plot.captions, 0, value_of_text(page->title));
 }
 
 static void add_limit(char **text, struct boundary_limit limit, const char *side)
@@ -146,10 +178,12 @@ static void add_limit(char **text, struct boundary_limit limit, const char *side
         text_add(text, " ", "It has stopped paying at %.0f.", limit.stops);
 }
 
-static void view_boundary(const struct boundary *boundary, double margin, struct page *page)
+static void view_boundary(const struct diagnosis *diagnosis, struct page *page)
 {
+    const struct boundary *boundary = &diagnosis->boundary;
     if (!boundary->count) {
-        page_text(page, "Without a remedy there is no boundary to find.");
+        page_text(page,
+                  "Without a confirmed remedy for fresh outputs there is no boundary to find.");
         return;
     }
     json_t *lines = json_array();
@@ -163,10 +197,12 @@ static void view_boundary(const struct boundary *boundary, double margin, struct
     page_heading(page, "Boundary");
     page_table(page, value_of_spaced("value speedup speedup_interval pays"), lines);
     json_decref(lines);
-    char *text =
-        text_format("The remedy pays (it is surely faster, and by over %g%% at the "
-                    "median) at %s from %.0f to %.0f.",
-                    100 * margin, boundary->axis, boundary->below.pays, boundary->above.pays);
+    char *options = value_command(diagnosis->remedy.options);
+    char *text = text_format("With %s, the call is surely faster, and by over %g%% at the median, "
+                             "at %s from %.0f to %.0f.",
+                             options, 100 * diagnosis->evidence.margin, boundary->axis,
+                             boundary->below.pays, boundary->above.pays);
+    free(options);
     add_limit(&text, boundary->below, "lower");
     add_limit(&text, boundary->above, "upper");
     page_text(page, "%s", text);
@@ -180,15 +216,14 @@ void view_diagnosis(const struct diagnosis *diagnosis, struct page *page)
         view_table(plan, page);
         return;
     }
-    view_cost(diagnosis, page);
+    view_conclusion(diagnosis, page);
+    view_case(diagnosis, page);
+    view_advice(diagnosis, page);
     view_findings(diagnosis, page);
     view_callers(diagnosis, page);
     view_remedies(diagnosis, page);
-    if (diagnosis->confirmed)
-        view_remedy(&diagnosis->remedy, page);
-    else
-        view_no_remedy(diagnosis, page);
     if (diagnosis->boundary.axis)
-        view_boundary(&diagnosis->boundary, diagnosis->evidence.margin, page);
-    view_bars(plan->experiment, page, value_of_spaced("role"));
+        view_boundary(diagnosis, page);
+    view_advice_code(diagnosis, page);
+    view_diagnosis_plot(diagnosis, page);
 }

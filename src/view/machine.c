@@ -56,8 +56,16 @@ void view_blas(struct page *page, const json_t *row)
 void view_provenance(struct page *page)
 {
     const json_t *result = page->result;
+    char *title = text_format("gemmfault %s", record_text(result, "command"));
+    if (page->title)
+        text_add(&title, ": ", "%s", page->title);
+    if (record_has(record_get(result, "machine"), "cpu"))
+        text_add(&title, page->title ? ", " : " ", "on %s",
+                 record_text(record_get(result, "machine"), "cpu"));
+    free(page->title);
+    page->title = title;
     if (record_has(result, "machine") && !page->shows_machine) {
-        page_heading(page, "Machine");
+        page_fold(page, "Machine");
         view_machine(page, record_get(result, "machine"));
     }
     page_text(page, "Measured by gemmfault %s, %s, with:", record_text(result, "tool_version"),

@@ -63,40 +63,104 @@ static json_t *moving_together(const struct experiment *experiment, const json_t
     return value_of_spaced(axis);
 }
 
-static char *title_of(const struct experiment *experiment, const json_t *rows)
+static void add_caption(struct page *page, char *text)
 {
-    char *title = text_format("gemmfault %s:", experiment->name);
-    for (const struct option_spec *const *axis = experiment->axes; *axis; axis++) {
-        const char *name = (*axis)->name;
-        const json_t *value = json_object_get(json_array_get(rows, 0), name);
-        json_t *usual = option_default(*axis);
-        char *text = value_text(value);
-        const bool always = experiment->titled && text_among(name, experiment->titled);
-        if (*text && !rows_vary(rows, name) && (always || !json_equal(value, usual)))
-            text_add(&title, " ", "%s=%s", name, text);
-        free(text);
-        json_decref(usual);
-    }
-    return title;
+    if (text && *text)
+        json_array_append_new(page->plot.captions, value_of_text(text));
+    free(text);
 }
 
-void view_bars(const struct experiment *experiment, struct page *page, json_t *names)
+void view_captions(const struct experiment *experiment, struct page *page, const char *method)
+{
+    const json_t *machine = record_get(page->result, "machine");
+    char *where = text_copy(record_text(machine, "cpu"));
+    if (record_has(machine, "cpus_usable"))
+        text_add(&where, ", ", "%zu CPU%s", record_count(machine, "cpus_usable"),
+                 record_count(machine, "cpus_usable") == 1 ? "" : "s");
+    if (record_has(machine, "kernel"))
+        text_add(&where, ", ", "Linux %s", record_text(machine, "kernel"));
+    if (!page->plot.captions)
+        page->plot.captions = json_array();
+    add_caption(page, where);
+    json_t *facts = json_object();
+    if (experiment->summarise)
+        experiment->summarise(record_get(page->result, "rows"), facts);
+    const char *label;
+    json_t *text;
+    json_object_foreach (facts, label, text)
+        add_caption(page, text_format("%s: %s", label, json_string_value(text)));
+    json_decref(facts);
+    add_caption(page, text_copy(method));
+}
+
+void view_bars(const struct experiment *experiment, struct page *page, char *title, json_t *rows,
+               json_t *names)
 {
     page->plot = (struct plot){
-        .title = title_of(experiment, record_get(page->result, "rows")),
-        .subtitle = "Medians of trials; whiskers are 95% intervals",
-        .rows = json_incref(record_get(page->result, "rows")),
+        .title = title,
+        .captions = json_array(),
+        .rows = rows,
         .value = experiment->metrics[0].name,
         .label = experiment->main_label,
         .phases = value_of_spaced(experiment->phases),
         .names = names,
     };
+    add_caption(page, view_telling_axes(experiment, page, rows));
+    view_captions(experiment, page, "Medians of trials; whiskers are 95% intervals");
 }
 
-void view_plot(const struct experiment *experiment, struct page *page)
+/* How many times the longest bars of an axis's values differ; 0 unless each value has several. */
+static double spread_along(const struct page *page, const char *axis)
 {
-    const json_t *rows = record_get(page->result, "rows");
-    view_bars(experiment, page, view_varying_axes(experiment, rows));
+    enum { PANELS_MOST = 6 };
+    const json_t *rows = page->plot.rows;
+    json_t *longest = json_object();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        char *value = page_cell(page, row, axis);
+        json_object_set_new(longest, value,
+                            value_of_real(fmax(value_real(json_object_get(longest, value)),
+                                               record_real(row, page->plot.value))));
+        free(value);
+    }
+    double least = INFINITY;
+    double most = 0;
+    const char *value;
+    json_t *length;
+    json_object_foreach (longest, value, length) {
+        least = fmin(least, value_real(length));
+        most = fmax(most, value_real(length));
+    }
+    const size_t count = json_object_size(longest);
+    json_decref(longest);
+    return count <= PANELS_MOST && 2 * count <= json_array_size(rows) ? most / least : 0;
+}
+
+/* Rows that are compared with one another stay on one scale, unless they differ in size. */
+static const char *panel_axis(const struct experiment *experiment, const struct page *page)
+{
+    const char *baseline = record_text(record_get(page->result, "settings"), "baseline");
+    const char *chosen = NULL;
+    double widest = 4;
+    for (const struct option_spec *const *axis = experiment->axes; *axis; axis++) {
+        const char *name = (*axis)->name;
+        if (!array_holds(page->plot.names, name) ||
+            (strcmp(name, baseline) == 0 && (*axis)->kind != OPTION_INTEGER))
+            continue;
+        const double spread = spread_along(page, name);
+        if (spread > widest) {
+            widest = spread;
+            chosen = name;
+        }
+    }
+    return chosen;
+}
+
+void view_plot(const struct experiment *experiment, struct page *page, char *title)
+{
+    json_t *rows = record_get(page->result, "rows");
+    view_bars(experiment, page, title, json_incref(rows), view_varying_axes(experiment, rows));
+    page->plot.panels = panel_axis(experiment, page);
     const char *request = page->plot_request ? page->plot_request : "";
     const char *axis =
         *request ? view_column_of(experiment, request) : longest_axis(experiment, rows);

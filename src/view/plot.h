@@ -5,9 +5,13 @@
 #include "engine/experiment.h"
 #include "output/page.h"
 
-/* Lines along the axis that --plot names, or along one that has three values; else bars. */
-void view_plot(const struct experiment *experiment, struct page *page);
-/* Bars whatever was asked for, named by an array of columns, which this takes over. */
-void view_bars(const struct experiment *experiment, struct page *page, json_t *names);
+/* Lines along the axis that --plot names, or along one that has three values; else bars. Takes over
+ * the title. */
+void view_plot(const struct experiment *experiment, struct page *page, char *title);
+/* Bars whatever was asked for, named by an array of columns. Takes over all three. */
+void view_bars(const struct experiment *experiment, struct page *page, char *title, json_t *rows,
+               json_t *names);
+/* Adds the machine, what the rows share, and a line on the method. */
+void view_captions(const struct experiment *experiment, struct page *page, const char *method);
 
 #endif

@@ -7,7 +7,7 @@
 #include "engine/table.h"
 #include "experiment/experiments.h"
 #include "view/machine.h"
-#include "view/plot.h"
+#include "view/outcome.h"
 #include "view/table.h"
 
 #include <stdlib.h>
@@ -89,9 +89,10 @@ void view_run(const struct plan *plan, struct page *page)
     }
     char *description = view_gemm_case(row);
     page_fact(page, "case", "%s", description);
-    free(description);
     view_blas(page, row);
     view_time(page, row);
     view_memory(page, row);
-    view_plot(plan->experiment, page);
+    view_outcome(plan->experiment, page, NULL);
+    free(page->title);
+    page->title = description;
 }

@@ -1,6 +1,7 @@
 #include "view/sites.h"
 
 #include "base/record.h"
+#include "view/plot.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -105,7 +106,6 @@ void view_site_plot(const struct tracing *tracing, struct page *page)
     page->plot = (struct plot){
         .title = text_format("Page faults cost about %s of %s", view_seconds(sum->seconds).text,
                              view_seconds(sum->run_seconds).text),
-        .subtitle = "By the place that allocated the memory; estimated from bytes and page sizes",
         .rows = bars,
         .bare_names = true,
         .value = "cost_seconds",
@@ -113,6 +113,8 @@ void view_site_plot(const struct tracing *tracing, struct page *page)
         .phases = value_of_spaced("refaults first_touches other_faults"),
         .names = value_of_spaced("site"),
     };
+    view_captions(tracing->plan->experiment, page,
+                  "By the place that allocated the memory; estimated from bytes and page sizes");
 }
 
 /* In microseconds, since the tools want whole numbers. Takes over the text. */

@@ -4,27 +4,11 @@
 #include "base/text.h"
 #include "engine/table.h"
 #include "view/axes.h"
-#include "view/plot.h"
+#include "view/outcome.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static char *constant_axes(const struct experiment *experiment, const json_t *rows,
-                           const json_t *varying)
-{
-    char *text = text_copy("");
-    const json_t *row = json_array_get(rows, 0);
-    for (const struct option_spec *const *axis = experiment->axes; *axis; axis++) {
-        const char *name = (*axis)->name;
-        if (!record_has(row, name) || array_holds(varying, name))
-            continue;
-        char *value = value_text(json_object_get(row, name));
-        text_add(&text, " ", "%s=%s", name, value);
-        free(value);
-    }
-    return text;
-}
 
 char *view_ids(const json_t *ids)
 {
@@ -73,8 +57,8 @@ void view_reasons(struct page *page, const json_t *rows)
 
 void view_constants(const struct experiment *experiment, struct page *page, const json_t *rows)
 {
-    json_t *varying = view_varying_axes(experiment, rows);
-    char *constants = constant_axes(experiment, rows, varying);
+    char *constants =
+        (page->is_report ? view_telling_axes : view_constant_axes)(experiment, page, rows);
     if (*constants)
         page_fact(page, experiment->name, "%s", constants);
     free(constants);
@@ -86,12 +70,11 @@ void view_constants(const struct experiment *experiment, struct page *page, cons
     json_object_foreach (facts, label, text)
         page_fact(page, label, "%s", json_string_value(text));
     json_decref(facts);
-    json_decref(varying);
 }
 
-void view_cases(const struct experiment *experiment, struct page *page, const char *tail)
+void view_cases(const struct experiment *experiment, struct page *page, json_t *rows,
+                const char *tail)
 {
-    json_t *rows = record_get(page->result, "rows");
     view_constants(experiment, page, rows);
     json_t *varying = view_varying_axes(experiment, rows);
 
@@ -110,14 +93,20 @@ void view_cases(const struct experiment *experiment, struct page *page, const ch
 
 void view_table(const struct plan *plan, struct page *page)
 {
+    view_table_with(plan, page, record_get(page->result, "rows"), "");
+}
+
+void view_table_with(const struct plan *plan, struct page *page, json_t *rows, const char *beside)
+{
     const struct experiment *experiment = plan->experiment;
-    const json_t *rows = record_get(page->result, "rows");
     const char *main_metric = experiment->metrics[0].name;
     const bool compared = rows_first_with(rows, "baseline_id") != NULL;
     /* The verdict comes before the evidence, so that it stays in the first panel of a wide table.
      */
     char *tail = text_format("%s %s_interval%s", main_metric, main_metric,
                              compared ? " speedup speedup_interval verdict" : "");
+    if (*beside)
+        text_add(&tail, " ", "%s", beside);
     for (const struct metric *metric = experiment->metrics; metric->name; metric++) {
         if (!text_among(metric->name, experiment->shown ? experiment->shown : "") ||
             !rows_first_with(rows, metric->name))
@@ -126,17 +115,19 @@ void view_table(const struct plan *plan, struct page *page)
         if (metric->kind == METRIC_INTERVAL)
             text_add(&tail, " ", "%s_interval", metric->name);
     }
-    view_cases(experiment, page, tail);
+    view_cases(experiment, page, rows, tail);
     free(tail);
     const json_t *based = rows_first_with(rows, "baseline_id");
     const char *axis = plan->settings.baseline;
+    char *baseline = NULL;
     if (compared && axis) {
         char *value = page_cell(page, json_array_get(rows, record_count(based, "baseline_id") - 1),
                                 view_column_of(experiment, axis));
+        baseline = text_format("%s=%s", axis, value);
         page_text(page,
-                  "A speedup above 1 is better, against the row that differs only in having %s=%s. "
-                  "`same` is within %g%%. The error rate is 5%% for each comparison.",
-                  axis, value, 100 * plan_margin(plan));
+                  "A speedup above 1 is better, against the row that differs only in having %s. "
+                  "Cases within %g%% are the same. The error rate is 5%% for each comparison.",
+                  baseline, 100 * plan_margin(plan));
         free(value);
     }
     for (const struct option_spec *const *each = experiment->axes; *each; each++)
@@ -145,5 +136,6 @@ void view_table(const struct plan *plan, struct page *page)
     const json_t *notes = record_get(page->result, "notes");
     for (size_t i = 0; i < json_array_size(notes); i++)
         page_text(page, "%s", array_text(notes, i));
-    view_plot(experiment, page);
+    view_outcome(experiment, page, baseline);
+    free(baseline);
 }

@@ -7,9 +7,12 @@
 
 /* The usual table of an experiment, with its plot. */
 void view_table(const struct plan *plan, struct page *page);
+/* The same from copies of its rows, whose space-separated further columns follow the verdict. */
+void view_table_with(const struct plan *plan, struct page *page, json_t *rows, const char *beside);
 /* The constant axes, a table of id, varying axes and the space-separated `tail`, and the reasons.
  */
-void view_cases(const struct experiment *experiment, struct page *page, const char *tail);
+void view_cases(const struct experiment *experiment, struct page *page, json_t *rows,
+                const char *tail);
 void view_constants(const struct experiment *experiment, struct page *page, const json_t *rows);
 
 /* Why rows did not run, once for each reason. */

@@ -3,6 +3,7 @@
 #include "base/record.h"
 #include "view/calls.h"
 #include "view/plot.h"
+#include "view/program.h"
 #include "view/sites.h"
 
 #include <stdlib.h>
@@ -76,7 +77,7 @@ static void view_hint(const struct tracing *tracing, struct page *page)
                   view_seconds(tracing->sum.spinning_seconds).text);
 }
 
-static void view_advice(const struct tracing *tracing, struct page *page)
+static void view_step(const struct tracing *tracing, struct page *page)
 {
     const struct brief saving = view_seconds(tracing->saving.middle);
     if (tracing->step == NEXT_FIX)
@@ -103,7 +104,7 @@ static void view_advice(const struct tracing *tracing, struct page *page)
 
 static void view_next(const struct tracing *tracing, struct page *page)
 {
-    view_advice(tracing, page);
+    view_step(tracing, page);
     if (tracing->step == NEXT_NOTHING)
         return;
     char *command =
@@ -141,6 +142,7 @@ static void view_ranks(const struct tracing *tracing, struct page *page)
 
 void view_tracing(const struct tracing *tracing, struct page *page)
 {
+    page->title = view_program(tracing->plan);
     if (tracing->sum.is_priced) {
         view_verdict(tracing, page);
         view_sites(tracing, page);
@@ -148,7 +150,9 @@ void view_tracing(const struct tracing *tracing, struct page *page)
     } else {
         page_text(page, "This trace has no sites or prices, so there is no verdict; trace the "
                         "program again for one.");
-        view_bars(tracing->plan->experiment, page, value_of_spaced("routine n m k"));
+        view_bars(tracing->plan->experiment, page,
+                  text_copy("The time of the BLAS calls, by shape"),
+                  json_incref(record_get(page->result, "rows")), value_of_spaced("routine n m k"));
     }
     view_hint(tracing, page);
     view_next(tracing, page);

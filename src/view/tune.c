@@ -5,6 +5,7 @@
 #include "experiment/experiments.h"
 #include "tune/treatment.h"
 #include "view/plot.h"
+#include "view/program.h"
 #include "view/sites.h"
 #include "view/table.h"
 
@@ -131,6 +132,27 @@ static void view_no_choice(const struct tuning *tuning, struct page *page)
     free(speedup);
 }
 
+/* The plain run and the leader are measured a second time. */
+static json_t *bars_of(const json_t *rows)
+{
+    json_t *bars = json_array();
+    json_t *seen = json_array();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *bar = json_copy(json_array_get(rows, i));
+        const char *name = record_text(bar, "candidate");
+        record_give_text(bar, "label",
+                         text_format("%s%s", name,
+                                     !i                        ? ", first run"
+                                     : array_holds(seen, name) ? ", again"
+                                                               : ""));
+        if (i)
+            json_array_append_new(seen, value_of_text(name));
+        json_array_append_new(bars, bar);
+    }
+    json_decref(seen);
+    return bars;
+}
+
 void view_tuning(const struct tuning *tuning, struct page *page)
 {
     if (tuning->symptoms.known)
@@ -142,9 +164,20 @@ void view_tuning(const struct tuning *tuning, struct page *page)
             tuning->runs == 1 ? "" : "s");
     if (tuning->count)
         view_ranking(tuning, page);
-    if (tuning->outcome == TUNING_BEST || tuning->outcome == TUNING_LIKELY)
+    page->title = view_program(tuning->plan);
+    page->concluding = true;
+    char *title;
+    if (tuning->outcome == TUNING_BEST || tuning->outcome == TUNING_LIKELY) {
         view_choice(tuning, page);
-    else
+        title = text_format("%s: %s, %s times faster",
+                            tuning->outcome == TUNING_BEST ? "Best" : "Likely, but not confirmed",
+                            tuning->leader.name, text_number(tuning->leader.speedup.middle).text);
+    } else {
         view_no_choice(tuning, page);
-    view_bars(&experiment_program, page, value_of_spaced("candidate"));
+        title = text_copy("No candidate was shown to help");
+    }
+    page->concluding = false;
+    view_bars(&experiment_program, page, title, bars_of(record_get(page->result, "rows")),
+              value_of_spaced("label"));
+    page->plot.bare_names = true;
 }

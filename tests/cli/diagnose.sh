@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# diagnose on real runs, where counts decide, and every snippet that it offers.
+# diagnose on real runs, where counts decide, and the fragments that scripts paste.
 # shellcheck source=tests/tap.sh
 . "${top_srcdir:-.}/tests/tap.sh"
 
@@ -31,28 +31,67 @@ check "...with a warning for that case, and none for its controls" holds '[.warn
 
 # This BLAS dawdles in any call that faults, so that a prefault must win.
 build fake.so fake_blas.c -shared -fPIC
-json diagnose -T d -t 1 -s 100 -k 2 -r 2 --beta 1 --huge no --blas ./fake.so --env FAKE_BLAS=dawdles --time-limit 2 --boundary size --save run.jsonl
+json diagnose -T d -t 1 -s 150 -k 2 -r 2 --beta 1 --huge no --blas ./fake.so --env FAKE_BLAS=dawdles --boundary size --save run.jsonl
 cp out live.json
 check "the cost is found, in figures that agree" holds '.cost | .slowdown_low > 2 and (.given_ms / .resident_ms / .slowdown | near(1; 1e-9))'
 check "a prefault is recommended" holds '.remedy.options[0] == "--prefault" and .remedy.speedup_low > 2 and .remedy.fix[3] == .remedy.options[1]'
-check "...on trials that did not pick it" holds '.remedy as $r | .rows[$r.id - 1] | .role == "confirm" and .speedup == $r.speedup and .trials >= 12'
+check "...on trials that did not pick it" holds '.remedy as $r | .rows[$r.id - 1] | .role == "confirm" and .speedup == $r.speedup and .trials >= 6'
+check "advice is reuse, and last the confirmed remedy" holds '[.advice[0, -1].action] == ["reuse", "prefault"] and .advice[0].speedup_low > 2 and .advice[-1].speedup == .remedy.speedup'
+check "...with code in each language" holds '.advice[0].code | keys == ["c", "c++", "fortran", "julia", "numpy", "torch"]'
+check "what cannot win is dropped" holds 'any(.rows[]; .role == "priming" and .trials < 6)'
 check "a finding's cost names the slower row first" holds '. as $all | .findings[0] | .cost_ms > 0 and [$all.rows[.cost_rows[] - 1].role] == .cost_roles and .cost_roles[0] == "given"'
 check "a prefault needs no extra memory" holds '.remedy.extra_mib == 0'
 check "remedies come fastest first" holds '[.remedies[].speedup] | length > 3 and . == (sort | reverse)'
-check "the boundary is walked both ways" holds '.boundary | .pays_from < 100 and .pays_to > 100 and ([.points[].value] | . == sort)'
+check "the boundary is walked both ways" holds '.boundary | .pays_from < 150 and .pays_to > 150 and ([.points[].value] | . == sort)'
 json report run.jsonl
 check "a saved diagnosis reports the same" diff <(jq -S '[.findings[].code, .remedy.options]' live.json) <(jq -S '[.findings[].code, .remedy.options]' out)
 gf report run.jsonl
 check "text fits 100 columns" fits
-check "...and gives the remedy" printed '^Remedy: --prefault'
-gf report run.jsonl --format markdown
-check "Markdown is a whole bug report" test "$(grep -cE '^(### (Findings|Machine)|gemmfault diagnose)' out)" = 3
+check "...and leads with reuse" printed '^1\. Allocate the output once'
+check "...and gives the remedy in words, before our options" grep -qE 'must be new, [a-z ]+ before the call\..* measured as --prefault' <(tr '\n' ' ' <out)
 mapfile -t options < <(jq -r '.remedies[].options | join(" ")' live.json)
 for words in "${options[@]}"; do
     # shellcheck disable=SC2086 # Several words.
     once -s 64 --beta 1 $words
     check "run accepts $words" row .verified
 done
+
+json diagnose -T d -t 1 -n 2100 -m 2100 -k 2 -r 2 --like numpy --huge no --blas ./fake.so --env FAKE_BLAS=dawdles
+check "fix is measured, and comes second" holds '[.advice[0, 1].action] == ["reuse", "fix"] and (.advice[1] | .code.shell == "gemmfault fix -- PROGRAM" and .speedup_low > 1)'
+check "...and did recycle" holds '.rows[.advice[1].id - 1] | .preload == "fix" and .faults < .pages / 20'
+counts -t 1 -s 500 --beta 1 --alloc mmap --huge no
+check "on a program's own mappings, fix prefaults" holds '[.rows[] | select(.role == "given" or .role == "fix") | .faults] | .[1] < 0.6 * .[0]'
+counts -T d -s 15 -k 15 --save tiny.jsonl
+check "an output that malloc would recycle is known for one" holds '.cost.malloc_recycles and .advice[0].action == "nothing"'
+gf report tiny.jsonl
+check "...which the text says before any slowdown" grep -q 'malloc recycles' <(head -n 1 out)
+counts -T d -s 100 -k 60000 -t 1 -r 1
+check "a few faults in a long call are not-faults, with no interval" holds '.findings[0].code == "not-faults" and .cost.slowdown_low == null and .advice[0].action == "nothing"'
+
+build client client.c -pthread -l:libopenblas.so.0
+gf trace --save traced.jsonl -- ./client all
+with_calls() { jq -c "if .sample.fresh_calls then .sample += {calls: $1, fresh_calls: $2} else . end" traced.jsonl; }
+for calls in '1 0' '500 3'; do
+    # shellcheck disable=SC2086 # Two words.
+    counts --shapes <(with_calls $calls)
+    check "--shapes, with $calls for calls and fresh ones: not-faults" holds '[.findings[].code] == ["not-faults"] and .rows[0].start == "resident" and [.advice[].action] == ["nothing"]'
+done
+counts --shapes <(with_calls 10 5)
+check "...but a call that is often fresh is diagnosed so" holds '.rows[0].start == "fresh" and .settings.traced_fresh_calls == 5'
+counts --shapes <(with_calls 1 0) --start fresh
+check "...as is any for which the user says so" holds '.rows[0].start == "fresh"'
+
+json diagnose -s 300 --time-limit 0.001
+check "a limit that holds nothing stops after one trial, with its counts" holds '[.rows[].trials] == [1] and .findings[0].evidence.faults > 100'
+check "...and says what the result lacks" holds 'any(.warnings[]; .code == "incomplete" and (.message | test("an interval for the cost")))'
+check "...and says so early" exited 0 'leaves no room for'
+json diagnose -s 100 -t 1 --time-limit 0.001 --trials 2
+check "--trials asks for more" holds '(.rows | length) > 6 and all(.rows[1:][]; .trials == 2)'
+json sweep -s 100 -k 1..5 --time-limit 0.001 -r 1
+check "a sweep runs its first rounds" holds 'all(.rows[]; .trials == 6)'
+check "...and says once that they pass the limit" test "$(grep -c 'passes the time limit' err)" = 1
+json sweep -s 100 -k 1,2 --trials 2 --time-limit 1000 -r 1 --margin 1000
+check "...and only then" fails grep 'passes the time limit' err
 
 with_two_cpus
 counts -t 2 -s 1000 --huge no
@@ -77,7 +116,7 @@ try_snippets() {
     [ -n "$skipping" ] || cp out snippets.json
     local name
     check "$*: there are snippets to try" holds '[.remedies[] | select(.c)] | length >= 5'
-    for name in $(jq -r '.remedies[] | select(.c) | .name' snippets.json 2>/dev/null); do
+    for name in $(jq -r '.remedies[] | select(.c and .name != "fix") | .name' snippets.json 2>/dev/null); do
         jq --arg name "$name" '(.remedies[] | select(.name == $name)) as $r | .rows[$r.id - 1] + $r' snippets.json >remedy.json
         jq -r .c remedy.json >snippet.inc
         rm -f snippet

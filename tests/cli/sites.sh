@@ -36,7 +36,7 @@ gf report refaults.jsonl --format folded
 check "folded stacks run from the outside in" printed "in main;planted.c:[0-9]+ in refault;planted.c:[0-9]+ in filled_block [0-9]+$"
 check "...and their weights are the cost" jq -e ".summary.cost_seconds * 1e6 - $(awk '{ sum += $NF } END { print sum }' out) | fabs < 100" live.json
 gf report refaults.jsonl --format svg
-check "the plot has the site, and both kinds of fault" test "$(grep -cE '>(planted.c:.* in filled_block|refaults|first_touches)</text>' out)" = 3
+check "the plot has the site, and both kinds of fault" test "$(grep -cE '>(planted.c:.* in filled_block|refaults|first touches)</text>' out)" = 3
 refuses 2 'only for the result of a trace' run --format folded
 refuses 2 'no column' report refaults.jsonl --table sites --columns calls
 

@@ -75,7 +75,7 @@ check "...with every column, too" fits
 gf report a.jsonl --format tsv --columns 'K, trials'
 check "--columns picks and orders" test "$(tr '\t\n' ' /' <out)" = 'k trials/4 6/4 6/8 6/'
 gf report a.jsonl --format markdown
-check "Markdown carries the machine and the command" test "$(grep -cE '^(\| id |### Machine|gemmfault sweep)' out)" = 3
+check "Markdown carries the machine and the command" test "$(grep -cE '^(\| id |<details><summary>Machine|gemmfault sweep)' out)" = 3
 
 gf sweep "${tiny[@]}" -k 1,2,4 --env 'A=<b>&"x",|y' --env none --blas =cmd,libopenblas.so.0 --trials 1 --save odd.jsonl
 gf report odd.jsonl --format csv --columns env,blas

@@ -172,6 +172,54 @@ static void test_confounders(void)
     expect("noise", "inconclusive");
 }
 
+static void test_bound(const char *name, double slowdown, double price_ms, const char *expected)
+{
+    begin("", "'threads_used': 1, 'faults': 79, 'pages': 79");
+    add_noisy(ROLE_GIVEN, 40 * slowdown, 0.2, "");
+    add_noisy(ROLE_RESIDENT, 40, 0.2, "'start': 'resident', 'faults': 0");
+    add(ROLE_FAULT_PRICE, price_ms, "'k': 1");
+    expect(name, expected);
+}
+
+static void expect_first_advice(const char *name, enum action action)
+{
+    struct diagnosis diagnosis = diagnosis_of(plan);
+    tap_check(diagnosis.advice_count && diagnosis.advice[0].action == action, "%s", name);
+    diagnosis_free(&diagnosis);
+}
+
+static void confirm_as(enum role variant)
+{
+    record_set_text(plan->cases[plan->count - 1].extra, "remedy", role_name(variant));
+}
+
+static void test_advice(void)
+{
+    begin("'cpu_quota': 4", "");
+    add(ROLE_GIVEN, 30, "");
+    add_resident(25);
+    add(ROLE_REUSE, 24, "'alloc': 'reuse', 'faults': 0");
+    add(ROLE_CONFIRM, 4, "'threads_used': 4, 'threads': 4");
+    confirm_as(ROLE_FITTING_THREADS);
+    expect_first_advice("fewer threads lead where they surely gain more than reuse",
+                        ACTION_THREADS);
+
+    begin("", "'n': 15, 'm': 15, 'faults': 1, 'pages': 1");
+    add(ROLE_GIVEN, 5, "");
+    add_resident(1);
+    expect_first_advice("without trials of reuse, resident memory stands in", ACTION_REUSE);
+    add(ROLE_MALLOC, 1, "'alloc': 'malloc', 'faults': 0");
+    expect_first_advice("a tiny output that malloc recycles needs nothing", ACTION_NOTHING);
+
+    begin("", "");
+    add(ROLE_GIVEN, 8, "");
+    add(ROLE_CONFIRM, 4, "'huge': 'yes'");
+    confirm_as(ROLE_HUGE);
+    expect_first_advice("huge pages are advice for C", ACTION_HUGE_PAGES);
+    plan->settings.language = "numpy";
+    expect_first_advice("...but not for NumPy, which asks for them itself", ACTION_NOTHING);
+}
+
 static void add_callers(enum role role, double rate)
 {
     json_t *axes = experiment_defaults(&experiment_contend);
@@ -257,6 +305,10 @@ int main(void)
     test_lock("processes that are no faster", 1e5, 1e5, "not-faults");
     test_lock("calls far too long for the lock to explain", 1e3, 2e3, "not-faults");
     test_remedies();
+    test_advice();
+    test_bound("few faults at a low price are cheap, whatever the noise", 1, 0.2, "not-faults");
+    test_bound("...but not at a high one", 1, 2, "inconclusive");
+    test_bound("...nor if the times surely say otherwise", 3, 0.2, "first-touch:1");
     plan_free(plan);
     json_decref(common);
     return tap_done();

@@ -23,7 +23,7 @@ static bool detect(const struct evidence *evidence, struct finding *finding)
      * cause. */
     if (!(gain.low > 1 + evidence->margin && lock_gain.low > 1.5 && 10 * lock_ms > cost.middle))
         return false;
-    finding_set_cost(finding, cost, threads, processes);
+    finding_set_cost(finding, cost, threads, processes, "the time that callers save as processes");
     finding_count(finding, "callers", callers);
     finding_count(finding, "threads_calls_per_s", threads->calls_per_s);
     finding_count(finding, "processes_calls_per_s", processes->calls_per_s);

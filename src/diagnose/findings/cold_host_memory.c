@@ -23,7 +23,7 @@ static bool detect(const struct evidence *evidence, struct finding *finding)
                 "This is a virtual machine, and as many faults take longer when their memory was "
                 "not used just before (%s ms a call against %s): the host has to back it again.",
                 text_number(ms.first).text, text_number(ms.second).text);
-    finding_cost(finding, evidence, cold, warm);
+    finding_cost(finding, evidence, cold, warm, "the time that recently used memory saves");
     return true;
 }
 

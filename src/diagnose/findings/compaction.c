@@ -16,7 +16,8 @@ static bool detect(const struct evidence *evidence, struct finding *finding)
                 "Faults wait while the kernel compacts memory for huge pages: %s stalls a call, %s "
                 "with small pages (THP defrag is %s).",
                 text_number(stalls).text, text_number(elsewhere).text, evidence->host.thp_defrag);
-    finding_cost(finding, evidence, evidence->of[ROLE_GIVEN], small);
+    finding_cost(finding, evidence, evidence->of[ROLE_GIVEN], small,
+                 "the time that small pages save");
     return true;
 }
 

@@ -13,7 +13,9 @@ static bool detect(const struct evidence *evidence, struct finding *finding)
                         (finding_holds(&finding_page_race, evidence) ||
                          finding_holds(&finding_read_then_write, evidence));
     const struct reading *once = shared ? prefaulted : evidence->of[ROLE_GIVEN];
-    finding_cost(finding, evidence, once, resident);
+    finding_cost(finding, evidence, once, resident,
+                 shared ? "the time that is still lost after a prefault"
+                        : "the time that resident memory saves");
     finding_count(finding, "faults", once->faults);
     finding_count(finding, "pages", once->pages);
     finding_count(finding, "resident_faults", resident->faults);

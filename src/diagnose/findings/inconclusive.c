@@ -14,12 +14,14 @@ static bool detect(const struct evidence *evidence, struct finding *finding)
     finding_say(finding, "A call takes %s faults,",
                 text_number(evidence->of[ROLE_GIVEN]->faults).text);
     if (!resident->ran)
-        finding_say(
-            finding,
-            "but the control on resident memory did not run. Next: run with -F, to see why.");
+        finding_say(finding, "but the control on resident memory did not run. Next: %s.",
+                    evidence->plan->settings.strict_limit &&
+                            role_find(evidence->plan, ROLE_RESIDENT) == NO_CASE
+                        ? "a longer --time-limit"
+                        : "run with -F, to see why");
     else if (isnan(slowdown.low))
-        finding_say(finding,
-                    "but fewer than six trials cannot tell what they cost. Next: more --trials.");
+        finding_say(finding, "but fewer than six trials cannot tell what they cost. Next: %s.",
+                    evidence->plan->settings.screens ? "a longer --time-limit" : "more --trials");
     else
         finding_say(finding,
                     "but noise hides what they cost: it is %s to %s times as slow as on resident "

@@ -16,10 +16,14 @@ static bool detect(const struct evidence *evidence, struct finding *finding)
             finding_say(finding, "The allocator recycles a block of this size; a program that "
                                  "keeps its results would still fault, as with --alloc mmap.");
     } else {
-        const double most = 100 * (evidence_slowdown(evidence, ROLE_GIVEN, ROLE_RESIDENT).high - 1);
+        const double timed = evidence_slowdown(evidence, ROLE_GIVEN, ROLE_RESIDENT).high - 1;
+        const double bound = evidence_fault_bound(evidence);
+        const bool by_counts = bound <= evidence->margin;
+        const double most = 100 * (by_counts ? bound : timed);
         finding_count(finding, "slowdown_at_most_percent", most);
-        finding_say(finding, "A call takes %s faults, and they slow it by at most %.1f%%.",
-                    text_number(given->faults).text, most > 0 ? most : 0);
+        finding_say(finding, "A call takes %s faults, and %sthey slow it by at most %.1f%%.",
+                    text_number(given->faults).text,
+                    by_counts ? "at the price of a fault on this machine " : "", fmax(0, most));
     }
     finding_say(finding,
                 "Next: gemmfault trace on the real program, or a sweep over -t and --blas.");

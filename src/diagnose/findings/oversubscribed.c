@@ -17,7 +17,8 @@ static bool detect(const struct evidence *evidence, struct finding *finding)
                 fmin(cpus, quota) == 1 ? "" : "s");
     const struct reading *fitting = evidence->of[ROLE_FITTING_THREADS];
     finding_cost(finding, evidence, evidence->of[ROLE_GIVEN],
-                 fitting->ran ? fitting : evidence_one_thread(evidence));
+                 fitting->ran ? fitting : evidence_one_thread(evidence),
+                 "the time that fewer threads save");
     return true;
 }
 

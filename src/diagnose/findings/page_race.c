@@ -52,7 +52,8 @@ static bool detect(const struct evidence *evidence, struct finding *finding)
     add_control(evidence, finding);
     if (finding_holds(&finding_read_then_write, evidence))
         finding_say(finding, "Its cost cannot be told apart from that of read-then-write.");
-    else if (!finding_cost(finding, evidence, given, evidence_prefaulted(evidence)))
+    else if (!finding_cost(finding, evidence, given, evidence_prefaulted(evidence),
+                           "the time that a prefault saves"))
         finding_say(finding, "Avoiding the race is not shown to save time.");
     return true;
 }

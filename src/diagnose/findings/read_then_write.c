@@ -45,7 +45,8 @@ static bool detect(const struct evidence *evidence, struct finding *finding)
         finding_say(finding, "TLB shootdowns cannot be counted here.");
     else
         finding_say(finding, "%s TLB interrupts a call.", text_number(interrupts).text);
-    finding_cost(finding, evidence, given, evidence_prefaulted(evidence));
+    finding_cost(finding, evidence, given, evidence_prefaulted(evidence),
+                 "the time that a prefault saves");
     estimate_shootdowns(evidence, finding);
     return true;
 }

@@ -15,7 +15,8 @@ static bool detect(const struct evidence *evidence, struct finding *finding)
                 100 * share, evidence->of[ROLE_GIVEN]->nodes);
     if (!isnan(local->remote_share))
         finding_say(finding, "With --numa local it is %.0f%%.", 100 * local->remote_share);
-    finding_cost(finding, evidence, evidence->of[ROLE_GIVEN], local);
+    finding_cost(finding, evidence, evidence->of[ROLE_GIVEN], local,
+                 "the time that local memory saves");
     return true;
 }
 

@@ -137,7 +137,7 @@ void gemm_like_numpy(json_t *case_axes, const json_t *given)
     const struct shape shape = shape_of(case_axes);
     if (!record_get(given, "huge"))
         record_set_text(case_axes, "huge",
-                        shape_output_extent(&shape) >= 0x1p22 ? "yes" : "system");
+                        shape_output_extent(&shape) >= NUMPY_HUGE_BYTES ? "yes" : "system");
 }
 
 const char *gemm_huge_shortfall(const json_t *row, const json_t *machine)

@@ -4,6 +4,9 @@
 
 #include <jansson.h>
 
+/* From this size NumPy asks for huge pages for an array. */
+#define NUMPY_HUGE_BYTES 0x1p22
+
 /* Sets the axes to what NumPy does, except those that are keys of `given`. */
 void gemm_like_numpy(json_t *axes, const json_t *given);
 /* Why a row that asked for huge pages got too few, or NULL if it got them. Static text. */

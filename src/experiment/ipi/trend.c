@@ -123,9 +123,10 @@ void ipi_conclude(const struct settings *settings, json_t *result)
         free(where);
     }
     if (json_array_size(crossovers))
-        table_note(result, "`single` makes a system call for each CPU, where the scheme published "
-                           "in 2010 looped inside one, so the crossovers are not comparable. With "
-                           "no busy thread it makes no call, and times an empty loop.");
+        table_note(result,
+                   "The method single makes a system call for each CPU, where the scheme published "
+                   "in 2010 looped inside one, so the crossovers are not comparable. With "
+                   "no busy thread it makes no call, and times an empty loop.");
     if (settings->bystander)
         table_note(result, "A slowdown of 1 is none. A bystander takes the place and the CPU of a "
                            "busy thread, so a row needs one that has a CPU to itself.");

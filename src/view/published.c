@@ -1,0 +1,73 @@
+#include "view/published.h"
+
+#include "base/heap.h"
+#include "base/record.h"
+#include "engine/table.h"
+#include "experiment/experiments.h"
+#include "view/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Milliseconds a call, from OpenBLAS issue 3197. The options are those that differ from our
+ * defaults. */
+static const struct published {
+    const char *options;
+    double laptop_ms, server_ms;
+} figures[] = {
+    {"--threads max --huge yes", 7.29, 2.11},
+    {"--threads max --huge yes --prefault memset", 2.16, 2.34},
+    {"--threads max --huge no", 7.02, 5.68},
+    {"--threads max --huge no --prefault memset", 4.49, 3.4},
+    {"-k 1024 --threads max --huge yes", 28.5, 12.3},
+    {"-k 1024 --threads max --huge yes --prefault memset", 24.7, 12.2},
+    {"-k 1024 --threads max --huge no", 30.1, 15.3},
+    {"-k 1024 --threads max --huge no --prefault memset", 26.9, 13.1},
+    {"--threads 1 --huge yes", 4.55, 4.98},
+    {"--threads 1 --huge yes --prefault memset", 4.69, 5.16},
+    {"--threads 1 --huge no", 6.08, 6.03},
+    {"--threads 1 --huge no --prefault memset", 6.6, 6.19},
+    {"-k 1024 --threads 1 --huge yes", 91.1, 103.7},
+    {"-k 1024 --threads 1 --huge yes --prefault memset", 91, 104.5},
+    {"-k 1024 --threads 1 --huge no", 92.7, 107.3},
+    {"-k 1024 --threads 1 --huge no --prefault memset", 93.4, 107.6},
+};
+
+/* Any BLAS may be set beside them. NULL for a case that was not published. */
+static const struct published *figures_for(const json_t *row)
+{
+    json_t *usual = experiment_defaults(&experiment_gemm);
+    json_object_set(usual, "blas", record_get(row, "blas"));
+    json_t *arguments = experiment_arguments(&experiment_gemm, row, usual);
+    char *options = value_command(arguments);
+    const struct published *found = NULL;
+    for (size_t i = 0; i < LENGTH(figures); i++)
+        if (strcmp(options, figures[i].options) == 0)
+            found = &figures[i];
+    free(options);
+    json_decref(arguments);
+    json_decref(usual);
+    return found;
+}
+
+void view_sweep(const struct plan *plan, struct page *page)
+{
+    const json_t *rows = record_get(page->result, "rows");
+    json_t *lines = json_array();
+    for (size_t i = 0; plan->settings.preset && i < json_array_size(rows); i++) {
+        json_t *line = json_copy(json_array_get(rows, i));
+        const struct published *published = figures_for(line);
+        record_set_real(line, "i7_9750h_ms", published ? published->laptop_ms : (double)NAN);
+        record_set_real(line, "epyc_7402p_ms", published ? published->server_ms : (double)NAN);
+        json_array_append_new(lines, line);
+    }
+    if (rows_first_with(lines, "i7_9750h_ms") && !page->columns_chosen) {
+        view_table_with(plan, page, lines, "i7_9750h_ms epyc_7402p_ms");
+        page_text(page, "The columns i7_9750h_ms and epyc_7402p_ms were measured by the reporter "
+                        "of OpenBLAS issue 3197, with mitigations on. There, max was 12 threads on "
+                        "a Core i7-9750H, and 24 on an EPYC 7402P.");
+    } else {
+        view_table(plan, page);
+    }
+    json_decref(lines);
+}
