@@ -1,7 +1,8 @@
 ACLOCAL_AMFLAGS = -I m4
 ARFLAGS = cr
 
-AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir)/src -DMODULE_DIR='"$(pkglibdir)"'
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir)/src \
+	-DPROGRAM_DIR='"$(bindir)"' -DMODULE_DIR='"$(pkglibdir)"'
 BASE_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
 AM_CFLAGS = $(BASE_CFLAGS) $(SANITIZER_CFLAGS)
 

@@ -5,11 +5,15 @@ AC_DEFUN([GF_CUDA], [
     [], [with_cuda=check])
   AS_CASE([$with_cuda],
     [no], [gf_roots=],
-    [yes | check], [gf_roots="$CUDA_HOME /usr/local/cuda /opt/cuda /usr"],
+    [yes | check], [gf_roots="$CUDA_HOME $CONDA_PREFIX /usr/local/cuda /opt/cuda /usr"],
     [gf_roots=$with_cuda])
   AC_MSG_CHECKING([for the CUDA runtime and cuBLAS, 11.4 or later])
   gf_cuda=no gf_saved_cppflags=$CPPFLAGS gf_saved_libs=$LIBS
   for gf_root in $gf_roots; do
+    dnl conda keeps the toolkit in a folder for each target.
+    for gf_root in "$gf_root" "$gf_root"/targets/*; do
+      test -f "$gf_root/include/cublas_v2.h" && break
+    done
     test -f "$gf_root/include/cublas_v2.h" || continue
     AS_IF([test "$gf_root" = /usr],
       [CUDA_CPPFLAGS="-DCUDA_IN_USR" CUDA_LIBS=],

@@ -4,7 +4,7 @@
 
 : "${builddir:=$PWD}" "${top_srcdir:=$PWD}" "${CC:=cc}" "${SANITIZER:=}"
 PATH=$builddir:$PATH
-unset OMP_NUM_THREADS OPENBLAS_NUM_THREADS
+unset OMP_NUM_THREADS OPENBLAS_NUM_THREADS CONDA_PREFIX
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch" || exit 1

@@ -39,6 +39,26 @@ static bool is_openblas(void *library, json_t *sample)
     return true;
 }
 
+/* It has names of OpenBLAS's and of Netlib's too. Its kernel is the library that it passes calls
+ * to. */
+static bool is_flexiblas(void *library, json_t *sample)
+{
+    if (!library_routine(library, FLEXIBLAS_THREADS_GETTER))
+        return false;
+    const routine version = library_routine(library, "flexiblas_get_version");
+    const routine backend = library_routine(library, "flexiblas_current_backend");
+    int parts[3] = {0};
+    char name[128] = "";
+    if (version) {
+        ((void (*)(int *, int *, int *))version)(&parts[0], &parts[1], &parts[2]);
+        record_give_text(sample, "blas_version",
+                         text_format("%d.%d.%d", parts[0], parts[1], parts[2]));
+    }
+    if (backend && ((int (*)(char *, size_t))backend)(name, sizeof name) > 0)
+        record_set_text(sample, "blas_kernel", name);
+    return true;
+}
+
 static bool is_mkl(void *library, json_t *sample)
 {
     const routine version = library_routine(library, "MKL_Get_Version_String");
@@ -89,6 +109,8 @@ static int names_blis(struct dl_phdr_info *object, size_t size, void *path)
 
 static const char *library_name(void *library, const char *path, json_t *sample)
 {
+    if (is_flexiblas(library, sample))
+        return "FlexiBLAS";
     if (is_openblas(library, sample))
         return "OpenBLAS";
     if (is_mkl(library, sample))

@@ -138,7 +138,9 @@ bool blas_load(struct blas *blas, const char *name, char type, size_t threads, j
         return UNSUPPORTED(error, "%s has no %s under any known spelling", name, routine_name);
 
     /* As it loads, OpenBLAS caps the count at the CPUs; its setter does not. */
-    const routine set_threads = openblas_routine(blas->library, "set_num_threads");
+    routine set_threads = library_routine(blas->library, "flexiblas_set_num_threads");
+    if (!set_threads)
+        set_threads = openblas_routine(blas->library, "set_num_threads");
     if (threads && set_threads)
         ((void (*)(int))set_threads)((int)threads);
     const struct thread_getters getters = thread_getters_find(library_routine, blas->library);

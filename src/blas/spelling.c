@@ -40,6 +40,11 @@ static double dot_of_length(routine ddot, bool fortran, int64_t length)
 
 int ddot_integer_bits(routine ddot, bool fortran)
 {
+#if !defined __x86_64__ && !defined __aarch64__
+    /* Elsewhere, as on ppc64le and riscv64, a callee may rely on an int being sign-extended. */
+    if (!fortran)
+        return 0;
+#endif
     if (!ddot || dot_of_length(ddot, fortran, 1) != 9)
         return 0;
     /* This length is 1 in its low half and negative as a whole, for which ddot returns 0. */
@@ -68,8 +73,9 @@ struct thread_getters thread_getters_find(symbol_finder *find, void *library)
 {
     static const struct spelling blis = {"bli_thread_get_", "", false};
     static const char *const loops[BLIS_LOOPS] = {"jc_nt", "pc_nt", "ic_nt", "jr_nt", "ir_nt"};
-    struct thread_getters getters = {.total =
-                                         openblas_routine_by(find, library, "get_num_threads")};
+    struct thread_getters getters = {.total = find(library, FLEXIBLAS_THREADS_GETTER)};
+    if (!getters.total)
+        getters.total = openblas_routine_by(find, library, "get_num_threads");
     if (!getters.total)
         getters.total = find(library, "MKL_Get_Max_Threads");
     if (!getters.total)

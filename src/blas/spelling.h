@@ -48,6 +48,7 @@ int ddot_integer_bits(routine ddot, bool fortran);
 
 enum { BLIS_LOOPS = 5 };
 #define BLIS_THREADS_VARIABLE "BLIS_NUM_THREADS"
+#define FLEXIBLAS_THREADS_GETTER "flexiblas_get_num_threads"
 
 /* How a library tells its thread count. Each may be NULL. */
 struct thread_getters {

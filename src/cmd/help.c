@@ -41,8 +41,8 @@ static void help_option(const struct option_spec *option)
         text_add(&help, ": ", "%s", accepts);
         free(accepts);
     }
-    if (option->fallback)
-        text_add(&help, " ", "[%s]", option->fallback);
+    if (option_fallback(option))
+        text_add(&help, " ", "[%s]", option_fallback(option));
     printf("  %-*s", INDENT - 2, form);
     text_wrap(stdout, help, INDENT, INDENT);
     free(help);

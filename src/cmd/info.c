@@ -9,6 +9,7 @@
 #include "experiment/axes.h"
 #include "experiment/experiments.h"
 #include "experiment/gemm/gemm.h"
+#include "experiment/installed.h"
 #include "experiment/probe.h"
 #include "sys/files.h"
 #include "view/machine.h"
@@ -95,6 +96,27 @@ static json_t *feature_row(const struct plan *plan, size_t index, json_t *result
     return row;
 }
 
+/* Takes over `found`. */
+static void present_library(struct page *page, const char *name, json_t *found)
+{
+    char *text = NULL;
+    for (size_t i = 0; i < json_array_size(found); i++)
+        text_add(&text, i == 1 ? "; also found: " : ", ", "%s", array_text(found, i));
+    char *label = text_format("default %s", name);
+    page_fact(page, label, "%s", text ? text : "none was found");
+    json_object_set_new(record_get(page->result, "libraries"), name, found);
+    free(label);
+    free(text);
+}
+
+static void present_libraries(struct page *page)
+{
+    record_give(page->result, "libraries", json_object());
+    present_library(page, "blas", installed_blas());
+    for (size_t i = 0; installed_malloc_name(i); i++)
+        present_library(page, installed_malloc_name(i), installed_malloc(installed_malloc_name(i)));
+}
+
 static void present(const struct plan *plan, struct page *page)
 {
     json_t *rows = record_get(page->result, "rows");
@@ -103,6 +125,9 @@ static void present(const struct plan *plan, struct page *page)
     view_machine(page, plan_machine(plan));
     if (record_has(page->result, "blas"))
         view_blas(page, record_get(page->result, "blas"));
+    if (!sys_root())
+        present_libraries(page);
+    page->concluding = true;
     char *available = NULL;
     for (size_t i = 0; i < json_array_size(rows); i++)
         if (row_is_ok(json_array_get(rows, i)))
@@ -112,6 +137,7 @@ static void present(const struct plan *plan, struct page *page)
               : sys_root() ? "unknown, since nothing can be tried in a saved tree"
                            : "nothing");
     free(available);
+    page->concluding = false;
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         if (!row_is_ok(row))

@@ -13,23 +13,45 @@ static const json_t *states_of(const struct plan *plan)
     return record_get(plan_machine(plan), "mitigations");
 }
 
+/* As arch/x86/kernel/cpu/bugs.c words it: whether the kernel is at work, not whether that suffices.
+ */
+static bool is_acting(const char *state)
+{
+    if (strstr(state, "TSX disabled"))
+        return false;
+    return text_starts(state, "Mitigation") || text_starts(state, "KVM: Mitigation") ||
+           text_starts(state, "Vulnerable: eIBRS") || text_starts(state, "Vulnerable: LFENCE") ||
+           strstr(state, "attempted") || strstr(state, "Safe RET");
+}
+
+static bool has_acting(const struct plan *plan, const struct mitigation *mitigation)
+{
+    json_t *names = value_of_spaced(mitigation->vulnerabilities);
+    bool acting = false;
+    for (size_t i = 0; i < json_array_size(names); i++)
+        acting |= is_acting(value_string(json_object_get(states_of(plan), array_text(names, i))));
+    json_decref(names);
+    return acting;
+}
+
+/* Its file may go on naming a cure that another keeps on, as that of retbleed does with eIBRS. */
+static bool was_asked_off(const struct plan *plan, const struct mitigation *mitigation)
+{
+    json_t *parameters = value_of_spaced(mitigation->parameters);
+    bool all = true;
+    for (size_t i = 0; i < json_array_size(parameters); i++)
+        all &= text_among(array_text(parameters, i),
+                          record_text(plan_machine(plan), "mitigation_parameters"));
+    json_decref(parameters);
+    return all;
+}
+
 mitigation_set switched_on(const struct plan *plan)
 {
     mitigation_set on = 0;
-    for (size_t i = 0; mitigations[i].name; i++) {
-        json_t *names = value_of_spaced(mitigations[i].vulnerabilities);
-        for (size_t v = 0; v < json_array_size(names); v++) {
-            const char *state =
-                value_string(json_object_get(states_of(plan), array_text(names, v)));
-            /* Without microcode the kernel says "Vulnerable", yet pays for its attempt. */
-            const bool acting = text_starts(state, "Mitigation") ||
-                                text_starts(state, "KVM: Mitigation") ||
-                                strstr(state, "attempted") || strstr(state, "Safe RET");
-            if (acting)
-                on |= (mitigation_set)1 << i;
-        }
-        json_decref(names);
-    }
+    for (size_t i = 0; mitigations[i].name; i++)
+        if (has_acting(plan, &mitigations[i]) && !was_asked_off(plan, &mitigations[i]))
+            on |= (mitigation_set)1 << i;
     return on;
 }
 

@@ -87,11 +87,16 @@ static const char *pool_peak(struct cuda_request *request)
     cudaMemPool_t pool;
     uint64_t bytes = 0;
     const char *failure = runtime(cudaDeviceGetDefaultMemPool(&pool, 0));
-    failure = failure
-                  ? failure
-                  : runtime(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemHigh, &bytes));
+    failure = failure ? failure
+                      : runtime(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &bytes));
     request->bytes = bytes;
     return failure;
+}
+
+static const char *reset(struct cuda_request *request)
+{
+    (void)request;
+    return runtime(cudaDeviceReset());
 }
 
 #define WRAP(name, expression)                                                                     \
@@ -130,7 +135,7 @@ WRAP_MAKER(event_create, cudaEvent_t, event,
            runtime(cudaEventCreateWithFlags(&made, cudaEventDisableTiming)))
 WRAP_MAKER(blas_create, cublasHandle_t, blas, library(cublasCreate(&made)))
 
-const struct cuda_entry gemmfault_cuda_driver_1[CUDA_CALLS] = {
+const struct cuda_entry gemmfault_cuda_driver_2[CUDA_CALLS] = {
     [CUDA_MALLOC] = {"cudaMalloc", device_malloc},
     [CUDA_FREE] = {"cudaFree", device_free},
     [CUDA_MALLOC_ASYNC] = {"cudaMallocAsync", pool_malloc},
@@ -153,4 +158,5 @@ const struct cuda_entry gemmfault_cuda_driver_1[CUDA_CALLS] = {
     [CUDA_BLAS_DESTROY] = {"cublasDestroy", blas_destroy},
     [CUDA_POOL_KEEP] = {"cudaMemPoolSetAttribute", pool_keep},
     [CUDA_POOL_PEAK] = {"cudaMemPoolGetAttribute", pool_peak},
+    [CUDA_RESET] = {"cudaDeviceReset", reset},
 };

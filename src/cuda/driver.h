@@ -8,7 +8,7 @@
 #include "blas/shape.h"
 
 #define CUDA_MODULE "gemmfault-cuda.so"
-#define CUDA_DRIVER_SYMBOL "gemmfault_cuda_driver_1"
+#define CUDA_DRIVER_SYMBOL "gemmfault_cuda_driver_2"
 
 enum cuda_call {
     CUDA_MALLOC,
@@ -34,6 +34,7 @@ enum cuda_call {
     CUDA_BLAS_DESTROY,
     CUDA_POOL_KEEP,
     CUDA_POOL_PEAK,
+    CUDA_RESET,
     CUDA_CALLS,
 };
 

@@ -1,6 +1,7 @@
 #include "diagnose/stage.h"
 
 #include "experiment/experiments.h"
+#include "settings/settings.h"
 
 struct settings stage_like_pilot(const struct plan *plan)
 {

@@ -135,10 +135,16 @@ json_t *option_value(const struct option_spec *option, const char *text, struct 
     return value;
 }
 
+const char *option_fallback(const struct option_spec *option)
+{
+    return option->found_default ? option->found_default() : option->fallback;
+}
+
 json_t *option_default(const struct option_spec *option)
 {
     struct error unused;
-    return option->fallback ? option_value(option, option->fallback, &unused) : json_null();
+    return option_fallback(option) ? option_value(option, option_fallback(option), &unused)
+                                   : json_null();
 }
 
 static bool append(const struct option_spec *option, json_t *values, json_t *value,

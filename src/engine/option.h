@@ -24,7 +24,8 @@ struct option_spec {
     const char *name;
     char letter;
     enum option_kind kind;
-    const char *fallback; /* The default, as a user would type it. */
+    const char *fallback;               /* The default, as a user would type it. */
+    const char *(*found_default)(void); /* In its place, where that depends on the system. */
     double least, most;
     const char *words;              /* Space-separated; accepted beside numbers or text too. */
     const char *(*word_at)(size_t); /* Words that come from a registry, up to a NULL. */
@@ -56,6 +57,8 @@ json_t *option_words(const struct option_spec *option);
 /* All that it takes, in prose. The caller frees it. */
 char *option_accepts(const struct option_spec *option);
 
+/* The default as a user would type it, or NULL. */
+const char *option_fallback(const struct option_spec *option);
 /* A new value, or NULL with a message that names the option and what it accepts. */
 json_t *option_value(const struct option_spec *option, const char *text, struct error *error);
 /* A new value; null if there is no default. */

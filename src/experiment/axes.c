@@ -3,6 +3,7 @@
 #include "alloc/lock.h"
 #include "base/text.h"
 #include "child/environment.h"
+#include "experiment/installed.h"
 #include "preload/variables.h"
 #include "sys/cpus.h"
 
@@ -101,25 +102,15 @@ const struct option_spec axis_cpus = {.name = "cpus",
 
 const struct option_spec axis_blas = {.name = "blas",
                                       .kind = OPTION_TEXT,
-                                      .fallback = "libopenblas.so.0",
+                                      .found_default = installed_default_blas,
                                       .form = "a library's path or soname",
                                       .help = "the BLAS to load"};
 
-const struct malloc_library malloc_libraries[] = {
-    {"jemalloc", "libjemalloc.so.2"},
-    {"mimalloc", "libmimalloc.so.2"},
-    {"tcmalloc", "libtcmalloc_minimal.so.4"},
-    {"recycle", RECYCLE_LIBRARY},
-    {"fix", RECYCLE_LIBRARY},
-    {NULL, NULL},
-};
-
 const char *preload_file(const char *value)
 {
-    for (const struct malloc_library *library = malloc_libraries; library->name; library++)
-        if (strcmp(value, library->name) == 0)
-            return library->soname;
-    return value;
+    if (text_among(value, "recycle fix"))
+        return RECYCLE_LIBRARY;
+    return installed_malloc_file(value) ? installed_malloc_file(value) : value;
 }
 
 bool preload_into(json_t *variables, const char *value, struct error *error)
@@ -135,11 +126,6 @@ bool preload_into(json_t *variables, const char *value, struct error *error)
     return true;
 }
 
-static const char *malloc_library_name(size_t index)
-{
-    return malloc_libraries[index].name;
-}
-
 /* The loader splits LD_PRELOAD at both. */
 static bool is_one_library(char *text)
 {
@@ -148,8 +134,8 @@ static bool is_one_library(char *text)
 
 const struct option_spec axis_preload = {.name = "preload",
                                          .kind = OPTION_TEXT,
-                                         .words = "none",
-                                         .word_at = malloc_library_name,
+                                         .words = "none recycle fix",
+                                         .word_at = installed_malloc_name,
                                          .fallback = "none",
                                          .tidy = is_one_library,
                                          .form =

@@ -24,13 +24,6 @@ extern const struct option_spec axis_n, axis_m, axis_k, axis_size, axis_type, ax
         "blas_path", METRIC_IDENTITY                                                               \
     }
 
-struct malloc_library {
-    const char *name;
-    const char *soname;
-};
-
-/* Those that --preload knows by a short name. Ends with a NULL name. */
-extern const struct malloc_library malloc_libraries[];
 /* What the loader is to be given for a value of --preload. */
 const char *preload_file(const char *value);
 /* Adds a value of --preload to the variables of a child. */

@@ -77,6 +77,16 @@ for culprit in "${everything[@]}"; do
 done
 follow_bisection meltdown mds
 check "two culprits are called several" holds '.bisect.outcome == "several" and .bisect.mitigation == null'
+# restate FILE JQ: changes the machine of a saved run.
+restate() { jq -c "if .machine then .machine |= ($2) else . end" "$1"; }
+tsx='.mitigations.tsx_async_abort = "Mitigation: TSX disabled"'
+json compare --bisect <(restate off "$tsx") <(restate on "$tsx")
+check "TSX that is disabled in every boot hides no candidate" holds '.bisect.candidates | index("buffer_clearing")'
+json compare --bisect off <(restate on '.mitigations.spectre_v2 = "Vulnerable: eIBRS with unprivileged eBPF"')
+check "a mitigation that runs and does not suffice is on" holds '.bisect.candidates | index("spectre_v2")'
+eibrs='.mitigations.retbleed = "Mitigation: Enhanced IBRS"'
+json compare --bisect off <(restate on "$eibrs") <(restate on2 "$eibrs"' | .mitigation_parameters = "retbleed=off"')
+check "a boot counts by its parameters where they leave the file as it was" holds '(.sides | length) == 3 and (.bisect.candidates | length > 1 and index("retbleed") == null)'
 forge equal 13 "${everything[@]}"
 json compare --bisect equal on
 check "no difference is called unclear" holds '.bisect.outcome == "unclear"'

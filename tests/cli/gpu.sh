@@ -20,8 +20,8 @@ json "${simulated[@]}" --alloc cudamalloc,async,bins-global,bins,reuse --host no
 check "every allocator and destination verifies" holds '(.rows | length) == 25 and all(.rows[]; .verified and .calls_per_s > 0 and .gemm_us > 0)'
 check "cudamalloc allocates for every free" holds 'all(.rows[] | select(.alloc == "cudamalloc"); .real_allocs == .frees)'
 check "the bins and reuse for few" when_quiet holds 'all(.rows[] | select(.alloc | test("bins")); .real_allocs * 3 < .frees and .lock_wait_share != null) and all(.rows[] | select(.alloc == "reuse"); .real_allocs == 5)'
-json "${simulated[@]}" --layout row,col --trans NT,TN,CC
-check "layouts and transpositions reach cuBLAS rightly" holds 'all(.rows[]; .verified)'
+json "${simulated[@]}" -T s,d,c,z --layout row,col --trans NT,TN,CC
+check "types, layouts and transpositions reach cuBLAS rightly" holds 'all(.rows[]; .verified)'
 json "${simulated[@]}" --events own,shared --hold 3 --host bins
 check "a shared event serves all six blocks of a call" holds '[.rows[] | .events_recorded / .frees * 3] == [6, 1]'
 json "${simulated[@]}" --api-stats
@@ -30,6 +30,8 @@ gf "${simulated[@]:0:13}" --api-stats --env "LD_PRELOAD=./cuda.so"
 check "...as a table" printed '^cublasGemm +0\.'
 FAKE_CUDA=wrong gf "${simulated[@]}"
 check "a wrong result fails its row" printed 'wrong result'
+FAKE_CUDA=early gf "${simulated[@]}" --host pinned
+check "checked calls free early, also with a copy to the host" printed 'wrong result'
 FAKE_CUDA=full gf "${simulated[@]}" -n 400 --columns status
 check "a full device fails clearly" printed 'cache emptied'
 finish

@@ -1,8 +1,9 @@
 /*
  * Stands in for the CUDA runtime and cuBLAS under the real module. Work is queued, and runs only
  * when something waits for it, so that a block that is reused too early gives a wrong result.
- * It shows that the logic is right, and nothing about a real device. Only dgemm is here.
+ * It shows that the logic is right, and nothing about a real device.
  */
+#include <complex.h>
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <pthread.h>
@@ -16,6 +17,8 @@ struct work {
     size_t bytes;
     int rows, columns, k, left_step, right_step, step;
     cublasOperation_t first, second;
+    char type;
+    int spoilt;
     struct work *next;
 };
 
@@ -41,19 +44,39 @@ static int mode_is(const char *mode)
     return chosen && strcmp(chosen, mode) == 0;
 }
 
+static double complex element(char type, const void *matrix, cublasOperation_t operation, int row,
+                              int column, int step)
+{
+    const int at = operation == CUBLAS_OP_N ? row + column * step : column + row * step;
+    const double complex value = type == 's'   ? ((const float *)matrix)[at]
+                                 : type == 'd' ? ((const double *)matrix)[at]
+                                 : type == 'c' ? ((const float complex *)matrix)[at]
+                                               : ((const double complex *)matrix)[at];
+    return operation == CUBLAS_OP_C ? __builtin_conj(value) : value;
+}
+
+static void store(const struct work *work, int at, double complex value)
+{
+    if (work->type == 's')
+        ((float *)work->to)[at] = (float)creal(value);
+    else if (work->type == 'd')
+        ((double *)work->to)[at] = creal(value);
+    else if (work->type == 'c')
+        ((float complex *)work->to)[at] = (float complex)value;
+    else
+        ((double complex *)work->to)[at] = value;
+}
+
 static void multiply(const struct work *work)
 {
-    const double *left = work->from;
-    const double *right = work->right;
+    const int error = work->spoilt || mode_is("wrong");
     for (int j = 0; j < work->columns; j++) {
         for (int i = 0; i < work->rows; i++) {
-            double sum = mode_is("wrong");
+            double complex sum = error;
             for (int l = 0; l < work->k; l++)
-                sum += left[work->first == CUBLAS_OP_N ? i + l * work->left_step
-                                                       : l + i * work->left_step] *
-                       right[work->second == CUBLAS_OP_N ? l + j * work->right_step
-                                                         : j + l * work->right_step];
-            ((double *)work->to)[i + j * work->step] = sum;
+                sum += element(work->type, work->from, work->first, i, l, work->left_step) *
+                       element(work->type, work->right, work->second, l, j, work->right_step);
+            store(work, i + j * work->step, sum);
         }
     }
 }
@@ -100,6 +123,9 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 {
     pthread_mutex_lock(&lock);
     *event = (struct CUevent_st){stream, stream->queued};
+    /* As if a block that is freed while in use were handed out at once. */
+    for (struct work *work = stream->head; work && mode_is("early"); work = work->next)
+        work->spoilt = 1;
     pthread_mutex_unlock(&lock);
     return cudaSuccess;
 }
@@ -118,17 +144,24 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
     return device || mode_is("absent") ? cudaErrorNoDevice : cudaSuccess;
 }
 
-cublasStatus_t cublasDgemm(cublasHandle_t handle, cublasOperation_t transa,
-                           cublasOperation_t transb, int m, int n, int k, const double *alpha,
-                           const double *A, int lda, const double *B, int ldb, const double *beta,
-                           double *C, int ldc)
-{
-    if (*alpha != 1 || *beta != 0)
-        return CUBLAS_STATUS_NOT_SUPPORTED;
-    queue(handle->stream,
-          (struct work){GEMM, C, A, B, 0, m, n, k, lda, ldb, ldc, transa, transb, NULL});
-    return CUBLAS_STATUS_SUCCESS;
-}
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define GEMM_OF(name, letter, type, real)                                                          \
+    cublasStatus_t name(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb, \
+                        int m, int n, int k, const type *alpha, const type *A, int lda,            \
+                        const type *B, int ldb, const type *beta, type *C, int ldc)                \
+    {                                                                                              \
+        if (*(const real *)alpha != 1 || *(const real *)beta != 0)                                 \
+            return CUBLAS_STATUS_NOT_SUPPORTED;                                                    \
+        queue(handle->stream, (struct work){GEMM, C, A, B, 0, m, n, k, lda, ldb, ldc, transa,      \
+                                            transb, letter, 0, NULL});                             \
+        return CUBLAS_STATUS_SUCCESS;                                                              \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+GEMM_OF(cublasSgemm, 's', float, float)
+GEMM_OF(cublasDgemm, 'd', double, double)
+GEMM_OF(cublasCgemm, 'c', cuComplex, float)
+GEMM_OF(cublasZgemm, 'z', cuDoubleComplex, double)
 
 /* NOLINTBEGIN(misc-unused-parameters) */
 #define SUCCEEDS(declaration, action)                                                              \
@@ -139,6 +172,7 @@ cublasStatus_t cublasDgemm(cublasHandle_t handle, cublasOperation_t transa,
     }
 
 /* clang-format off */
+SUCCEEDS(cudaError_t cudaDeviceReset(void), )
 SUCCEEDS(cudaError_t cudaFree(void *devPtr), free(devPtr))
 SUCCEEDS(cudaError_t cudaMallocHost(void **ptr, size_t size), *ptr = malloc(size))
 SUCCEEDS(cudaError_t cudaFreeHost(void *ptr), free(ptr))

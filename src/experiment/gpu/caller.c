@@ -21,7 +21,7 @@ struct gpu_caller {
     struct problem problems[GPU_MIX_MOST];
     struct gpu_buffer *buffers[2];
     char *checked_copies; /* Pinned; receives the outputs of checked calls. */
-    size_t stream;
+    size_t stream, checked_calls;
     bool counted;
     int64_t mark_ns;
 };
@@ -138,14 +138,18 @@ static bool check_host(struct gpu_caller *self, const struct problem *problem)
     return well;
 }
 
-/* A checked call frees before its work has finished, as any other does, so early reuse shows. */
+/*
+ * A checked call frees before its work has finished, as any other does, so early reuse shows. To
+ * check the host's copy it must wait first, so only every other one does that.
+ */
 static bool one_call(struct gpu_caller *self, const struct problem *problem, bool checked)
 {
     const size_t bytes = output_bytes(&problem->shape);
+    const bool checks_host = checked && self->checked_calls++ % 2 == 0;
     self->mark_ns = clock_ns();
     bool well = take_buffers(self, ON_DEVICE, bytes) && take_buffers(self, ON_HOST, bytes) &&
                 lap(self, GPU_ALLOC) && multiply(self, problem) &&
-                copy_back(self, bytes, checked) && (!checked || check_host(self, problem)) &&
+                copy_back(self, bytes, checked) && (!checks_host || check_host(self, problem)) &&
                 give_buffers(self, false) && wait_for_stream(self) && give_buffers(self, true);
     for (size_t i = 0; well && checked && i < self->scene->hold; i++)
         well = output_check(&problem->shape, &problem->inputs, self->checked_copies + i * bytes, 0,

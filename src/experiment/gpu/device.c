@@ -49,6 +49,9 @@ void device_close(struct device *device)
         device_call(device, CUDA_STREAM_DESTROY,
                     &(struct cuda_request){.stream = device->streams[--device->stream_count]},
                     &unused);
+    /* A leak checker looks only when the context ends. */
+    if (device->streams)
+        device_call(device, CUDA_RESET, &(struct cuda_request){0}, &unused);
     free(device->streams);
 }
 

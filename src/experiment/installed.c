@@ -1,0 +1,92 @@
+#include "experiment/installed.h"
+
+#include "base/heap.h"
+#include "base/record.h"
+#include "sys/libraries.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+/* On Red Hat's family the usual name is the serial build, and the threaded ones have a letter more.
+ */
+#define OPENBLAS_NAMES "libopenblasp.so.0 libopenblaso.so.0 " BLAS_USUAL
+#define OTHER_NAMES "libflexiblas.so.3 libmkl_rt.so.3 libmkl_rt.so.2 libblis.so.4"
+/* In conda, this is a link to whichever library NumPy uses there. */
+#define GENERIC_NAME "libblas.so.3"
+
+json_t *installed_blas(void)
+{
+    json_t *found = json_array();
+    libraries_in_conda(GENERIC_NAME " " OPENBLAS_NAMES " " OTHER_NAMES, found);
+    /* One that a module put on the path goes before the system's, whatever either is called. */
+    json_t *paths = json_array();
+    libraries_in_own_folders(OPENBLAS_NAMES, paths);
+    for (size_t i = 0; i < json_array_size(paths); i++)
+        libraries_by_loader(strrchr(array_text(paths, i), '/') + 1, found);
+    json_decref(paths);
+    libraries_by_loader(OPENBLAS_NAMES " " OTHER_NAMES " " GENERIC_NAME, found);
+    return found;
+}
+
+/* Takes over `found`. */
+static const char *keep_first(char kept[static PATH_MAX], json_t *found, const char *usual)
+{
+    snprintf(kept, PATH_MAX, "%s", json_array_size(found) ? array_text(found, 0) : usual);
+    json_decref(found);
+    return kept;
+}
+
+const char *installed_default_blas(void)
+{
+    static char kept[PATH_MAX];
+    return *kept ? kept : keep_first(kept, installed_blas(), BLAS_USUAL);
+}
+
+static const struct malloc_library {
+    const char *name, *usual, *files;
+} mallocs[] = {
+    {"jemalloc", "libjemalloc.so.2", "libjemalloc.so.2 libjemalloc.so.1"},
+    {"mimalloc", "libmimalloc.so.2", "libmimalloc.so.3 libmimalloc.so.2 libmimalloc.so.1"},
+    {"tcmalloc", "libtcmalloc_minimal.so.4", "libtcmalloc_minimal.so.4 libtcmalloc.so.4"},
+};
+
+const char *installed_malloc_name(size_t index)
+{
+    return index < LENGTH(mallocs) ? mallocs[index].name : NULL;
+}
+
+static const struct malloc_library *malloc_named(const char *name)
+{
+    for (size_t i = 0; i < LENGTH(mallocs); i++)
+        if (strcmp(name, mallocs[i].name) == 0)
+            return &mallocs[i];
+    return NULL;
+}
+
+json_t *installed_malloc(const char *name)
+{
+    const struct malloc_library *library = malloc_named(name);
+    if (!library)
+        return NULL;
+    /* By path, since a user's program does not search where this one does. */
+    json_t *found = json_array();
+    libraries_in_conda(library->files, found);
+    libraries_in_own_folders(library->files, found);
+    /* The loader splits LD_PRELOAD at both. */
+    for (size_t i = json_array_size(found); i-- > 0;)
+        if (strpbrk(array_text(found, i), " :"))
+            json_array_remove(found, i);
+    libraries_by_loader(library->files, found);
+    return found;
+}
+
+const char *installed_malloc_file(const char *name)
+{
+    static char kept[LENGTH(mallocs)][PATH_MAX];
+    const struct malloc_library *library = malloc_named(name);
+    if (!library)
+        return NULL;
+    char *own = kept[library - mallocs];
+    return *own ? own : keep_first(own, installed_malloc(name), library->usual);
+}
