@@ -45,7 +45,8 @@ bool budget_strains_heap(void)
 /* The rest of the headroom is for growth between looks, holes in the heap, and our own tables. */
 static size_t margin(void)
 {
-    return less(headroom() / 8 * (budget_strains_heap() ? 3 : 6), 2 * MIB);
+    return smaller(less(headroom() / 8 * (budget_strains_heap() ? 3 : 6), 2 * MIB),
+                   less(headroom(), 6 * MIB));
 }
 
 static size_t idle_allowed(size_t growth)

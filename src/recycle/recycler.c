@@ -10,6 +10,7 @@
 #include "recycle/release.h"
 #include "recycle/shelf.h"
 #include "recycle/usage.h"
+#include "sys/faults.h"
 #include "sys/region.h"
 
 #include <errno.h>
@@ -129,12 +130,12 @@ static void *reuse(const struct request *request, bool growing)
     return block.start;
 }
 
-static void follow_new(char *start, const struct request *request, size_t extra)
+/* `faulted` says whether the allocator took faults itself, as calloc does when it clears. */
+static void follow_new(char *start, const struct request *request, size_t extra, bool faulted)
 {
     struct block block = {.start = start, .request = *request, .capacity = next.usable_size(start)};
     const double share = resident_share(start, request->size);
-    /* calloc may have taken the faults itself. */
-    block.worth_keeping = share < 0.75 || request->zeroed;
+    block.worth_keeping = share < 0.75 || faulted;
     block.resident = block.firm = share < 0.75 ? 0 : block.capacity;
     allocator_note_block(share >= 0.75);
     if (!block.worth_keeping)
@@ -162,9 +163,10 @@ void *recycler_allocate(size_t size, size_t alignment, bool zeroed)
         const size_t extra = looks ? fit_room_to_grow(&request) : 0;
         fit_clear_heap_for(&request);
         budget_make_room(size, GROWTH_BLOCK);
+        const uint64_t faults = looks && zeroed ? faults_so_far(RUSAGE_THREAD) : 0;
         start = obtain(&request, size + extra);
         if (start && looks)
-            follow_new(start, &request, extra);
+            follow_new(start, &request, extra, zeroed && faults_so_far(RUSAGE_THREAD) > faults);
         if (!start)
             recycler_release_all();
     }

@@ -8,9 +8,9 @@
 /* `whose` is RUSAGE_SELF or RUSAGE_THREAD. */
 static inline uint64_t faults_so_far(int whose)
 {
-    struct rusage usage = {0};
-    getrusage(whose, &usage);
-    return (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+    struct rusage used = {0};
+    getrusage(whose, &used);
+    return (uint64_t)(used.ru_minflt + used.ru_majflt);
 }
 
 #endif
