@@ -51,6 +51,7 @@ static const struct option_spec *const survey_axes[] = {SEEN("rank"), SEEN("host
 static const struct metric survey_metrics[] = {
     {"small_seconds_per_gib", METRIC_NUMBER},
     {"huge_seconds_per_gib", METRIC_NUMBER},
+    {"read_first_seconds_per_gib", METRIC_NUMBER},
     {"yield_seconds", METRIC_NUMBER},
     {"startup_faults", METRIC_NUMBER},
     {"process_concurrency", METRIC_NUMBER},

@@ -256,9 +256,10 @@ static void fit_into_run(struct bill *bill)
         charge->refault_seconds *= scale;
         charge->saving_seconds *= scale;
     }
-    double *parts[] = {&bill->refault_seconds,   &bill->first_touch_seconds, &bill->call_seconds,
-                       &bill->startup_seconds,   &bill->unexplained_seconds, &bill->seconds,
-                       &bill->explained_seconds, &bill->saving_seconds};
+    double *parts[] = {
+        &bill->refault_seconds,   &bill->first_touch_seconds, &bill->call_seconds,
+        &bill->startup_seconds,   &bill->unexplained_seconds, &bill->seconds,
+        &bill->explained_seconds, &bill->saving_seconds,      &bill->prefault_saving_seconds};
     for (size_t i = 0; i < LENGTH(parts); i++)
         *parts[i] *= scale;
 }
@@ -281,14 +282,19 @@ static void price_run(const struct plan *plan, size_t run, struct call_faults ca
     hold_to_counts(books, bill, amount(plan, run, "peak_rss_mib") * 0x1p20);
     const double huge_repeats =
         calls.repeated_huge * share_out(&books->faults_left, calls.repeated_huge);
-    const double repeats =
-        calls.repeated_small * share_out(&books->faults_left, calls.repeated_small);
+    const double counted = share_out(&books->faults_left, calls.repeated_small);
+    const double repeats = calls.repeated_small * counted;
     allow_for_reads(books, bill);
     const double allowance = amount(plan, run + 1, "startup_faults");
     const double startup = allowance * share_out(&books->faults_left, allowance);
     /* Threads that race for a page lose their time together, so a repeat is half as dear. */
-    const double in_calls =
-        (repeats * fault + huge_repeats * tariff->huge_page * tariff->huge) / fmin(2, tariff->cpus);
+    const double repeat = fault / fmin(2, tariff->cpus);
+    const double shootdown = fmax(
+        0, amount(plan, run + 1, "read_first_seconds_per_gib") / 0x1p30 * tariff->page - repeat);
+    const double in_reads =
+        counted * (calls.read_first * repeat + calls.read_by_threads * shootdown);
+    const double in_calls = in_reads + (repeats - counted * calls.read_first) * repeat +
+                            huge_repeats * tariff->huge_page * tariff->huge / fmin(2, tariff->cpus);
     const struct correction correction =
         correct_by_system_time(books, bill, in_calls + (startup + books->faults_left) * fault);
     double cold_seconds = 0;
@@ -297,6 +303,9 @@ static void price_run(const struct plan *plan, size_t run, struct call_faults ca
         cold_seconds += bill->charges[i].is_startup ? 0 : cold;
     }
     bill->call_seconds = in_calls * correction.scale / tariff->processes;
+    /* On several nodes it makes no prefault unless it is told to. */
+    if (!(record_real(plan_machine(plan), "numa_nodes") > 1))
+        bill->prefault_saving_seconds = in_reads * correction.scale / tariff->processes;
     bill->startup_seconds = startup * fault * correction.scale / tariff->processes;
     bill->unexplained_seconds = books->faults_left * fault * correction.scale / tariff->processes;
     add_up(bill);

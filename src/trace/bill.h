@@ -26,6 +26,7 @@ struct bill {
 
     /* The part of the first touches that is a surcharge for cold memory, and is only assumed. */
     double cold_share;
+    double prefault_saving_seconds; /* What fix saves inside calls, beside saving_seconds. */
     /* These five make up `seconds`. */
     double refault_seconds, first_touch_seconds, call_seconds, startup_seconds, unexplained_seconds;
     double seconds;
@@ -46,6 +47,8 @@ struct bill {
 /* What the BLAS calls of a run took in faults. */
 struct call_faults {
     double repeated_small, repeated_huge; /* Beyond one for each page of a fresh output. */
+    double read_first,
+        read_by_threads; /* The small ones that a beta causes, and a part of those. */
 };
 
 /* `run` is a case of the program experiment. The caller frees the charges. */

@@ -49,6 +49,11 @@ static void add_repeats(struct call_faults *repeats, const json_t *row, const js
     const double excess =
         fmax(0, fmin(most, record_real(row, "total_faults") - fresh * (small + huge)));
     repeats->repeated_small += fmax(0, excess * small / (small + huge));
+    if (shape.beta != 0) {
+        const double reads = fmax(0, fmin(fresh * small, excess * small / (small + huge)));
+        repeats->read_first += reads;
+        repeats->read_by_threads += record_real(row, "threads") > 1 ? reads : 0;
+    }
     repeats->repeated_huge += fmax(0, excess * huge / (small + huge));
 }
 
@@ -73,4 +78,12 @@ struct calls calls_of(const struct plan *plan)
     calls.diagnose = isnan(calls.seconds) ? NULL : diagnose_command(rows);
     json_decref(rows);
     return calls;
+}
+
+bool calls_read_with_threads(const struct plan *plan)
+{
+    enum { PAGES_LEAST = 4096 };
+    const struct calls calls = calls_of(plan);
+    json_decref(calls.diagnose);
+    return calls.repeats.read_by_threads >= PAGES_LEAST;
 }

@@ -14,5 +14,7 @@ struct calls {
 
 /* The caller frees `diagnose`. */
 struct calls calls_of(const struct plan *plan);
+/* Whether threads read many pages of fresh outputs before they wrote them. */
+bool calls_read_with_threads(const struct plan *plan);
 
 #endif

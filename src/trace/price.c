@@ -4,7 +4,9 @@
 #include "base/clock.h"
 #include "base/heap.h"
 #include "engine/statistics.h"
+#include "experiment/team.h"
 #include "prefault/prefault.h"
+#include "sys/cpus.h"
 #include "sys/mapping.h"
 
 #include <sched.h>
@@ -74,7 +76,48 @@ static double huge_price(double run_seconds)
     return price;
 }
 
-struct prices prices_measure(double run_seconds, bool with_huge_pages)
+enum { READERS = 2, READ_BYTES = 4 << 20, READ_PASSES = 3 };
+
+struct reading_team {
+    volatile char *start;
+    bool reads;
+    double seconds[READERS];
+};
+
+static void fault_own_part(void *context, size_t member)
+{
+    struct reading_team *team = context;
+    volatile char *part = team->start + member * READ_BYTES;
+    const int64_t begun = clock_ns();
+    for (size_t at = 0; at < READ_BYTES; at += page_size())
+        part[at] = (char)(team->reads ? part[at] + 1 : 1);
+    team->seconds[member] = seconds_since(begun);
+}
+
+static double seconds_for_team(bool reads)
+{
+    const struct paging paging = {HUGE_NO, page_size()};
+    const size_t bytes = (size_t)READERS * READ_BYTES;
+    struct error unused;
+    char *start = pages_map(&paging, bytes, &unused);
+    struct reading_team team = {.start = start, .reads = reads};
+    const bool ran = start && team_run(READERS, true, fault_own_part, &team, &unused);
+    pages_unmap(&paging, start, bytes);
+    return ran ? fmax(team.seconds[0], team.seconds[1]) * 0x1p30 / (double)bytes : (double)NAN;
+}
+
+/* Each write replaces the zero page, and interrupts the other thread, which a guest finds dear. */
+static double read_first_price(void)
+{
+    double passes[READ_PASSES];
+    size_t count = 0;
+    for (size_t i = 0; i < READ_PASSES && cpus_usable() >= READERS; i++)
+        if ((passes[count] = seconds_for_team(true) - seconds_for_team(false)) > 0)
+            count++;
+    return median(passes, count);
+}
+
+struct prices prices_measure(double run_seconds, bool with_huge_pages, bool with_reads)
 {
     const int64_t begun = clock_ns();
     for (size_t i = 0; i < YIELDS && seconds_since(begun) < 1e-3; i++)
@@ -83,5 +126,6 @@ struct prices prices_measure(double run_seconds, bool with_huge_pages)
     const double yield = fmin(2e-6, seconds_since(begun) / YIELDS);
     return (struct prices){.small = small_price(run_seconds),
                            .huge = with_huge_pages ? huge_price(run_seconds) : (double)NAN,
+                           .read_first = with_reads ? read_first_price() : (double)NAN,
                            .yield = yield};
 }

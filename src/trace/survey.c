@@ -7,6 +7,7 @@
 #include "experiment/experiments.h"
 #include "sys/rank.h"
 #include "sys/region.h"
+#include "trace/calls.h"
 #include "trace/frames.h"
 #include "trace/price.h"
 
@@ -207,7 +208,9 @@ void survey_add(struct plan *plan, const struct listener *listener, const size_t
     record_set_real(axes, "rank", job_rank() ? strtod(job_rank(), NULL) : (double)NAN);
     record_set_text(axes, "host", record_text(plan_machine(plan), "host"));
     json_t *sample = json_object();
-    const struct prices prices = prices_measure(run_seconds, has_huge_pages(ledger));
+    const struct prices prices =
+        prices_measure(run_seconds, has_huge_pages(ledger), calls_read_with_threads(plan));
+    record_set_real(sample, "read_first_seconds_per_gib", prices.read_first);
     record_set_real(sample, "small_seconds_per_gib", prices.small);
     record_set_real(sample, "huge_seconds_per_gib", prices.huge);
     record_set_real(sample, "yield_seconds", (double)ledger->yields * prices.yield);

@@ -64,8 +64,11 @@ static void read_runs(const struct plan *plan, struct tracing *tracing)
     for (size_t i = 0; i < plan->count; i++)
         if (plan->cases[i].experiment == &experiment_program)
             count++;
-    const struct call_faults each = {tracing->calls.repeats.repeated_small / (double)count,
-                                     tracing->calls.repeats.repeated_huge / (double)count};
+    const struct call_faults *all = &tracing->calls.repeats;
+    const struct call_faults each = {.repeated_small = all->repeated_small / (double)count,
+                                     .repeated_huge = all->repeated_huge / (double)count,
+                                     .read_first = all->read_first / (double)count,
+                                     .read_by_threads = all->read_by_threads / (double)count};
     tracing->bills = heap_array(count, sizeof *tracing->bills);
     tracing->not_loaded = count > 0;
     for (size_t i = 0; i < plan->count; i++) {
@@ -97,8 +100,9 @@ static void sum_up(struct tracing *tracing)
             tracing->worst = bill;
         tracing->least_seconds = fmin(tracing->least_seconds, bill->seconds);
         tracing->job_seconds = fmax(tracing->job_seconds, bill->run_seconds);
-        cured_seconds = fmax(cured_seconds, bill->run_seconds - bill->saving_seconds);
-        most_saved = fmax(most_saved, bill->saving_seconds);
+        const double saving = bill->saving_seconds + bill->prefault_saving_seconds;
+        cured_seconds = fmax(cured_seconds, bill->run_seconds - saving);
+        most_saved = fmax(most_saved, saving);
     }
     const double saved = tracing->job_seconds - cured_seconds;
     tracing->saving = tracing->sum.is_priced

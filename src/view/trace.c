@@ -26,7 +26,7 @@ static char *verdict_sentence(const struct tracing *tracing)
     case TRACE_REFAULTS:
         return text_format(
             "%s refaults: memory that was freed, given back to the kernel, and faulted in again.",
-            how_much(sum->refault_seconds, sum));
+            how_much(sum->refault_seconds + sum->call_seconds, sum));
     case TRACE_FIRST_TOUCH:
         return text_format("%s first touches: memory that the program needs, faulted in once.",
                            how_much(sum->first_touch_seconds, sum));

@@ -74,6 +74,13 @@ check "...by its share too" holds '.summary | .explained_share < 0.05 and .unexp
 traced -- ./planted accumulate
 check "pages that fault twice inside a call are for diagnose" said gemm-faults '"diagnose"'
 check "a shape is tied to its caller and its output" holds ".sites[0].row_ids == [1] and (.rows[0] | .caller == \"planted.c:$(line_of planted.c call) in multiply\" and .output_site == \"planted.c:$(line_of planted.c mapped) in mapped\")"
+check "...and fix is expected to save the second fault" holds '.summary.saving_seconds > 0'
+gf trace --save reads.jsonl -- env OPENBLAS_NUM_THREADS=2 ./planted accumulate
+with_read_price() { jq -c "if .sample.small_seconds_per_gib then .sample += {small_seconds_per_gib: 1, read_first_seconds_per_gib: $1} elif .sample.system_seconds then .sample += {seconds: 99, system_seconds: 99} else . end" reads.jsonl | gemmfault report /dev/stdin --format json | jq .summary.cost_seconds; }
+given "fewer than two CPUs" test "$(nproc)" -ge 2
+check "threads that read first have that price measured" grep -q '"read_first_seconds_per_gib":[0-9]' reads.jsonl
+check "...and each page is charged it" jq -en "($(with_read_price 20) - $(with_read_price 10)) / (10 / 8) - 1 | fabs < 0.1"
+always
 traced -- ./planted reuse
 check "a program that reuses its output" said not-faults
 traced -- ./planted flood
