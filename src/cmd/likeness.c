@@ -1,8 +1,11 @@
 #include "cmd/likeness.h"
 
 #include "base/record.h"
+#include "blas/shape.h"
 #include "experiment/gemm/gemm.h"
 #include "trace/replay.h"
+
+enum { GLIBC_HEADER_BYTES = 16, GLIBC_ALWAYS_MAPS_BYTES = 32 << 20 };
 
 bool likeness_presets(const struct invocation *call, struct presets *presets, struct error *error)
 {
@@ -34,6 +37,15 @@ static void believe_trace(struct plan *plan, json_t *shape)
     const double fresh = plan->settings.traced_fresh_calls = record_real(shape, "fresh_calls");
     if (fresh <= fmin(calls / 10, fmax(4, calls / 100)))
         record_set_text(shape, "start", "resident");
+    if (fresh > 0)
+        plan->settings.traced_faults = record_real(shape, "total_faults") / fresh;
+    /* This is glibc's own mapping, which is never recycled, and has small pages at both ends. */
+    const struct shape output = shape_of(shape);
+    if (record_count(shape, "offset") == GLIBC_HEADER_BYTES &&
+        shape_output_extent(&output) >= GLIBC_ALWAYS_MAPS_BYTES) {
+        record_set_text(shape, "alloc", output.beta == 0 ? "malloc" : "calloc");
+        record_set_count(shape, "offset", 0);
+    }
 }
 
 bool likeness_add_case(const struct invocation *call, struct plan *plan, struct error *error)

@@ -95,6 +95,8 @@ static bool input_is_usable(const json_t *given, struct error *error)
 
 static bool user_agrees(const struct invocation *call, const struct plan *plan)
 {
+    if (!race_most_runs(plan))
+        return true;
     command_note("tune may run %s up to %zu times", plan->program[0], race_most_runs(plan));
     if (record_flag(call->options, "yes") || !isatty(STDIN_FILENO))
         return true;

@@ -72,9 +72,12 @@ static struct advice advise_fix(const struct evidence *evidence)
                     reading_is_fresh(fixed, evidence_background(evidence)) ? "prefaults the output"
                                                                            : "recycles the output");
     if (evidence->of[ROLE_GIVEN]->of_unknown_origin)
-        text_add(&summary, " ",
-                 "This holds if each output comes from malloc, as the arrays of most languages do, "
-                 "and is freed.");
+        text_add(&summary, " ", "%s",
+                 evidence_malloc_recycles(evidence)
+                     ? "It helps only where outputs from malloc do fault, as they can among other "
+                       "large arrays."
+                     : "This holds if each output comes from malloc, as the arrays of most "
+                       "languages do, and is freed.");
     return advise(evidence, ROLE_FIX, fixed, summary);
 }
 
@@ -89,6 +92,13 @@ static struct advice advise_confirmed(const struct evidence *evidence, const str
     char *summary = is_about_the_output(remedy) && evidence_faults_may_matter(evidence)
                         ? text_format("Where each output must be new, %s.", words)
                         : text_format("%c%s.", toupper((unsigned char)*words), words + 1);
+    if (remedy->reading->shape.pad > evidence->of[ROLE_GIVEN]->shape.pad)
+        text_add(&summary, " ",
+                 "Each %s is padded to whole pages, so the output is not contiguous.",
+                 remedy->reading->shape.row_major ? "row" : "column");
+    if (!purpose_is_planned(evidence->plan, FOR_FRESH_OUTPUTS))
+        text_add(&summary, " ",
+                 "Huge pages and other remedies, which were not tried, may do better.");
     if (remedy->extra_mib >= 1)
         text_add(&summary, " ", "That adds %s MiB to each.", text_number(remedy->extra_mib).text);
     return advise(evidence, remedy->variant, remedy->reading, summary);
@@ -99,6 +109,16 @@ static bool is_tiny(const struct evidence *evidence)
     const struct reading *given = evidence->of[ROLE_GIVEN];
     return given->of_unknown_origin && evidence_malloc_recycles(evidence) &&
            shape_output_extent(&given->shape) < ALWAYS_RECYCLED_BYTES;
+}
+
+static const char *why_nothing(const struct evidence *evidence)
+{
+    if (!evidence_faults_may_matter(evidence))
+        return "Change nothing about this output: its page faults are not the problem.";
+    if (evidence->of[ROLE_RESIDENT]->speedup.middle > 1 + evidence->margin)
+        return "Nothing is proved yet. If a longer diagnosis confirms the slowdown, allocate the "
+               "output once and reuse it.";
+    return "Change nothing yet: no change was shown to help.";
 }
 
 size_t advice_decide(const struct evidence *evidence, const struct remedy *confirmed,
@@ -119,7 +139,7 @@ size_t advice_decide(const struct evidence *evidence, const struct remedy *confi
     if (faults && is_tiny(evidence))
         advice[count++] = advise_nothing(
             evidence, "Change nothing if the program frees its outputs, since malloc reuses a "
-                      "block this small. The rest is for a program that keeps them all.");
+                      "block this small. The rest is for a program in which they do fault.");
     if (leads)
         advice[count++] = advise_confirmed(evidence, confirmed);
     if (reuse)
@@ -129,9 +149,6 @@ size_t advice_decide(const struct evidence *evidence, const struct remedy *confi
     if (confirmed && !leads)
         advice[count++] = advise_confirmed(evidence, confirmed);
     if (!count)
-        advice[count++] = advise_nothing(
-            evidence,
-            faults ? "Change nothing yet: no change was shown to help."
-                   : "Change nothing about this output: its page faults are not the problem.");
+        advice[count++] = advise_nothing(evidence, why_nothing(evidence));
     return count;
 }

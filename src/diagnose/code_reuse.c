@@ -30,7 +30,8 @@ static const char in_c[] =
     "    output->bytes = 0;\n"
     "}";
 
-static char *in_python(const char *import, const char *module, const struct shape *shape)
+static char *in_python(const char *import, const char *module, const char *remark,
+                       const struct shape *shape)
 {
     return text_format("import %s\n"
                        "\n"
@@ -38,10 +39,10 @@ static char *in_python(const char *import, const char *module, const struct shap
                        "def products(pairs, rows, columns, dtype=%s.%s):\n"
                        "    \"\"\"Yields a @ b for each pair. Each overwrites the last, so copy "
                        "any that you keep.\"\"\"\n"
-                       "    c = %s.empty((rows, columns), dtype=dtype)\n"
+                       "    c = %s.empty((rows, columns), dtype=dtype)%s\n"
                        "    for a, b in pairs:\n"
                        "        yield %s.matmul(a, b, out=c)",
-                       import, module, code_dtype(shape), module, module);
+                       import, module, code_dtype(shape), module, remark, module);
 }
 
 static char *in_julia(const struct shape *shape)
@@ -76,7 +77,9 @@ static char *in_fortran(const struct shape *shape)
         "    %s(wp), parameter :: one = 1, zero = 0\n"
         "    external :: %cgemm\n"
         "    integer :: rows, columns, k\n"
-        "    rows = size(a, 1); columns = size(b, 2); k = size(a, 2); status = 0\n"
+        "    rows = size(a, 1); columns = size(b, 2); k = size(a, 2)\n"
+        "    status = merge(0, -1, size(b, 1) == k)\n"
+        "    if (status /= 0) return\n"
         "    if (allocated(c)) then\n"
         "      if (any(shape(c) /= [rows, columns])) deallocate(c)\n"
         "    end if\n"
@@ -94,8 +97,9 @@ struct code code_to_reuse(const struct shape *shape)
                              [LANGUAGE_C] = text_copy(in_c),
                              [LANGUAGE_CXX] = text_copy(in_c),
                              [LANGUAGE_FORTRAN] = in_fortran(shape),
-                             [LANGUAGE_NUMPY] = in_python("numpy as np", "np", shape),
-                             [LANGUAGE_TORCH] = in_python("torch", "torch", shape),
+                             [LANGUAGE_NUMPY] = in_python("numpy as np", "np", "", shape),
+                             [LANGUAGE_TORCH] = in_python(
+                                 "torch", "torch", "  # out= does not work with autograd.", shape),
                              [LANGUAGE_JULIA] = in_julia(shape),
                          }};
 }

@@ -14,14 +14,6 @@ static enum lock_control judge_lock(const struct evidence *evidence)
                                                                        : LOCK_NOT_BLAMED;
 }
 
-static bool has_run(const struct evidence *evidence, enum purpose purpose)
-{
-    for (const struct variant *variant = variants; variant->role; variant++)
-        if (variant->purpose == purpose && role_find(evidence->plan, variant->role) != NO_CASE)
-            return true;
-    return false;
-}
-
 static char *what_it_lacks(const struct evidence *evidence)
 {
     const struct settings *settings = &evidence->plan->settings;
@@ -32,15 +24,15 @@ static char *what_it_lacks(const struct evidence *evidence)
         if (isnan(evidence->of[ROLE_RESIDENT]->speedup.low))
             text_add(&lacks, ", ", "%s", purpose_text(FOR_COST));
         for (enum purpose purpose = FOR_MECHANISM; purpose < PURPOSE_COUNT; purpose++)
-            if (!has_run(evidence, purpose))
+            if (!purpose_is_planned(evidence->plan, purpose))
                 text_add(&lacks, ", ", "%s", purpose_text(purpose));
     }
     const struct interval fixed = evidence->of[ROLE_FIX]->speedup;
     if (evidence_faults_may_matter(evidence) && isnan(fixed.low) &&
         fixed.middle > 1 + evidence->margin)
         text_add(&lacks, ", ", "enough trials of gemmfault fix");
-    if (has_run(evidence, FOR_FRESH_OUTPUTS) && remedy_candidate(evidence) != ROLE_NONE &&
-        isnan(evidence->of[ROLE_CONFIRM]->speedup.low))
+    if (purpose_is_planned(evidence->plan, FOR_FRESH_OUTPUTS) &&
+        remedy_candidate(evidence) != ROLE_NONE && isnan(evidence->of[ROLE_CONFIRM]->speedup.low))
         text_add(&lacks, ", ", "a confirmation of the most promising remedy");
     if (settings->callers > 1 && role_find(evidence->plan, ROLE_CALLERS_THREADS) == NO_CASE)
         text_add(&lacks, ", ", "the examination of the library's lock");
@@ -64,6 +56,8 @@ struct diagnosis diagnosis_of(const struct plan *plan)
         .cost = plan_contrast(plan, given->index, evidence.of[ROLE_RESIDENT]->index, "ms"),
         .lock = judge_lock(&evidence),
         .processes = evidence.of[ROLE_CALLERS_PROCESSES],
+        .measured_again =
+            fresh->ran ? role_named(plan_case_settings(plan, fresh->index).remedy) : ROLE_NONE,
         .fresh_speedup = fresh->speedup,
         .confirmed = evidence_confirms(&evidence),
         .boundary = boundary_of(&evidence),
@@ -73,8 +67,7 @@ struct diagnosis diagnosis_of(const struct plan *plan)
     diagnosis.finding_count = findings_decide(&evidence, diagnosis.findings);
     diagnosis.remedy_count = remedies_rank(&evidence, diagnosis.remedies);
     if (diagnosis.confirmed)
-        diagnosis.remedy =
-            remedy_of(&evidence, role_named(plan_case_settings(plan, fresh->index).remedy), fresh);
+        diagnosis.remedy = remedy_of(&evidence, diagnosis.measured_again, fresh);
     diagnosis.done_already =
         diagnosis.remedy.code.numpy_does_it && diagnosis.language == LANGUAGE_NUMPY;
     if (given->ran)

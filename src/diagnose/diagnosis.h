@@ -25,7 +25,8 @@ struct diagnosis {
 
     struct remedy remedies[ROLE_COUNT];
     size_t remedy_count;
-    struct interval fresh_speedup; /* Of the most promising one, on trials of its own. */
+    enum role measured_again;      /* The most promising one, or ROLE_NONE. */
+    struct interval fresh_speedup; /* Of that, on trials of its own. */
     bool confirmed;
     struct remedy remedy; /* If so. */
     struct boundary boundary;

@@ -257,6 +257,14 @@ const char *purpose_text(enum purpose purpose)
     return texts[purpose];
 }
 
+bool purpose_is_planned(const struct plan *plan, enum purpose purpose)
+{
+    for (const struct variant *variant = variants; variant->role; variant++)
+        if (variant->purpose == purpose && role_find(plan, variant->role) != NO_CASE)
+            return true;
+    return false;
+}
+
 const struct variant *variant_find(enum role role)
 {
     const struct variant *variant = variants;

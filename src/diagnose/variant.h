@@ -37,6 +37,7 @@ struct variant {
 
 /* What a result would lack without those cases. */
 const char *purpose_text(enum purpose purpose);
+bool purpose_is_planned(const struct plan *plan, enum purpose purpose);
 
 /* Ends with ROLE_NONE. */
 extern const struct variant variants[];

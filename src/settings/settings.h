@@ -57,6 +57,7 @@ struct settings {
     bool strict_limit; /* The user gave the time limit, which then holds for all stages together. */
     const char *like, *language;
     double traced_calls, traced_fresh_calls; /* Of the shape that --shapes gave. */
+    double traced_faults;                    /* Of one of its fresh calls. */
 };
 
 struct settings settings_none(void);

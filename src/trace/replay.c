@@ -43,6 +43,7 @@ json_t *replay_worst(const json_t *rows)
         if (replay) {
             json_decref(worst);
             worst = replay;
+            json_object_set(worst, "total_faults", record_get(row, "total_faults"));
             json_object_set(worst, "calls", record_get(row, "calls"));
             json_object_set(worst, "fresh_calls", record_get(row, "fresh_calls"));
             most = fresh_seconds;

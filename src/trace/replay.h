@@ -8,7 +8,7 @@
 
 /*
  * New axes for the worst of the rows: that whose fresh calls took longest, or else the first. NULL
- * if none has a known shape. Its `calls` and `fresh_calls` come with them.
+ * if none has a known shape. Its counts of calls and faults come with them.
  */
 json_t *replay_worst(const json_t *rows);
 /* A new array of axes for a saved trace: `all` shapes, most costly first, or the worst. Or NULL. */

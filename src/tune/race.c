@@ -134,9 +134,10 @@ static void announce_the_rest(const struct plan *plan, const struct schedule *sc
         return;
     const double seconds = (double)runs * budget_run_seconds(plan, PLAIN);
     char *text = text_format(
-        "%zu candidate%s to try; the rest takes at most %zu runs, about %.*f %s", entrants_of(plan),
-        entrants_of(plan) == 1 ? "" : "s", runs, seconds < 10 ? 1 : 0,
-        seconds < 120 ? seconds : seconds / 60, seconds < 120 ? "s" : "minutes");
+        "%zu candidate%s to try; the rest takes %s %zu run%s, about %.*f %s", entrants_of(plan),
+        entrants_of(plan) == 1 ? "" : "s", isnan(plan->settings.time_limit) ? "at most" : "perhaps",
+        runs, runs == 1 ? "" : "s", seconds < 10 ? 1 : 0, seconds < 120 ? seconds : seconds / 60,
+        seconds < 120 ? "s" : "minutes");
     schedule->announce(text);
     free(text);
 }

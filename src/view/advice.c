@@ -49,6 +49,11 @@ void view_advice_code(const struct diagnosis *diagnosis, struct page *page)
             continue;
         page_heading(page, advice->action == ACTION_REUSE ? "Code to reuse the output"
                                                           : "Code for an output that must be new");
+        const struct shape *shape = &diagnosis->given->shape;
+        if (advice->action == ACTION_REUSE &&
+            (shape->beta != 0 || shape->trans_a != 'N' || shape->trans_b != 'N'))
+            page_text(page, "This is for one plain product. Keep your own transpositions, and your "
+                            "own beta for any further products into the same output.");
         if (!own)
             page_text(page, "This is C, for your program to call.");
         page_code(page, own ? own : advice->code.in[LANGUAGE_C]);

@@ -23,6 +23,11 @@ static void view_premise(const struct diagnosis *diagnosis, struct page *page)
                   "diagnosis of %s.",
                   settings->traced_fresh_calls, settings->traced_calls,
                   given->resident ? "those that had none" : "a call that has one");
+    if (!given->resident && fabs(log(settings->traced_faults / given->faults)) > log(2))
+        page_text(page,
+                  "Each of those took about %s faults, and this one takes %s, so its figures may "
+                  "not hold for your program. --huge and --alloc can bring it closer.",
+                  text_number(settings->traced_faults).text, text_number(given->faults).text);
     if (diagnosis->worst_case && diagnosis->malloc_recycles && !(settings->traced_fresh_calls > 0))
         page_text(page,
                   "In a plain loop, malloc recycles an output of %s, which then does not fault. "
@@ -94,11 +99,14 @@ static void view_callers(const struct diagnosis *diagnosis, struct page *page)
 {
     char *speedup = view_interval(diagnosis->processes->speedup, " times");
     if (diagnosis->lock == LOCK_NOT_BLAMED)
-        page_text(page,
-                  "As processes, %.0f callers run %s as fast as they do as threads. To blame the "
-                  "library's lock, that whole interval must be above %g, and its allocator alone "
-                  "must slow down enough to explain it.",
-                  diagnosis->processes->callers, speedup, 1 + diagnosis->evidence.margin);
+        page_text(
+            page,
+            "The library's lock is not shown to be a problem. As processes, %.0f callers run %s as "
+            "fast as they do as threads, %s.",
+            diagnosis->processes->callers, speedup,
+            diagnosis->processes->speedup.low > 1 + diagnosis->evidence.margin
+                ? "but the library's allocator alone does not slow down enough to explain that"
+                : "which is not surely beyond the margin");
     else if (diagnosis->lock == LOCK_NOT_EXAMINED)
         page_text(page, "The library's lock could not be examined; --format json has the reason, "
                         "under controls.");
@@ -134,12 +142,13 @@ static void view_remedies(const struct diagnosis *diagnosis, struct page *page)
         page_text(
             page,
             "What could not win was dropped after a few trials; --trials 6 measures all in full.");
-    if (!diagnosis->confirmed && !isnan(diagnosis->fresh_speedup.middle)) {
+    const char *again = role_label(diagnosis->measured_again);
+    if (again && !isnan(diagnosis->fresh_speedup.middle)) {
         char *speedup = view_interval(diagnosis->fresh_speedup, " times");
-        page_text(
-            page,
-            "The most promising change for fresh outputs was measured again, and gave only %s.",
-            speedup);
+        page_text(page,
+                  "The best of many looks better than it is, so the most promising for fresh "
+                  "outputs (%s) was measured again. It gave %s%s.",
+                  again, speedup, diagnosis->confirmed ? "" : ", and so is not advised");
         free(speedup);
     }
 }
@@ -154,8 +163,8 @@ static void view_diagnosis_plot(const struct diagnosis *diagnosis, struct page *
         if (!role_label(role))
             continue;
         json_t *bar = json_copy(reading->row);
-        const enum role again =
-            role_named(plan_case_settings(evidence->plan, reading->index).remedy);
+        const enum role again = diagnosis->measured_again;
+
         if (role == ROLE_CONFIRM && role_label(again))
             record_give_text(bar, "label", text_format("%s, measured again", role_label(again)));
         else
@@ -167,7 +176,11 @@ static void view_diagnosis_plot(const struct diagnosis *diagnosis, struct page *
     view_bars(evidence->plan->experiment, page, verdict_text(diagnosis), bars,
               value_of_spaced("label"));
     page->plot.bare_names = true;
-    json_array_set_new(page->plot.captions, 0, value_of_text(page->title));
+    json_array_set_new(page->plot.captions, 0,
+                       json_sprintf("%s%s", page->title,
+                                    diagnosis->worst_case
+                                        ? "; the worst case, in which every output is fresh"
+                                        : ""));
 }
 
 static void add_limit(char **text, struct boundary_limit limit, const char *side)
@@ -189,13 +202,14 @@ static void view_boundary(const struct diagnosis *diagnosis, struct page *page)
     json_t *lines = json_array();
     for (size_t i = 0; i < boundary->count; i++) {
         const struct boundary_point *point = &boundary->points[i];
-        json_t *line = json_pack("{so ss}", "value", value_of_real(point->value), "pays",
+        json_t *line = json_pack("{so ss}", boundary->axis, value_of_real(point->value), "pays",
                                  payoff_name(point->pays));
         row_set_interval(line, "speedup", point->reading->speedup);
         json_array_append_new(lines, line);
     }
     page_heading(page, "Boundary");
-    page_table(page, value_of_spaced("value speedup speedup_interval pays"), lines);
+    page_table(page, json_pack("[ssss]", boundary->axis, "speedup", "speedup_interval", "pays"),
+               lines);
     json_decref(lines);
     char *options = value_command(diagnosis->remedy.options);
     char *text = text_format("With %s, the call is surely faster, and by over %g%% at the median, "
@@ -203,7 +217,8 @@ static void view_boundary(const struct diagnosis *diagnosis, struct page *page)
                              options, 100 * diagnosis->evidence.margin, boundary->axis,
                              boundary->below.pays, boundary->above.pays);
     free(options);
-    add_limit(&text, boundary->below, "lower");
+    if (boundary->below.pays > 1)
+        add_limit(&text, boundary->below, "lower");
     add_limit(&text, boundary->above, "upper");
     page_text(page, "%s", text);
     free(text);

@@ -75,6 +75,8 @@ static void view_choice(const struct tuning *tuning, struct page *page)
     if (tuning->multiplies_memory)
         text_add(&text, " ", "MIND THE MEMORY: that is %.1f times as much.",
                  leader->peak_mib / tuning->plain.peak_mib);
+    if (!tuning->plan->settings.same_output && !tuning->plan->settings.check)
+        text_add(&text, " ", "Its output was not checked; --same-output or --check does that.");
     if (leader->changes_rounding)
         text_add(&text, " ", "Another thread count can change rounding.");
     page_text(page, "%s", text);

@@ -78,6 +78,8 @@ for calls in '1 0' '500 3'; do
 done
 counts --shapes <(with_calls 10 5)
 check "...but a call that is often fresh is diagnosed so" holds '.rows[0].start == "fresh" and .settings.traced_fresh_calls == 5'
+gf diagnose --trials 1 -r 2 --shapes <(with_calls 1 1 | jq -c 'if .sample.total_faults then .sample.total_faults = 9 else . end')
+check "...and a replay whose faults are unlike the trace's says so" printed 'took about 9 faults'
 counts --shapes <(with_calls 1 0) --start fresh
 check "...as is any for which the user says so" holds '.rows[0].start == "fresh"'
 

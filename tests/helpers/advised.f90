@@ -13,6 +13,8 @@ program advised
     call multiply(a, b, c, status)
     correct = correct .and. status == 0 .and. all(c == 3 * round)
   end do
+  call multiply(a, a, c, status)
+  correct = correct .and. status /= 0
   call multiply(a(:5, :), b, c, status)
   if (correct .and. size(c, 1) == 5) print '(a)', 'correct'
 end program
