@@ -21,11 +21,15 @@ dist_man_MANS = man/gemmfault.1 man/gemmfault-diagnostics.7
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = completion/gemmfault
 dist_doc_DATA = README NEWS COPYING
-EXTRA_DIST = docs scripts
+EXTRA_DIST = debian docs packaging scripts
 CLEANFILES =
 
 moduledir = $(pkglibdir)
 module_PROGRAMS =
+
+bundle: all
+	$(top_srcdir)/scripts/bundle $(distdir)-linux-$$(uname -m)
+.PHONY: bundle
 
 uninstall-hook:
 	-rmdir $(DESTDIR)$(moduledir) $(DESTDIR)$(docdir)

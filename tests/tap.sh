@@ -13,7 +13,8 @@ count=0
 skipping=
 LIB=/usr/lib/$(uname -m)-linux-gnu
 PAGE=$(getconf PAGESIZE)
-export LIB PAGE GEMMFAULT_CHECK_KEYS=1
+PYTHON=${TEST_PYTHON:-/usr/bin/python3}
+export LIB PAGE PYTHON GEMMFAULT_CHECK_KEYS=1
 
 # check NAME COMMAND...: passes if the command succeeds.
 check() {

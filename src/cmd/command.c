@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 const struct command *const commands[] = {
-    &command_diagnose, &command_trace,   &command_fix, &command_tune, &command_run,
-    &command_sweep,    &command_contend, &command_ipi, &command_gpu,  &command_report,
-    &command_compare,  &command_info,    NULL,
+    &command_diagnose, &command_trace,   &command_fix,    &command_tune, &command_run,
+    &command_sweep,    &command_contend, &command_ipi,    &command_gpu,  &command_report,
+    &command_compare,  &command_info,    &command_survey, NULL,
 };
 
 const struct command *const command_default = &command_run;

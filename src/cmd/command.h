@@ -44,7 +44,7 @@ struct command {
 
 extern const struct command command_diagnose, command_trace, command_fix, command_tune, command_run,
     command_sweep, command_contend, command_ipi, command_gpu, command_report, command_compare,
-    command_info;
+    command_info, command_survey;
 /* Ends with NULL. */
 extern const struct command *const commands[];
 /* For a command line that names none. */

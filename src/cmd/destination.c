@@ -43,14 +43,30 @@ static bool same_file(const char *first, const char *second)
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-static bool open_file(struct destination *to, const struct invocation *call, struct error *error)
+/* Takes over the path. */
+static bool open_path(struct destination *to, char *path, struct error *error)
 {
-    to->path = saved_name(record_text(call->options, "output"));
+    to->path = path;
     to->created = access(to->path, F_OK) != 0;
     /* Replaced only when there is a result to put in it. */
     to->stream = fopen(to->path, "ae");
-    if (!to->stream)
-        return FAIL(error, "--output: cannot open %s: %s", to->path, strerror(errno));
+    return to->stream || FAIL(error, "cannot open %s: %s", to->path, strerror(errno));
+}
+
+bool destination_open_report(struct destination *to, char *path, struct error *error)
+{
+    *to = (struct destination){
+        .format = &format_markdown, .columns = json_array(), .plot = "", .table = "rows"};
+    if (open_path(to, path, error))
+        return true;
+    destination_abandon(to);
+    return false;
+}
+
+static bool open_file(struct destination *to, const struct invocation *call, struct error *error)
+{
+    if (!open_path(to, saved_name(record_text(call->options, "output")), error))
+        return FAIL(error, "--output: %s", error->message);
     char *saving = saved_name(record_text(call->options, "save"));
     const bool clash = same_file(to->path, saving) || saved_is_at(to->path);
     free(saving);
@@ -123,18 +139,6 @@ struct page destination_page(const struct destination *to, const struct experime
                          .plot_request = to->plot};
 }
 
-static char *warning_text(const json_t *result, const json_t *warning)
-{
-    const json_t *ids = record_get(warning, "rows");
-    char *text = text_copy(record_text(warning, "message"));
-    if (json_array_size(ids) && json_array_size(record_get(result, "rows")) > 1) {
-        char *list = view_ids(ids);
-        text_add(&text, " ", "(%s)", list);
-        free(list);
-    }
-    return text;
-}
-
 static void give_warnings(const struct destination *to, struct page *page)
 {
     const json_t *warnings = record_get(page->result, "warnings");
@@ -142,7 +146,7 @@ static void give_warnings(const struct destination *to, struct page *page)
         page_heading(page, "Warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         const json_t *warning = json_array_get(warnings, i);
-        char *text = warning_text(page->result, warning);
+        char *text = view_warning(page->result, warning);
         command_note("%swarning: %s: %s", to->label ? to->label : "", record_text(warning, "code"),
                      text);
         if (to->format->is_report)

@@ -25,6 +25,8 @@ struct destination {
 bool destination_open(struct destination *to, const struct invocation *call,
                       const struct command *maker, json_t *known, FILE *standard,
                       struct error *error);
+/* For Markdown in a file, whose path this takes over. */
+bool destination_open_report(struct destination *to, char *path, struct error *error);
 /* An empty page for `result`, which it takes over. */
 struct page destination_page(const struct destination *to, const struct experiment *experiment,
                              json_t *result);

@@ -8,6 +8,7 @@
 #include "cmd/vocabulary.h"
 #include "engine/process.h"
 #include "experiment/experiments.h"
+#include "survey/client.h"
 #include "sys/files.h"
 
 #include <errno.h>
@@ -52,11 +53,23 @@ static int run_command(const struct command *command, char **words, size_t first
     return status;
 }
 
+static int serve_as_client(void)
+{
+    struct error error;
+    double sum = 0;
+    if (!client_run(&sum, &error))
+        return command_fail(&error);
+    printf("%.17g\n", sum);
+    return STATUS_OK;
+}
+
 static int dispatch(char **words)
 {
     const char *first = words[1] ? words[1] : "";
     if (strcmp(first, TRIAL_COMMAND) == 0)
         return process_serve_trial(words + 2, experiments);
+    if (strcmp(first, CLIENT_COMMAND) == 0)
+        return serve_as_client();
     const bool wants_help = text_among(first, "--help -h help");
     const char *name = wants_help && words[2] ? words[2] : first;
     const struct command *command = command_find(name);

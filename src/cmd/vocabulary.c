@@ -28,6 +28,7 @@ static const char *const others[] = {
     "job_seconds refault_share startup_share explained_share unexplained_share",
     "site refaults first_touches other_faults fresh",
     "source side sides unmatched missing_from differences row_id",
+    "faults_per_huge_page memset_speedup prefault_speedup",
     "crossovers libraries feature call share total_ms mean_us min_us max_us sd_us",
     /* The blocks of a page. */
     "heading text close facts label concludes folded",

@@ -98,11 +98,14 @@ static void write_block(FILE *stream, const struct page *page, const json_t *blo
 
 static void write_blocks(FILE *stream, const struct page *page, bool concluding)
 {
+    bool in_list = false;
     for (size_t i = 0; i < json_array_size(page->blocks); i++) {
         const json_t *block = json_array_get(page->blocks, i);
         if (record_flag(block, "concludes") != concluding)
             continue;
-        fputc('\n', stream);
+        if (!(in_list && record_has(block, "facts")))
+            fputc('\n', stream);
+        in_list = record_has(block, "facts");
         write_block(stream, page, block);
         if (i && record_flag(json_array_get(page->blocks, i - 1), "folded"))
             fputs("\n</details>\n", stream);

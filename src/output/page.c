@@ -96,6 +96,30 @@ void page_table(struct page *page, json_t *columns, json_t *rows)
     json_object_set(last_block(page), "rows", rows);
 }
 
+void page_include(struct page *page, const struct page *other)
+{
+    for (size_t i = 0; i < json_array_size(other->blocks); i++) {
+        json_t *block = json_array_get(other->blocks, i);
+        if (record_has(block, "heading")) {
+            page_text(page, "%s:", record_text(block, "heading"));
+            continue;
+        }
+        block = json_copy(block);
+        record_set_flag(block, "concludes", false);
+        json_array_append_new(page->blocks, block);
+    }
+}
+
+char *page_conclusion(const struct page *page)
+{
+    for (size_t i = 0; i < json_array_size(page->blocks); i++) {
+        const json_t *block = json_array_get(page->blocks, i);
+        if (record_flag(block, "concludes") && record_has(block, "text"))
+            return text_copy(record_text(block, "text"));
+    }
+    return NULL;
+}
+
 static char *interval_text(const json_t *row, const char *column, int stem)
 {
     char *low = text_format("%.*s_low", stem, column);

@@ -64,6 +64,11 @@ void page_fact(struct page *page, const char *label, const char *format, ...)
  */
 void page_table(struct page *page, json_t *columns, json_t *rows);
 
+/* Adds the blocks of another page under the last heading. Its own headings become text. */
+void page_include(struct page *page, const struct page *other);
+/* The first paragraph of its conclusion, or NULL. The caller frees it. */
+char *page_conclusion(const struct page *page);
+
 /* A value for people: rounded, and "-" for null. The caller frees it. */
 char *cell_text(const json_t *value);
 /* The same for a column of a row on this page. */

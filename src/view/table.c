@@ -23,6 +23,18 @@ char *view_ids(const json_t *ids)
     return text;
 }
 
+char *view_warning(const json_t *result, const json_t *warning)
+{
+    const json_t *ids = record_get(warning, "rows");
+    char *text = text_copy(record_text(warning, "message"));
+    if (json_array_size(ids) && json_array_size(record_get(result, "rows")) > 1) {
+        char *list = view_ids(ids);
+        text_add(&text, " ", "(%s)", list);
+        free(list);
+    }
+    return text;
+}
+
 char *view_interval(struct interval interval, const char *unit)
 {
     char *text = text_format("%s%s", text_number(interval.middle).text, unit);

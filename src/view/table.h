@@ -19,6 +19,8 @@ void view_constants(const struct experiment *experiment, struct page *page, cons
 void view_reasons(struct page *page, const json_t *rows);
 /* As in "rows 1, 2 and 17 more". The caller frees it. */
 char *view_ids(const json_t *ids);
+/* The message of a warning, with its rows. The caller frees it. */
+char *view_warning(const json_t *result, const json_t *warning);
 /* As in "3.41 (95% interval 3.30 to 3.52)". The caller frees it. */
 char *view_interval(struct interval interval, const char *unit);
 

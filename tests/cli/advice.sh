@@ -6,7 +6,7 @@
 helpers=$top_srcdir/tests/helpers
 strict=(-O1 -Wall -Wextra -Wconversion -pedantic -Werror -I.)
 unsanitized
-given "NumPy is not installed" /usr/bin/python3 -c 'import numpy'
+given "NumPy is not installed" "$PYTHON" -c 'import numpy'
 
 # pick NAME: leaves that remedy and its row in remedy.json, and the arguments of its loop in $shape.
 pick() {
@@ -44,7 +44,7 @@ try_all() {
         attempt in_c c++ g++ -x c++ -std=c++11
         check "$* $name: C++" promised
         jq -e .code.numpy remedy.json >/dev/null || continue
-        attempt in_python numpy /usr/bin/python3
+        attempt in_python numpy "$PYTHON"
         check "$* $name: NumPy" promised
     done
 }

@@ -126,7 +126,7 @@ try_snippets() {
         # shellcheck disable=SC2046 # Several words.
         attempt env OPENBLAS_NUM_THREADS=1 ./snippet $(jq -r '.n, .m, .m + .pad, .beta' remedy.json)
         check "$* $name: the C gives the product, with the promised faults" promised
-        attempt env OPENBLAS_NUM_THREADS=1 /usr/bin/python3 "$top_srcdir/tests/helpers/snippet.py" remedy.json
+        attempt env OPENBLAS_NUM_THREADS=1 "$PYTHON" "$top_srcdir/tests/helpers/snippet.py" remedy.json
         check "$* $name: so does the NumPy" promised
     done
 }
@@ -138,7 +138,7 @@ promised() {
         elif \$r.huge_share == 0 and \$r.alloc == \"arena\" then .faults >= \$r.pages * 0.95 else true end"
 }
 unsanitized
-given "NumPy and SciPy are not installed" /usr/bin/python3 -c 'import scipy.linalg'
+given "NumPy and SciPy are not installed" "$PYTHON" -c 'import scipy.linalg'
 
 try_snippets -T d -n 1000 -m 1000 -k 4 -t 2 --offset 16
 try_snippets -T d -n 900 -m 1024 -k 4 -t 2 --beta 1

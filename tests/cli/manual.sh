@@ -56,19 +56,20 @@ diagnose | sweep | run) exec "$builddir/gemmfault" "\$@" "\${small[@]}" ;;
 -*) exec "$builddir/gemmfault" "\$@" -r 1 ;;
 contend | ipi) exec "$builddir/gemmfault" "\$@" --trials 1 --seconds 0.002 ;;
 gpu) CUDA_VISIBLE_DEVICES= "$builddir/gemmfault" "\$@" --trials 1; [ \$? = 3 ] ;;
+survey) exec "$builddir/gemmfault" "\$@" --parts ipi --trials 1 ;;
 tune) exec "$builddir/gemmfault" tune --trials 1 --candidates fix --margin 1000 "\${@:2}" ;;
 *) exec "$builddir/gemmfault" "\$@" ;;
 esac
 END
 chmod +x bin/gemmfault
-ln -s /usr/bin/python3 bin/python3
+printf '#!/bin/sh\nexec "%s" "$@"\n' "$PYTHON" >bin/python3 && chmod +x bin/python3
 echo 'import numpy as np; print((np.ones((200, 4)) @ np.ones((4, 200))).sum())' >examples/model.py
 {
     sed -n 's/^    \(\$ \)\?\(gemmfault .*\)/\2/p' "$top_srcdir/README" | grep -v PROGRAM
     cat page1 page7 | sed -n '/^\.EX/,/^\.EE/p' | sed -e ':a' -e '/\\$/ { N; s/\\\n//; ba }' | sed -n 's/^\$ //p'
 } >commands
 check "there are examples" has_lines 20 commands
-given "NumPy is not installed" /usr/bin/python3 -c 'import numpy'
+given "NumPy is not installed" "$PYTHON" -c 'import numpy'
 while read -r example; do
     attempt env -C examples PATH="$PWD/bin:$PATH" bash -c "${example//\/usr\/local\/lib\/gemmfault/$builddir}" </dev/null
     check "example: $example" test "$status" = 0 -a "$(grep -c 'cannot be preloaded' err)" = 0
@@ -95,7 +96,11 @@ for manager in dpkg-query rpm pacman; do ln -s /bin/false bin/$manager; done
 chmod +x bin/id
 for system in 'debian:apt-get install .*libjansson-dev' 'fedora:dnf install .*jansson-devel' 'arch:pacman -S .*jansson'; do
     echo "ID=${system%%:*}" >os-release
-    attempt env PATH="$PWD/bin:$PATH" PACKAGES_SYSTEM=os-release "$top_srcdir/scripts/run"
+    attempt env PATH="$PWD/bin:$PATH" PACKAGES_SYSTEM=os-release PACKAGES_CONDA= "$top_srcdir/scripts/run"
     check "without root, scripts/run prints the command for ${system%%:*}" exited 3 "sudo ${system#*:}"
 done
+mkdir -p tree/scripts && cp "$top_srcdir/scripts/packages" tree/scripts/
+printf '#!/bin/sh\necho "$@" >asked\n' >bin/micromamba && chmod +x bin/micromamba
+attempt env -u MAMBA_EXE PATH="$PWD/bin:$PATH" PACKAGES_SYSTEM=os-release tree/scripts/packages build
+check "with micromamba it gets them into the build folder" grep -q "^create .*--prefix $PWD/tree/build/conda --override-channels --channel conda-forge .*gcc jansson" asked
 finish

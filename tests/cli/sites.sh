@@ -120,7 +120,7 @@ traced -- ./solver
 check "Fortran: the line of the allocate" site planted.f90 work 240 '.function == "step"'
 always
 
-for python in /usr/bin/python3 ${TEST_PYTHONS:-}; do
+for python in "$PYTHON" ${TEST_PYTHONS:-}; do
     given "$python is not installed" test -x "$python"
     traced -- "$python" "$helpers/planted.py"
     check "$python: the line and the function" site planted.py plain 320 '.function == "étape" and any(.stack[]; .function == "generate")'
@@ -128,8 +128,8 @@ for python in /usr/bin/python3 ${TEST_PYTHONS:-}; do
     check "$python: the caller of the standard library" site planted.py library 120
     always
 done
-given "NumPy is not installed" /usr/bin/python3 -c 'import numpy'
-traced -- /usr/bin/python3 -c 'import numpy'
+given "NumPy is not installed" "$PYTHON" -c 'import numpy'
+traced -- "$PYTHON" -c 'import numpy'
 check "an import is start-up" holds '.summary.verdict == "not-faults" and .summary.startup_share > 0.8 and .sites[0].startup and .sites[0].line == 1'
 always
 build pretender.so pretender.c -shared -fPIC

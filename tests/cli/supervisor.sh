@@ -52,8 +52,8 @@ refuses 1 timeout "${quick[@]}" --timeout 0.5 -- sh -c 'kill -STOP 0'
 attempt bash -c 'sleep 100 & echo $! >stranger; exec gemmfault "$@"' - "${quick[@]}" -- true
 check "a child that gemmfault did not start is left alone" kill "$(cat stranger)"
 
-given "Python is not installed" test -x /usr/bin/python3
-job gemmfault "${quick[@]}" -- sh -c '"$@"; exit' - /usr/bin/python3 -c '
+given "Python is not installed" test -x "$PYTHON"
+job gemmfault "${quick[@]}" -- sh -c '"$@"; exit' - "$PYTHON" -c '
 import os, time
 try:
     open("held", "w").close()

@@ -22,16 +22,16 @@ for folder in openblas-pthread blis-pthread blas; do
     traced -- ./fortran
     check "$folder, Fortran: exact counts" holds '[.rows[] | [.routine, .trans, .calls]] | sort == [["dgemm", "NT", 3], ["dsyrk", "NT", 1]]'
     check "$folder, Fortran: identical results" same_results ./fortran
-    given "NumPy and SciPy are not installed" /usr/bin/python3 -c 'import scipy.linalg'
-    traced -- /usr/bin/python3 "$helpers/client.py" matmul
+    given "NumPy and SciPy are not installed" "$PYTHON" -c 'import scipy.linalg'
+    traced -- "$PYTHON" "$helpers/client.py" matmul
     check "$folder, NumPy and SciPy: exact counts" holds '[.rows[] | select(.n == 700) | [.routine, .layout, .calls]] | sort == [["cgemm", "row", 1], ["dgemm", "col", 1], ["dgemm", "row", 4], ["dsyrk", "row", 1]]'
-    check "$folder, NumPy and SciPy: identical results" same_results /usr/bin/python3 "$helpers/client.py" matmul
+    check "$folder, NumPy and SciPy: identical results" same_results "$PYTHON" "$helpers/client.py" matmul
     unset LD_LIBRARY_PATH
     always
 done
 
-given "NumPy and SciPy are not installed" /usr/bin/python3 -c 'import scipy.linalg'
-traced -- /usr/bin/python3 "$helpers/client.py" dot
+given "NumPy and SciPy are not installed" "$PYTHON" -c 'import scipy.linalg'
+traced -- "$PYTHON" "$helpers/client.py" dot
 check "np.dot faults before its call, and those are counted outside" holds '.rows[0].fresh_calls == 0 and .summary.outside_faults > 1000'
 check "...but are charged to the line of the call, as its output" holds 'any(.sites[]; (.file // "" | endswith("/client.py")) and .row_ids == [1]) and (.rows[0] | .caller == .output_site)'
 always

@@ -64,10 +64,10 @@ same "mappings that are trimmed" '0 done ' 'wrapped ./planted halves'
 always
 build blocks blocks.c -pthread -ldl
 same "six threads that allocate and fork" '0 1 ' 'wrapped ./blocks model 1 200'
-given "NumPy is not installed" /usr/bin/python3 -c 'import numpy'
-settle=0.3 same "Python with multiprocessing" '0 .* 1080000.0 survivors: +$' "wrapped /usr/bin/python3 '$helpers/pool.py'"
+given "NumPy is not installed" "$PYTHON" -c 'import numpy'
+settle=0.3 same "Python with multiprocessing" '0 .* 1080000.0 survivors: +$' "wrapped $PYTHON '$helpers/pool.py'"
 given "BLIS is not installed" test -e "$LIB/libblis.so.4"
-same "NumPy, and then a global BLIS" '0 [0-9a-f]{32} ' "wrapped /usr/bin/python3 '$helpers/second_blas.py'"
+same "NumPy, and then a global BLIS" '0 [0-9a-f]{32} ' "wrapped $PYTHON '$helpers/second_blas.py'"
 always
 
 settle=0.1 same "processes that outlive the program" '3 survivors: sleep sleep' "wrapped sh -c 'sleep 100 & setsid -f sleep 100; exit 3'"

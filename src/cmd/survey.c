@@ -1,0 +1,270 @@
+/* survey: one run of all that needs many cores or a GPU, with a report to attach. */
+#include "view/survey.h"
+#include "base/clock.h"
+#include "base/heap.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "child/supervisor.h"
+#include "cmd/measure.h"
+#include "cmd/options.h"
+#include "engine/table.h"
+#include "experiment/experiments.h"
+#include "sys/self.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define FOLDER_DEFAULT "gemmfault-survey"
+#define TIME_LIMIT_DEFAULT 450
+
+struct course {
+    const struct invocation *call;
+    struct plan *whole; /* It has no cases, and only describes the machine and the command. */
+    char *folder;
+    struct step steps[STEPS_MOST];
+    size_t count, done;
+    int64_t start_ns;
+};
+
+static void add_option(json_t *words, const char *name, json_t *value)
+{
+    json_array_insert_new(words, 1, value);
+    json_array_insert_new(words, 1, json_string(name));
+}
+
+/* The user's --trials takes the place of a step's own, and of its time limit. */
+static void set_effort(const struct course *course, struct step *step)
+{
+    const size_t trials = record_count(course->call->options, "trials");
+    for (size_t i = json_array_size(step->words); trials && i-- > 0;) {
+        if (strcmp(array_text(step->words, i), "--trials") == 0) {
+            json_array_remove(step->words, i + 1);
+            json_array_remove(step->words, i);
+        }
+    }
+    if (trials)
+        add_option(step->words, "--trials", json_sprintf("%zu", trials));
+    else if (step->seconds > 0)
+        add_option(step->words, "--time-limit", json_sprintf("%g", step->seconds));
+}
+
+static bool run_command(const struct step *step, const char *path, double seconds,
+                        struct error *error)
+{
+    json_t *line = json_copy(step->words);
+    add_option(line, "--save", value_of_word(path));
+    json_array_insert_new(line, 1, json_string("--overwrite"));
+    json_array_insert_new(line, 0, value_of_word(self_path()));
+    char **words = heap_array(json_array_size(line) + 1, sizeof *words);
+    for (size_t i = 0; i < json_array_size(line); i++)
+        words[i] = value_bytes(json_array_get(line, i));
+    struct ending ending = {0};
+    const bool ran =
+        supervise(&(struct child){.role = "the step", .words = words},
+                  &(struct terms){.input = -1, .output = -1, .timeout = seconds, .memory_cap = NAN},
+                  &ending, error);
+    if (!ran && WIFEXITED(ending.wait_status) &&
+        WEXITSTATUS(ending.wait_status) == STATUS_UNSUPPORTED)
+        error->status = STATUS_UNSUPPORTED;
+    for (char **word = words; *word; word++)
+        free(*word);
+    free(words);
+    json_decref(line);
+    return ran;
+}
+
+static void refuse(struct step *step, enum status status, const char *problem)
+{
+    step->status = status;
+    step->problem = text_copy(problem);
+}
+
+/* A file gets its final name only once its step has ended well, so that --resume can trust it. */
+static void measure_step(const struct course *course, struct step *step, const char *path)
+{
+    const double left = course->whole->settings.time_limit - seconds_since(course->start_ns);
+    if (interrupt_received() || left <= 0) {
+        refuse(step, STATUS_FAILED,
+               left <= 0 ? "the time limit passed before its turn" : "the survey was interrupted");
+        return;
+    }
+    command_note("step %zu of %zu: %s", course->done + 1, course->count, step->name);
+    char *partial = text_format("%s/%s.partial.jsonl", course->folder, step->name);
+    /* The child expands a percent sign in the name. */
+    char *pattern = NULL;
+    for (const char *at = partial; *at; at++)
+        text_add(&pattern, "", *at == '%' ? "%%%c" : "%c", *at);
+    struct error error;
+    struct error unused;
+    const bool ran = run_command(step, pattern, left, &error);
+    step->plan = saved_read(partial, experiments, &unused);
+    if (!ran && error.status == STATUS_UNSUPPORTED) {
+        refuse(step, error.status,
+               step->plan && step->plan->cases[0].reason ? step->plan->cases[0].reason
+                                                         : error.message);
+        unlink(partial);
+    } else if (!ran) {
+        refuse(step, STATUS_FAILED, error.message);
+    } else if (rename(partial, path) != 0) {
+        refuse(step, STATUS_FAILED, strerror(errno));
+    }
+    free(pattern);
+    free(partial);
+}
+
+static void take_step(const struct course *course, struct step *step)
+{
+    set_effort(course, step);
+    char *path = text_format("%s/%s.jsonl", course->folder, step->name);
+    struct error error;
+    const struct step *before = step > course->steps ? step - 1 : NULL;
+    if (access(path, F_OK) == 0) {
+        step->plan = saved_read(path, experiments, &error);
+        if (!step->plan)
+            refuse(step, STATUS_FAILED, error.message);
+        else if (!json_equal(record_get(plan_machine(step->plan), "cpu"),
+                             record_get(plan_machine(course->whole), "cpu")))
+            refuse(step, STATUS_FAILED, "its file was saved on another kind of machine");
+    } else if (before && before->part == step->part && before->status == STATUS_UNSUPPORTED) {
+        step->status = STATUS_UNSUPPORTED;
+    } else {
+        measure_step(course, step, path);
+    }
+    free(path);
+}
+
+/* Of the diagnoses, only that with the most threads is shown whole. */
+static bool is_shown(const struct course *course, size_t index)
+{
+    const struct step *step = &course->steps[index];
+    const bool superseded =
+        step->part == PART_RACE && index + 1 < course->count && step[1].part == PART_RACE;
+    return step->plan && step->status != STATUS_UNSUPPORTED && !superseded;
+}
+
+static int write_report(const struct course *course, const struct survey *survey)
+{
+    char *path = text_format("%s/report.md", course->folder);
+    struct destination to;
+    struct error error;
+    if (!destination_open_report(&to, path, &error))
+        return command_fail(&error);
+    struct page page = destination_page(&to, &experiment_gemm, table_start(course->whole));
+    view_survey(survey, &page);
+    for (size_t i = 0; i < course->done; i++) {
+        const struct plan *plan = course->steps[i].plan;
+        if (!is_shown(course, i)) {
+            view_step(&course->steps[i], NULL, &page);
+            continue;
+        }
+        struct page own = destination_page(&to, plan->experiment, table_build(plan, false));
+        measure_present(plan, &own);
+        view_step(&course->steps[i], &own, &page);
+        page_free(&own);
+    }
+    page.concluding = true;
+    if (course->done < course->count)
+        page_text(&page, "The survey had got to step %zu of %zu.", course->done, course->count);
+    page.concluding = false;
+    return destination_deliver(&to, &page);
+}
+
+static int outcome(const struct course *course, const struct survey *survey)
+{
+    int status = STATUS_UNSUPPORTED;
+    for (const struct step *step = course->steps; step < course->steps + course->count; step++) {
+        if (step->problem)
+            command_note("%s: %s", step->name, step->problem);
+        if (step->status == STATUS_FAILED ||
+            (step->status == STATUS_OK && status == STATUS_UNSUPPORTED))
+            status = (int)step->status;
+    }
+    if (survey->missed)
+        command_note("%zu of the GPU's targets were missed", survey->missed);
+    printf("%s/report.md\n", course->folder);
+    return status == STATUS_OK && survey->missed ? STATUS_LIMIT : status;
+}
+
+static bool make_folder(const struct course *course, struct error *error)
+{
+    if (mkdir(course->folder, 0777) == 0 ||
+        (errno == EEXIST && record_flag(course->call->options, "resume")))
+        return true;
+    if (errno == EEXIST)
+        return MISUSE(error, "%s exists already; name another --folder, or finish it with --resume",
+                      course->folder);
+    return FAIL(error, "cannot make %s: %s", course->folder, strerror(errno));
+}
+
+static int conduct(struct course *course)
+{
+    struct survey survey = {0};
+    int status = STATUS_OK;
+    interrupts_defer();
+    while (status == STATUS_OK && course->done < course->count) {
+        take_step(course, &course->steps[course->done]);
+        survey = survey_of(course->steps, ++course->done);
+        status = write_report(course, &survey);
+    }
+    return status == STATUS_OK ? outcome(course, &survey) : status;
+}
+
+static int survey(const struct invocation *call)
+{
+    struct course course = {
+        .call = call,
+        .whole = measure_new_plan(call, &experiment_gemm, (struct effort){0}),
+        .folder =
+            saved_name(record_has(call->options, "folder") ? record_text(call->options, "folder")
+                                                           : FOLDER_DEFAULT),
+        .start_ns = clock_ns(),
+    };
+    if (!record_has(call->options, "time-limit"))
+        course.whole->settings.time_limit = TIME_LIMIT_DEFAULT;
+    bool wanted[PART_COUNT];
+    for (enum part part = PART_CLASSIC; part < PART_COUNT; part++)
+        wanted[part] = !record_has(call->options, "parts") ||
+                       array_holds(record_get(call->options, "parts"), part_name(part));
+    course.count = steps_for(plan_machine(course.whole), wanted, course.steps);
+    struct error error;
+    const int status = make_folder(&course, &error) ? conduct(&course) : command_fail(&error);
+    for (size_t i = 0; i < course.count; i++)
+        step_free(&course.steps[i]);
+    free(course.folder);
+    plan_free(course.whole);
+    if (interrupt_received())
+        command_die_of(interrupt_received());
+    return status;
+}
+
+static const struct option_spec parts = {.name = "parts",
+                                         .kind = OPTION_WORD,
+                                         .is_list = true,
+                                         .words = PART_WORDS,
+                                         .help = "the parts to run, if not all"};
+static const struct option_spec folder = {.name = "folder",
+                                          .kind = OPTION_TEXT,
+                                          .form = "a new folder",
+                                          .fallback = FOLDER_DEFAULT,
+                                          .help = "where the report and the saved files go"};
+static const struct option_spec resume = {
+    .name = "resume", .help = "keep the finished steps in that folder, and run the others"};
+static const struct option_spec time_limit = {.name = "time-limit",
+                                              .kind = OPTION_REAL,
+                                              .least = 0.001,
+                                              .most = 1e7,
+                                              .fallback = TEXT_OF(TIME_LIMIT_DEFAULT),
+                                              .help = "seconds after which the survey is ended"};
+static const struct option_spec *const options[] = {&parts,      &folder,        &resume,
+                                                    &time_limit, &option_trials, NULL};
+
+const struct command command_survey = {
+    .name = "survey",
+    .summary = "Measure all that needs many cores or a GPU, and write one report.",
+    .options = options,
+    .main = survey,
+};

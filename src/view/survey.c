@@ -1,0 +1,124 @@
+#include "view/survey.h"
+
+#include "base/record.h"
+#include "base/text.h"
+#include "engine/table.h"
+#include "view/table.h"
+
+#include <stdlib.h>
+
+static char *race_text(const struct survey *survey)
+{
+    const struct race_point *point = &survey->points[survey->point_count - 1];
+    if (survey->race == RACE_UNKNOWN)
+        return text_format("Unclear, because %s.", isnan(point->faults_per_huge_page)
+                                                       ? "the output did not get huge pages"
+                                                       : "there were too few trials");
+    char *memset_gain = view_interval(point->memset_speedup, "");
+    char *prefault_gain = view_interval(point->prefault_speedup, "");
+    char *text = text_format(
+        "With %.0f thread%s each huge page takes %s faults, and a memset gives a speedup of %s.",
+        point->threads, point->threads == 1 ? "" : "s",
+        text_number(point->faults_per_huge_page).text, memset_gain);
+    if (survey->race == RACE_NO_GAIN)
+        text_add(&text, " ",
+                 "The published gain of 3.4 was not seen here, so this machine cannot say what "
+                 "causes it.");
+    else if (survey->race == RACE_ABSENT)
+        text_add(&text, " ", "Threads do not race here, so the race is not its cause.");
+    else
+        text_add(&text, " ", "A prefault that only avoids the race gives %s, so the race %s.",
+                 prefault_gain,
+                 survey->race == RACE_ACCOUNTS ? "accounts for most or all of that gain"
+                                               : "is not shown to account for that gain");
+    free(prefault_gain);
+    free(memset_gain);
+    return text;
+}
+
+static void view_race(const struct survey *survey, struct page *page)
+{
+    char *text = race_text(survey);
+    page->concluding = true;
+    page_fact(page, "The page race", "%s", text);
+    page->concluding = false;
+    free(text);
+    json_t *lines = json_array();
+    for (const struct race_point *point = survey->points;
+         point < survey->points + survey->point_count; point++) {
+        json_t *line = json_object();
+        record_set_real(line, "threads", point->threads);
+        record_set_real(line, "ms", point->ms);
+        record_set_real(line, "faults_per_huge_page", point->faults_per_huge_page);
+        row_set_interval(line, "memset_speedup", point->memset_speedup);
+        row_set_interval(line, "prefault_speedup", point->prefault_speedup);
+        json_array_append_new(lines, line);
+    }
+    page_heading(page, "The page race, by threads");
+    page_table(
+        page,
+        value_of_spaced("threads ms faults_per_huge_page memset_speedup memset_speedup_interval "
+                        "prefault_speedup prefault_speedup_interval"),
+        lines);
+    json_decref(lines);
+    page_text(page, "One fault for each huge page is the least. More mean that several threads "
+                    "each cleared a page, and all but one threw theirs away.");
+}
+
+static void view_targets(const struct survey *survey, struct page *page)
+{
+    page->concluding = true;
+    page_fact(page, "GPU targets", "%zu of %zu are met.", survey->target_count - survey->missed,
+              survey->target_count);
+    page->concluding = false;
+    page_heading(page, "GPU targets");
+    for (const struct target *target = survey->targets;
+         target < survey->targets + survey->target_count; target++)
+        page_fact(page, target->value >= target->least ? "met" : "MISSED",
+                  "%s, with %zu caller%s: %s, where at least %g is wanted", target->text,
+                  target->callers, target->callers == 1 ? "" : "s", text_number(target->value).text,
+                  target->least);
+}
+
+void view_survey(const struct survey *survey, struct page *page)
+{
+    if (survey->point_count)
+        view_race(survey, page);
+    if (survey->target_count)
+        view_targets(survey, page);
+}
+
+static void view_summary(const struct step *step, const struct page *own, struct page *page)
+{
+    char *text = NULL;
+    if (step->problem)
+        text_add(&text, "", "%s: %s.",
+                 step->status == STATUS_UNSUPPORTED ? "Unavailable" : "INCOMPLETE", step->problem);
+    char *conclusion = own && step->part != PART_RACE ? page_conclusion(own) : NULL;
+    if (conclusion)
+        text_add(&text, " ", "%s", conclusion);
+    page->concluding = true;
+    if (text)
+        page_fact(page, step->part == PART_RACE ? step->name : step->heading, "%s", text);
+    page->concluding = false;
+    free(conclusion);
+    free(text);
+}
+
+void view_step(const struct step *step, const struct page *own, struct page *page)
+{
+    view_summary(step, own, page);
+    if (!own)
+        return;
+    page_heading(page, step->heading);
+    page_include(page, own);
+    const json_t *warnings = record_get(own->result, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        char *text = view_warning(own->result, json_array_get(warnings, i));
+        page_text(page, "Warning: %s.", text);
+        free(text);
+    }
+    char *command = value_command(step->words);
+    page_text(page, "This is %s.jsonl, from: gemmfault %s", step->name, command);
+    free(command);
+}

@@ -1,0 +1,12 @@
+/* A survey as one report: its conclusions, and then the page of each step. */
+#ifndef GEMMFAULT_VIEW_SURVEY_H
+#define GEMMFAULT_VIEW_SURVEY_H
+
+#include "output/page.h"
+#include "survey/survey.h"
+
+void view_survey(const struct survey *survey, struct page *page);
+/* `own` is the step's own page, or NULL if it has none. */
+void view_step(const struct step *step, const struct page *own, struct page *page);
+
+#endif
