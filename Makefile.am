@@ -17,15 +17,45 @@ bin_PROGRAMS = gemmfault
 gemmfault_CFLAGS = $(libengine_a_CFLAGS)
 gemmfault_LDADD = $(ENGINE_LIBS)
 
-dist_man_MANS = man/gemmfault.1 man/gemmfault-diagnostics.7
+dist_man_MANS = \
+	man/gemmfault-compare.1 \
+	man/gemmfault-contend.1 \
+	man/gemmfault-diagnose.1 \
+	man/gemmfault-diagnostics.7 \
+	man/gemmfault-fix.1 \
+	man/gemmfault-gpu.1 \
+	man/gemmfault-info.1 \
+	man/gemmfault-ipi.1 \
+	man/gemmfault-report.1 \
+	man/gemmfault-run.1 \
+	man/gemmfault-survey.1 \
+	man/gemmfault-sweep.1 \
+	man/gemmfault-trace.1 \
+	man/gemmfault-tune.1 \
+	man/gemmfault.1
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = completion/gemmfault
-dist_doc_DATA = README NEWS COPYING
+dist_doc_DATA = README NEWS COPYING \
+	docs/comparing.md \
+	docs/figures.md \
+	docs/format.md \
+	docs/fresh-memory.md \
+	docs/fresh-memory.svg \
+	docs/installing.md \
+	docs/k.svg \
+	docs/method.md \
+	docs/recycling.md \
+	docs/tracing.md
 EXTRA_DIST = debian docs packaging scripts
 CLEANFILES =
 
 moduledir = $(pkglibdir)
 module_PROGRAMS =
+
+# The README's example. Without debug information, trace could not name its lines.
+noinst_PROGRAMS = examples/heat
+examples_heat_CFLAGS = $(BASE_CFLAGS) -g
+examples_heat_LDADD =
 
 bundle: all
 	$(top_srcdir)/scripts/bundle $(distdir)-linux-$$(uname -m)

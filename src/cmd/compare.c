@@ -178,11 +178,13 @@ static const struct option_spec versus = {.name = "vs",
                                           .help =
                                               "ends one side's files and starts the next side's"};
 static const struct option_spec across = {.name = "across",
+                                          .value_name = "AXES",
                                           .kind = OPTION_TEXT,
                                           .form = "axes, separated by commas",
                                           .help = "left out of the join"};
 static const struct option_spec fail_slower = {
     .name = "fail-slower",
+    .value_name = "PERCENT",
     .kind = OPTION_REAL,
     .most = 1e6,
     .help = "exit 4 if a row is surely this many percent slower"};

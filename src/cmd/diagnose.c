@@ -42,6 +42,7 @@ static void present(const struct plan *plan, struct page *page)
 }
 
 static const struct option_spec boundary = {.name = "boundary",
+                                            .value_name = "AXIS",
                                             .setting = "boundary",
                                             .kind = OPTION_WORD,
                                             .words = "k size threads",

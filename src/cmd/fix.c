@@ -129,6 +129,7 @@ static int fix(const struct invocation *call)
 
 static const struct option_spec recycle = {
     .name = "recycle",
+    .value_name = "WHETHER",
     .kind = OPTION_WORD,
     .words = "yes no",
     .help = "keep large freed blocks for reuse; yes, unless --when, --huge or --prefault is given"};
@@ -148,11 +149,13 @@ static const struct option_spec when = {.name = "when",
                                         .help = "only with beta not 0 on one node, or for any "
                                                 "fresh output, which --huge and --prefault imply"};
 static const struct option_spec huge = {.name = "huge",
+                                        .value_name = "ADVICE",
                                         .kind = OPTION_WORD,
                                         .words = "yes no system",
                                         .fallback = "yes",
                                         .help = "the advice to give"};
 static const struct option_spec prefault = {.name = "prefault",
+                                            .value_name = "METHOD",
                                             .kind = OPTION_WORD,
                                             .words = "none touch populate parallel",
                                             .fallback = "parallel",
@@ -163,6 +166,7 @@ static const struct option_spec min_size = {.name = "min-size",
                                             .fallback = TEXT_OF(FIX_MIN_MIB_DEFAULT) "M",
                                             .help = "smaller outputs are left alone"};
 static const struct option_spec thp = {.name = "thp",
+                                       .value_name = "MODE",
                                        .kind = OPTION_WORD,
                                        .words = "system no",
                                        .fallback = "system",

@@ -10,6 +10,7 @@
 #include "sys/machine.h"
 #include "tune/candidate.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 void help_overview(void)
@@ -23,20 +24,35 @@ void help_overview(void)
          "The manual:                   man gemmfault");
 }
 
+/* The caller frees it. */
+static char *value_name(const struct option_spec *option)
+{
+    if (option->value_name)
+        return text_copy(option->value_name);
+    if (option->kind == OPTION_INTEGER || option->kind == OPTION_SIZE)
+        return text_copy(option->kind == OPTION_SIZE ? "SIZE" : "COUNT");
+    char *name = text_copy(option->name);
+    for (char *at = name; *at; at++)
+        *at = (char)toupper((unsigned char)*at);
+    return name;
+}
+
 static void help_option(const struct option_spec *option)
 {
-    enum { INDENT = 24 };
-    static const char *const placeholders[] = {
-        [OPTION_FLAG] = "",      [OPTION_WORD] = " WORD", [OPTION_INTEGER] = " N",
-        [OPTION_SIZE] = " SIZE", [OPTION_REAL] = " X",    [OPTION_TEXT] = " TEXT"};
+    enum { INDENT = 26 };
     char *form = option->letter ? text_format("-%c", option->letter) : NULL;
     if (option->name[1])
         text_add(&form, ", ", "--%s", option->name);
-    text_add(&form, "", "%s", placeholders[option->kind]);
+    char *value = value_name(option);
+    if (option->kind != OPTION_FLAG)
+        text_add(&form, " ", "%s", value);
+    free(value);
     char *help = option->sets
                      ? text_format("the same as --%s %s", option->sets->name, option->sets_to)
                      : text_copy(option->help);
-    if (option->kind == OPTION_WORD || option->kind == OPTION_TEXT || option->words) {
+    if (option->kind == OPTION_WORD || option->words ||
+        (option->kind == OPTION_TEXT &&
+         !text_among(option->value_name ? option->value_name : "", "FILE COMMAND FOLDER"))) {
         char *accepts = option_accepts(option);
         text_add(&help, ": ", "%s", accepts);
         free(accepts);
@@ -67,6 +83,7 @@ void help_command(const struct command *command)
         help_option(options[i]);
     }
     free(options);
+    printf("\nThe manual: man gemmfault-%s\n", command->name);
 }
 
 static void name_options(const struct command *command)

@@ -14,10 +14,12 @@ const struct option_spec option_format = {.name = "format",
                                           .fallback = "text",
                                           .help = "output format"};
 const struct option_spec option_columns = {.name = "columns",
+                                           .value_name = "NAMES",
                                            .kind = OPTION_TEXT,
                                            .form = "names, separated by commas",
                                            .help = "the columns to show, in order"};
 const struct option_spec option_plot = {.name = "plot",
+                                        .value_name = "AXIS",
                                         .kind = OPTION_TEXT,
                                         .words = PLOT_BARS " size",
                                         .form = "a numeric axis",
@@ -28,17 +30,22 @@ const struct option_spec option_table = {.name = "table",
                                          .fallback = "calls",
                                          .help = "the table of a trace for TSV, CSV and --columns"};
 const struct option_spec option_output = {.name = "output",
+                                          .value_name = "FILE",
                                           .letter = 'o',
                                           .kind = OPTION_TEXT,
                                           .form = "a file",
                                           .help = "where the result goes"};
-const struct option_spec option_save = {
-    .name = "save", .kind = OPTION_TEXT, .form = "a file", .help = "keep each trial as it ends"};
+const struct option_spec option_save = {.name = "save",
+                                        .value_name = "FILE",
+                                        .kind = OPTION_TEXT,
+                                        .form = "a file",
+                                        .help = "keep each trial as it ends"};
 const struct option_spec option_overwrite = {.name = "overwrite",
                                              .help = "let --save replace its file"};
 const struct option_spec option_resume = {
     .name = "resume", .spares_operands = true, .help = "finish the plan in the file of --save"};
 const struct option_spec option_sysroot = {.name = "sysroot",
+                                           .value_name = "FOLDER",
                                            .kind = OPTION_TEXT,
                                            .form = "a directory",
                                            .help = "read a saved /proc and /sys"};
@@ -62,31 +69,36 @@ const struct option_spec option_memory = {.name = "memory",
                                           .most = BYTES_MOST,
                                           .words = "all",
                                           .fallback = TEXT_OF(WINDOW_DEFAULT_MIB) "M",
-                                          .help = "the window of outputs"};
+                                          .help = "the memory that outputs are taken from in turn"};
 const struct option_spec option_time_limit = {.name = "time-limit",
+                                              .value_name = "SECONDS",
                                               .kind = OPTION_REAL,
                                               .least = 0.001,
                                               .most = 1e7,
                                               .help =
                                                   "seconds after which no further trial starts"};
 const struct option_spec option_seed = {.name = "seed",
+                                        .value_name = "NUMBER",
                                         .setting = "seed",
                                         .kind = OPTION_INTEGER,
                                         .most = 0x1p53,
-                                        .help = "for the order of the trials"};
+                                        .help = "fixes the shuffled order of the trials"};
 const struct option_spec option_margin = {.name = "margin",
+                                          .value_name = "PERCENT",
                                           .setting = "margin",
                                           .kind = OPTION_REAL,
                                           .least = 0,
                                           .most = 1000,
                                           .fallback = TEXT_OF(MARGIN_DEFAULT),
-                                          .help = "percent within which cases are the same"};
+                                          .help = "cases that differ by less count as the same"};
 const struct option_spec option_baseline = {.name = "baseline",
+                                            .value_name = "AXIS",
                                             .makes_cases = true,
                                             .kind = OPTION_TEXT,
                                             .form = "AXIS or AXIS=VALUE",
                                             .help = "the rows that others are compared with"};
 const struct option_spec option_like = {.name = "like",
+                                        .value_name = "PROGRAM",
                                         .setting = "like",
                                         .kind = OPTION_WORD,
                                         .words = "numpy",
@@ -95,13 +107,15 @@ const struct option_spec option_language = {.name = "language",
                                             .setting = "language",
                                             .kind = OPTION_WORD,
                                             .words = LANGUAGE_WORDS,
-                                            .help = "of the code that a diagnosis shows"};
+                                            .help =
+                                                "the language of the code that a diagnosis shows"};
 const struct option_spec option_shapes = {.name = "shapes",
+                                          .value_name = "FILE",
                                           .makes_cases = true,
                                           .setting = "shapes",
                                           .kind = OPTION_TEXT,
                                           .form = "a file that trace saved",
-                                          .help = "replay its calls"};
+                                          .help = "replay the calls of a saved trace"};
 const struct option_spec option_seconds = {.name = "seconds",
                                            .setting = "seconds",
                                            .kind = OPTION_REAL,

@@ -254,6 +254,7 @@ static const struct option_spec folder = {.name = "folder",
 static const struct option_spec resume = {
     .name = "resume", .help = "keep the finished steps in that folder, and run the others"};
 static const struct option_spec time_limit = {.name = "time-limit",
+                                              .value_name = "SECONDS",
                                               .kind = OPTION_REAL,
                                               .least = 0.001,
                                               .most = 1e7,

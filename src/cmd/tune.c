@@ -23,22 +23,26 @@
 #define MEMORY_CAP_SHARE 0.9
 
 static const struct option_spec input = {.name = "input",
+                                         .value_name = "FILE",
                                          .setting = "input",
                                          .kind = OPTION_TEXT,
                                          .form = "a file",
                                          .help = "the program's standard input, else empty"};
 static const struct option_spec prepare = {.name = "prepare",
+                                           .value_name = "COMMAND",
                                            .setting = "prepare",
                                            .kind = OPTION_TEXT,
                                            .form = "a shell command",
                                            .help = "run before each run, untimed"};
 static const struct option_spec check = {.name = "check",
+                                         .value_name = "COMMAND",
                                          .setting = "check",
                                          .kind = OPTION_TEXT,
                                          .form = "a shell command",
                                          .help =
                                              "must succeed after each run, whose output it reads"};
 static const struct option_spec timeout = {.name = "timeout",
+                                           .value_name = "SECONDS",
                                            .setting = "timeout",
                                            .kind = OPTION_REAL,
                                            .least = 0.001,
@@ -51,6 +55,7 @@ static const struct option_spec memory_cap = {.name = "memory-cap",
                                               .most = BYTES_MOST,
                                               .help = "resident memory that one run may take"};
 static const struct option_spec only = {.name = "candidates",
+                                        .value_name = "NAMES",
                                         .setting = "candidates",
                                         .kind = OPTION_WORD,
                                         .word_at = candidate_name,

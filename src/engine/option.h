@@ -45,6 +45,7 @@ struct option_spec {
     bool is_budget;          /* It may change when a plan is resumed. */
     bool divides_operands;   /* A flag whose place among them matters. */
     const char *setting;     /* The key under which it is saved, if it bears on what is measured. */
+    const char *value_name;  /* For --help, unless its kind or its name says what the value is. */
     const char *help;
 };
 

@@ -27,6 +27,7 @@ const struct option_spec axis_type = {.name = "type",
                                       .fallback = "c",
                                       .help = "element type, as in cgemm"};
 const struct option_spec axis_beta = {.name = "beta",
+                                      .value_name = "NUMBER",
                                       .kind = OPTION_REAL,
                                       .least = -1e30,
                                       .most = 1e30,
@@ -38,11 +39,13 @@ const struct option_spec axis_layout = {.name = "layout",
                                         .fallback = "row",
                                         .help = "storage order"};
 const struct option_spec axis_trans = {.name = "trans",
+                                       .value_name = "LETTERS",
                                        .kind = OPTION_WORD,
                                        .words = "NN NT NC TN TT TC CN CT CC",
                                        .fallback = "NN",
                                        .help = "transposition of A and B"};
 const struct option_spec axis_huge = {.name = "huge",
+                                      .value_name = "ADVICE",
                                       .kind = OPTION_WORD,
                                       .words = "system no yes hugetlb",
                                       .fallback = "system",
@@ -51,6 +54,7 @@ const struct option_spec axis_huge_flag = {
     .name = "H", .letter = 'H', .sets = &axis_huge, .sets_to = "yes"};
 const struct option_spec axis_mitigate = {
     .name = "mitigate",
+    .value_name = "CONTROLS",
     .remark = "--mitigate sets speculation controls for the trial alone; the mitigations in the "
               "kernel's own fault path stay as they are.",
     .kind = OPTION_WORD,
@@ -59,6 +63,7 @@ const struct option_spec axis_mitigate = {
     .help = "speculation controls to switch on"};
 
 const struct option_spec axis_lock = {.name = "lock",
+                                      .value_name = "KIND",
                                       .kind = OPTION_WORD,
                                       .word_at = lock_name,
                                       .fallback = "pthread",
@@ -92,6 +97,7 @@ static bool is_cpu_list(char *text)
 }
 
 const struct option_spec axis_cpus = {.name = "cpus",
+                                      .value_name = "LIST",
                                       .kind = OPTION_TEXT,
                                       .words = "all",
                                       .fallback = "all",
@@ -101,6 +107,7 @@ const struct option_spec axis_cpus = {.name = "cpus",
                                       .help = "CPUs to run on"};
 
 const struct option_spec axis_blas = {.name = "blas",
+                                      .value_name = "LIBRARY",
                                       .kind = OPTION_TEXT,
                                       .found_default = installed_default_blas,
                                       .form = "a library's path or soname",
@@ -133,6 +140,7 @@ static bool is_one_library(char *text)
 }
 
 const struct option_spec axis_preload = {.name = "preload",
+                                         .value_name = "LIBRARY",
                                          .kind = OPTION_TEXT,
                                          .words = "none recycle fix",
                                          .word_at = installed_malloc_name,
@@ -151,6 +159,7 @@ static bool is_assignment(char *text)
 }
 
 const struct option_spec axis_env = {.name = "env",
+                                     .value_name = "NAME=VALUE",
                                      .kind = OPTION_TEXT,
                                      .words = "none",
                                      .fallback = "none",

@@ -1,6 +1,6 @@
 /*
- * What a trace records: each shape, and for each run a survey that is followed by its stacks. These
- * cases are observed in a user's program, and never run. See docs/format.md.
+ * What a trace records: each shape, and for each run an inventory that is followed by its stacks.
+ * These cases are observed in a user's program, and never run. See docs/format.md.
  */
 #include "base/record.h"
 #include "engine/warning.h"
@@ -47,8 +47,8 @@ const struct experiment experiment_trace = {.name = "trace",
                                             .main_label = "seconds in these calls",
                                             .review = review};
 
-static const struct option_spec *const survey_axes[] = {SEEN("rank"), SEEN("host"), NULL};
-static const struct metric survey_metrics[] = {
+static const struct option_spec *const inventory_axes[] = {SEEN("rank"), SEEN("host"), NULL};
+static const struct metric inventory_metrics[] = {
     {"small_seconds_per_gib", METRIC_NUMBER},
     {"huge_seconds_per_gib", METRIC_NUMBER},
     {"read_first_seconds_per_gib", METRIC_NUMBER},
@@ -64,11 +64,11 @@ static const struct metric survey_metrics[] = {
     {NULL, METRIC_NUMBER},
 };
 
-const struct experiment experiment_survey = {.name = "survey",
-                                             .axes = survey_axes,
-                                             .metrics = survey_metrics,
-                                             .main_label = "seconds to fault a GiB",
-                                             .is_detail = true};
+const struct experiment experiment_inventory = {.name = "inventory",
+                                                .axes = inventory_axes,
+                                                .metrics = inventory_metrics,
+                                                .main_label = "seconds to fault a GiB",
+                                                .is_detail = true};
 
 static const struct option_spec *const stack_axes[] = {SEEN("frames"), SEEN("kind"),
                                                        SEEN("row_ids"), NULL};

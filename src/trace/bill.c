@@ -34,21 +34,21 @@ static double amount(const struct plan *plan, size_t index, const char *metric)
     return fmax(0, figure(plan, index, metric));
 }
 
-static struct tariff tariff_of(const struct plan *plan, size_t survey)
+static struct tariff tariff_of(const struct plan *plan, size_t inventory)
 {
     const json_t *machine = plan_machine(plan);
     struct tariff tariff = {
         .page = fmax(4096, record_real(machine, "page_bytes")),
-        .small = amount(plan, survey, "small_seconds_per_gib") / 0x1p30,
+        .small = amount(plan, inventory, "small_seconds_per_gib") / 0x1p30,
         .cpus =
             fmax(1, fmin(record_real(machine, "cpus_usable"), record_real(machine, "cpu_quota"))),
-        .processes = fmax(1, figure(plan, survey, "process_concurrency")),
+        .processes = fmax(1, figure(plan, inventory, "process_concurrency")),
     };
     /* The price of cold memory cannot be measured at will; this is the most that is assumed. */
     tariff.cold = record_flag(machine, "free_page_reporting") ? tariff.small : 0;
     tariff.huge_page = fmax(tariff.page, record_real(machine, "thp_bytes"));
     /* Where they were too few to measure, clearing is taken for an eighth of the small price. */
-    const double huge = figure(plan, survey, "huge_seconds_per_gib") / 0x1p30;
+    const double huge = figure(plan, inventory, "huge_seconds_per_gib") / 0x1p30;
     tariff.huge = huge >= 0 ? huge : tariff.small / 8;
     return tariff;
 }
@@ -319,12 +319,12 @@ static bool is_of(const struct plan *plan, size_t index, const struct experiment
 }
 
 /* A file may have lost its last lines. */
-static bool is_whole(const struct plan *plan, size_t survey)
+static bool is_whole(const struct plan *plan, size_t inventory)
 {
-    for (size_t i = survey + 1; is_of(plan, i, &experiment_stack); i++)
+    for (size_t i = inventory + 1; is_of(plan, i, &experiment_stack); i++)
         if (!(figure(plan, i, "faulted_bytes") >= amount(plan, i, "refaulted_bytes")))
             return false;
-    return figure(plan, survey, "small_seconds_per_gib") > 0;
+    return figure(plan, inventory, "small_seconds_per_gib") > 0;
 }
 
 struct bill bill_of(const struct plan *plan, size_t run, struct call_faults calls)
@@ -335,31 +335,31 @@ struct bill bill_of(const struct plan *plan, size_t run, struct call_faults call
                         .system_seconds = figure(plan, run, "system_seconds"),
                         .faults = figure(plan, run, "faults"),
                         .seconds = NAN};
-    const size_t survey = run + 1;
-    if (!is_of(plan, survey, &experiment_survey))
+    const size_t inventory = run + 1;
+    if (!is_of(plan, inventory, &experiment_inventory))
         return bill;
-    bill.is_damaged = !is_whole(plan, survey) || !(bill.run_seconds > 0);
+    bill.is_damaged = !is_whole(plan, inventory) || !(bill.run_seconds > 0);
     if (bill.is_damaged)
         return bill;
-    const struct plan_case *item = &plan->cases[survey];
+    const struct plan_case *item = &plan->cases[inventory];
     bill.is_priced = true;
     bill.rank = record_real(item->axes, "rank");
     bill.host = record_text(item->axes, "host");
-    bill.spinning_seconds = fmin(bill.system_seconds, amount(plan, survey, "yield_seconds"));
-    bill.in_workers = figure(plan, survey, "in_workers") > 0;
-    bill.sampled = figure(plan, survey, "sampled") > 0;
-    bill.unobserved = !(figure(plan, survey, "observers") > 0);
-    bill.partly_observed = figure(plan, survey, "abstainers") > 0;
+    bill.spinning_seconds = fmin(bill.system_seconds, amount(plan, inventory, "yield_seconds"));
+    bill.in_workers = figure(plan, inventory, "in_workers") > 0;
+    bill.sampled = figure(plan, inventory, "sampled") > 0;
+    bill.unobserved = !(figure(plan, inventory, "observers") > 0);
+    bill.partly_observed = figure(plan, inventory, "abstainers") > 0;
     bill.unresolved = json_string_value(record_get(item->facts, "unresolved"));
     bill.unseen_routines = record_get(item->facts, "unseen_routines");
-    while (is_of(plan, survey + 1 + bill.count, &experiment_stack))
+    while (is_of(plan, inventory + 1 + bill.count, &experiment_stack))
         bill.count++;
     bill.charges = heap_array(bill.count, sizeof *bill.charges);
-    struct books books = {.tariff = tariff_of(plan, survey),
+    struct books books = {.tariff = tariff_of(plan, inventory),
                           .claims = heap_array(bill.count, sizeof *books.claims),
                           .faults_left = fmax(0, bill.faults)};
     for (size_t i = 0; i < bill.count; i++)
-        read_stack(plan, survey + 1 + i, &bill.charges[i], &books.claims[i]);
+        read_stack(plan, inventory + 1 + i, &bill.charges[i], &books.claims[i]);
     price_run(plan, run, calls, &books, &bill);
     free(books.claims);
     return bill;

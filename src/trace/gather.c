@@ -2,8 +2,8 @@
 
 #include "base/record.h"
 #include "experiment/experiments.h"
+#include "trace/inventory.h"
 #include "trace/shapes.h"
-#include "trace/survey.h"
 
 #include <stdlib.h>
 
@@ -15,6 +15,6 @@ void trace_gather(struct plan *plan, const struct listener *listener, json_t *ru
     const size_t index =
         plan_add(plan, &experiment_program, json_pack("{ss}", "candidate", "traced"), NO_CASE);
     case_record(&plan->cases[index], 0, run);
-    survey_add(plan, listener, shape_ids, record_real(run, "seconds"));
+    inventory_add(plan, listener, shape_ids, record_real(run, "seconds"));
     free(shape_ids);
 }

@@ -4,33 +4,49 @@
 . "${top_srcdir:-.}/tests/tap.sh"
 gemmfault __names >names
 plain() { sed 's/\\f[BIRP]//g; s/\\-/-/g; s/\\&//g; s/\\(aq/'\''/g; s/\\e/\\/g' "$@"; }
-plain "$top_srcdir/man/gemmfault.1" >page1
-plain "$top_srcdir/man/gemmfault-diagnostics.7" >page7
+mkdir man
+for page in "$top_srcdir"/man/*; do plain "$page" >"man/${page##*/}"; done
+cat man/*.1 >page1
+cp man/gemmfault-diagnostics.7 page7
 none() { ! grep .; }
 
 undocumented() {
-    awk '$1 == "command" || $1 == "machine" { print $2 } $1 == "column" { print $3 } $1 == "option" { for (i = 3; i <= NF; i++) print $i }' names |
+    awk '$1 == "machine" { print $2 } $1 == "column" { print $3 } $1 == "option" { for (i = 3; i <= NF; i++) print $i }' names |
         sort -u | while read -r name; do grep -qwF -- "$name" page1 || echo "$name"; done | none
 }
-check "gemmfault(1) has every command, option, value, column and machine key" undocumented
-invented() {
-    grep -A1 '^\.TP' page1 | grep -oE -- '--[a-z-]+' | sort -u | while read -r name; do grep -qF -- " $name " names || echo "$name"; done | none
+check "the manual has every option, value, column and machine key" undocumented
+grep -A1 '^\.TP' page1 | grep -oE -- '--[a-z-]+' | sort -u >defined
+check "...with an entry for each option, and for no other" diff defined <(awk '$1 == "option" && $3 ~ /^--/ && $3 != "--help" { print $3 }' names | sort -u)
+lacking() {
+    awk -v command="$1" '$1 == "option" && $2 == command && $3 !~ /^(-h|--help)$/ { print $3 }' names |
+        while read -r name; do grep -qE -- "(^|[^a-z-])$name([^a-z-]|$)" "man/gemmfault-$1.1" || echo "$name"; done
+    grep -q "^\$ gemmfault" "man/gemmfault-$1.1" || echo "an example"
+    grep -qF "gemmfault-$1(1)" man/gemmfault.1 || echo "a way to it from gemmfault(1)"
 }
-check "...and no option that does not exist" invented
-check "...and each candidate, as the code defines it" diff <(sed -n 's/^candidate //p' names) \
-    <(sed -n '/^\.SS Candidates/,/^\.SH/p' page1 | sed '1,/^\.TP/d; $d' | tr '\n' ' ' | sed 's/ \.TP /\n/g; s/ $/\n/' | sed 's/^\.B //')
+while read -r command; do
+    check "gemmfault-$command(1) has its options and an example" none < <(lacking "$command" 2>&1)
+done < <(sed -n 's/^command //p' names)
+without_default() {
+    awk 'function close_entry() { if (tag ~ /--[a-z-]+ [a-z]/ && tag !~ /--format folded/ && body !~ /[Dd]efault|--size/) print tag }
+        /^\.(TP|PP|S[HS])/ { close_entry(); tag = ""; if (/TP/) { getline tag; gsub(/"/, "", tag); gsub(/ +/, " ", tag); body = tag }; next } { body = body " " $0 }' page1
+}
+check "each option that takes a value has its default" none < <(without_default)
+check "each candidate is there, as the code defines it" diff <(sed -n 's/^candidate //p' names) \
+    <(sed -n '/^\.SH CANDIDATES/,/^\.SH COLUMNS/p' page1 | sed '1,/^\.TP/d; $d' | tr '\n' ' ' | sed 's/ \.TP /\n/g; s/ $/\n/' | sed 's/^\.B //')
+check "every page and document that the manual cites is installed" none < <({ cat page1 page7 | grep -oE '[a-z-]+\.md\b' | grep -vxE '(report|machine).md' && ls man; } |
+    sort -u | while read -r name; do grep -qE "(man|docs)/$name" "$top_srcdir/Makefile.am" || echo "$name"; done)
 for kind in finding warning; do
     check "gemmfault-diagnostics(7) has each $kind, and no other" diff <(awk -v kind=$kind '$1 == kind { print $2 }' names | sort) \
         <(sed -n "/^\.SH ${kind^^}S/,/^\.SH/ s/^\.SS //p" page7 | sort)
 done
-check "gemmfault(1) has every warning" diff <(awk '$1 == "warning" { print $2 }' names | sort) <(sed -n '/^\.SH WARNINGS/,/^\.SH/p' page1 | grep -A1 '^\.TP' | sed -n 's/^\.B //p' | sort)
-check "...and every variable of the preloaded library" diff <(grep -ohE '"GEMMFAULT_[A-Z_]+"' "$top_srcdir"/src/{preload,sites}/*.h | tr -d '"' | sort) <(grep -oE 'GEMMFAULT_[A-Z_]+' page1 | sort -u)
+check "the manual has every variable of the preloaded library" diff <(grep -ohE '"GEMMFAULT_[A-Z_]+"' "$top_srcdir"/src/{preload,sites}/*.h | tr -d '"' | sort) <(grep -oE 'GEMMFAULT_[A-Z_]+' page1 | sort -u)
 check "...and every exit status" test "$(sed -n '/^\.SH EXIT/,/^\.SH/ s/^\.B \([0-9]*\)$/\1/p' page1 | xargs)" = '0 1 2 3 4 125 126 127'
 
 gf --help
 check "--help fits a screen, and leads with diagnose" test "$(wc -l <out)" -le 24 -a "$(grep -m1 '^  ' out | awk '{ print $1 }')" = diagnose
 awk '$1 == "command" { print $2 }' names | xargs -I{} gemmfault {} --help >out
 check "each command's help fits 100 columns" fits
+check "...and names values by what they are" test "$(grep -cE -- '--[a-z-]+ (TEXT|WORD|X|N)\b' out)" = 0 -a "$(grep -cE -- '--(check COMMAND|input FILE|timeout SECONDS)' out)" = 3
 
 # shellcheck source=completion/gemmfault
 . "$top_srcdir/completion/gemmfault"
@@ -66,19 +82,21 @@ printf '#!/bin/sh\nexec "%s" "$@"\n' "$PYTHON" >bin/python3 && chmod +x bin/pyth
 echo 'import numpy as np; print((np.ones((200, 4)) @ np.ones((4, 200))).sum())' >examples/model.py
 {
     sed -n 's/^    \(\$ \)\?\(gemmfault .*\)/\2/p' "$top_srcdir/README" | grep -v PROGRAM
+    # shellcheck disable=SC2016 # The example's own shell expands it.
+    sed -n 's/^    \$ scripts\/run \(.*\)build\/default/gemmfault \1$BUILT/p' "$top_srcdir/README"
     cat page1 page7 | sed -n '/^\.EX/,/^\.EE/p' | sed -e ':a' -e '/\\$/ { N; s/\\\n//; ba }' | sed -n 's/^\$ //p'
 } >commands
 check "there are examples" has_lines 20 commands
 given "NumPy is not installed" "$PYTHON" -c 'import numpy'
 while read -r example; do
-    attempt env -C examples PATH="$PWD/bin:$PATH" bash -c "${example//\/usr\/local\/lib\/gemmfault/$builddir}" </dev/null
+    attempt env -C examples BUILT="$builddir" PATH="$PWD/bin:$PATH" bash -c "${example//\/usr\/local\/lib\/gemmfault/$builddir}" </dev/null
     check "example: $example" test "$status" = 0 -a "$(grep -c 'cannot be preloaded' err)" = 0
 done <commands
 always
 
 kept_names() {
     awk '{ if ($1 == "option") for (i = 3; i <= NF; i++) print $1, $2, $3, $i; else print }' names | sort -u >present
-    awk '{ if ($1 == "option") for (i = 3; i <= NF; i++) print $1, $2, $3, $i; else print }' "$top_srcdir/tests/released/names" | sort -u | comm -23 - present | none
+    awk '{ if ($1 == "option") for (i = 3; i <= NF; i++) print $1, $2, $3, $i; else print }' "$top_srcdir"/tests/released/names* | sort -u | comm -23 - present | none
 }
 check "every released name still exists" kept_names
 for file in "$top_srcdir"/tests/released/*.jsonl; do

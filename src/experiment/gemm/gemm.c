@@ -47,6 +47,7 @@ static const struct option_spec threads = {.name = "threads",
                                            .fallback = "auto",
                                            .help = "BLAS threads"};
 static const struct option_spec prefault = {.name = "prefault",
+                                            .value_name = "METHOD",
                                             .is_baseline = true,
                                             .kind = OPTION_WORD,
                                             .word_at = prefault_name,
@@ -55,6 +56,7 @@ static const struct option_spec prefault = {.name = "prefault",
 static const struct option_spec memset_flag = {
     .name = "M", .letter = 'M', .sets = &prefault, .sets_to = "memset"};
 static const struct option_spec start = {.name = "start",
+                                         .value_name = "STATE",
                                          .kind = OPTION_WORD,
                                          .words = "fresh resident",
                                          .fallback = "fresh",
@@ -62,22 +64,26 @@ static const struct option_spec start = {.name = "start",
 static const struct option_spec resident_flag = {
     .name = "F", .letter = 'F', .sets = &start, .sets_to = "resident"};
 static const struct option_spec prime = {.name = "prime",
+                                         .value_name = "WHETHER",
                                          .kind = OPTION_WORD,
                                          .words = "yes no",
                                          .fallback = "yes",
                                          .help = "touch and free as much memory first"};
 static const struct option_spec idle = {.name = "idle",
+                                        .value_name = "SECONDS",
                                         .kind = OPTION_REAL,
                                         .most = 60,
                                         .fallback = "0",
                                         .help =
                                             "seconds to wait first, for host memory to go cold"};
 static const struct option_spec alloc = {.name = "alloc",
+                                         .value_name = "ALLOCATOR",
                                          .kind = OPTION_WORD,
                                          .word_at = allocator_name,
                                          .fallback = "arena",
                                          .help = "where C comes from"};
 static const struct option_spec numa = {.name = "numa",
+                                        .value_name = "POLICY",
                                         .kind = OPTION_TEXT,
                                         .words = "default local interleave",
                                         .fallback = "default",

@@ -165,11 +165,13 @@ static const char *host_memory_name(size_t index)
 }
 
 static const struct option_spec alloc = {.name = "alloc",
+                                         .value_name = "ALLOCATOR",
                                          .kind = OPTION_WORD,
                                          .word_at = device_memory_name,
                                          .fallback = "bins",
                                          .help = "where an output comes from"};
 static const struct option_spec host = {.name = "host",
+                                        .value_name = "MEMORY",
                                         .kind = OPTION_WORD,
                                         .word_at = host_memory_name,
                                         .fallback = "none",
@@ -181,6 +183,7 @@ static const struct option_spec streams = {.name = "streams",
                                            .fallback = "1",
                                            .help = "streams that the callers take turns on"};
 static const struct option_spec events = {.name = "events",
+                                          .value_name = "SHARING",
                                           .kind = OPTION_WORD,
                                           .words = "own shared",
                                           .fallback = "own",

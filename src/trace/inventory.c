@@ -1,4 +1,4 @@
-#include "trace/survey.h"
+#include "trace/inventory.h"
 
 #include "base/heap.h"
 #include "base/record.h"
@@ -117,7 +117,7 @@ static void add_named(struct plan *plan, const struct chosen *chosen, json_t *fr
 
 /* The costliest are named, and those of BLAS calls; the rest are summed without frames. */
 static void add_stacks(struct plan *plan, const struct site_ledger *ledger, const size_t *shape_ids,
-                       size_t survey)
+                       size_t inventory)
 {
     size_t count;
     struct chosen *all = list_stacks(ledger, shape_ids, &count);
@@ -135,7 +135,7 @@ static void add_stacks(struct plan *plan, const struct site_ledger *ledger, cons
     }
     char *unresolved = NULL;
     json_t *frames = frames_resolve(ledger, stacks, named, &unresolved);
-    record_give_text(plan->cases[survey].facts, "unresolved", unresolved);
+    record_give_text(plan->cases[inventory].facts, "unresolved", unresolved);
     for (size_t i = 0; i < named; i++) {
         add_named(plan, &all[i], json_array_get(frames, i));
         json_decref(all[i].row_ids);
@@ -200,11 +200,11 @@ static json_t *unseen_routines(const struct ledger *ledger)
     return names;
 }
 
-void survey_add(struct plan *plan, const struct listener *listener, const size_t *shape_ids,
-                double run_seconds)
+void inventory_add(struct plan *plan, const struct listener *listener, const size_t *shape_ids,
+                   double run_seconds)
 {
     const struct site_ledger *ledger = listener->sites;
-    json_t *axes = experiment_defaults(&experiment_survey);
+    json_t *axes = experiment_defaults(&experiment_inventory);
     record_set_real(axes, "rank", job_rank() ? strtod(job_rank(), NULL) : (double)NAN);
     record_set_text(axes, "host", record_text(plan_machine(plan), "host"));
     json_t *sample = json_object();
@@ -221,7 +221,7 @@ void survey_add(struct plan *plan, const struct listener *listener, const size_t
     record_set_flag(sample, "in_workers", ledger->in_workers);
     record_set_flag(sample, "sampled", ledger->sampled);
     record_give(sample, "unseen_routines", unseen_routines(listener->ledger));
-    const size_t index = plan_add(plan, &experiment_survey, axes, NO_CASE);
+    const size_t index = plan_add(plan, &experiment_inventory, axes, NO_CASE);
     case_record(&plan->cases[index], 0, sample);
     json_decref(sample);
     add_stacks(plan, ledger, shape_ids, index);

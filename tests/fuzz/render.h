@@ -1,0 +1,23 @@
+/* Lays a plan out in every format, as a command does. */
+#ifndef GEMMFAULT_TESTS_FUZZ_RENDER_H
+#define GEMMFAULT_TESTS_FUZZ_RENDER_H
+
+#include "cmd/measure.h"
+#include "engine/table.h"
+#include "view/machine.h"
+
+static inline void render(const struct plan *plan)
+{
+    struct page page = {
+        .result = table_build(plan, true), .table = "rows", .columns = measure_columns(plan)};
+    measure_present(plan, &page);
+    view_provenance(&page);
+    FILE *sink = fopen("/dev/null", "we");
+    for (size_t i = 0; sink && format_name(i); i++)
+        format_find(format_name(i))->write(sink, &page, &(struct error){0});
+    if (sink)
+        fclose(sink);
+    page_free(&page);
+}
+
+#endif
