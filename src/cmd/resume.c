@@ -9,14 +9,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool same_cases(const struct plan *saved, const struct plan *asked, struct error *error)
+/* A default that was found on the system may have changed since, and the file's then holds. */
+static char *asked_key(const struct invocation *call, const struct plan_case *asked,
+                       const struct plan_case *saved)
+{
+    json_t *axes = json_copy(asked->axes);
+    for (const struct option_spec *const *axis = asked->experiment->axes; *axis; axis++)
+        if ((*axis)->found_default && !json_object_get(call->lists, (*axis)->name))
+            json_object_set(axes, (*axis)->name, json_object_get(saved->axes, (*axis)->name));
+    char *key = record_key(axes);
+    json_decref(axes);
+    return key;
+}
+
+static bool same_cases(const struct invocation *call, const struct plan *saved,
+                       const struct plan *asked, struct error *error)
 {
     if (saved->count != asked->count)
         return MISUSE(error, "it has %zu cases, and these options make %zu", saved->count,
                       asked->count);
     for (size_t i = 0; i < saved->count; i++) {
         char *there = record_key(saved->cases[i].axes);
-        char *here = record_key(asked->cases[i].axes);
+        char *here = asked_key(call, &asked->cases[i], &saved->cases[i]);
         const bool same =
             strcmp(there, here) == 0 && saved->cases[i].baseline == asked->cases[i].baseline;
         free(here);
@@ -51,10 +65,10 @@ static bool same_plan(const struct invocation *call, const struct plan *saved,
     }
     if (record_has(call->options, "time-limit") && !saved->settings.sequential)
         return MISUSE(error, "it has a fixed number of trials, and no --time-limit");
-    return !cases_given || same_cases(saved, asked, error);
+    return !cases_given || same_cases(call, saved, asked, error);
 }
 
-static bool same_machine(const struct plan *saved, const struct plan *asked, struct error *error)
+bool resume_suits_machine(const struct plan *saved, const struct plan *asked, struct error *error)
 {
     json_t *differences = machine_differences(plan_machine(saved), plan_machine(asked));
     char *names = NULL;
@@ -79,7 +93,8 @@ struct plan *plan_to_resume(const struct invocation *call, const struct plan *as
     }
     char *path = saved_name(record_text(call->options, "save"));
     struct plan *saved = saved_read(path, experiments, error);
-    if (saved && (!same_plan(call, saved, asked, error) || !same_machine(saved, asked, error))) {
+    if (saved &&
+        (!same_plan(call, saved, asked, error) || !resume_suits_machine(saved, asked, error))) {
         error_set(error, STATUS_USAGE, "--resume: %s is another plan: %s", path, error->message);
         plan_free(saved);
         saved = NULL;

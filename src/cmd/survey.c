@@ -7,6 +7,7 @@
 #include "child/supervisor.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
+#include "cmd/resume.h"
 #include "engine/table.h"
 #include "experiment/experiments.h"
 #include "sys/self.h"
@@ -104,8 +105,9 @@ static void measure_step(const struct course *course, struct step *step, const c
     step->plan = saved_read(partial, experiments, &unused);
     if (!ran && error.status == STATUS_UNSUPPORTED) {
         refuse(step, error.status,
-               step->plan && step->plan->cases[0].reason ? step->plan->cases[0].reason
-                                                         : error.message);
+               step->plan && step->plan->count && step->plan->cases[0].reason
+                   ? step->plan->cases[0].reason
+                   : error.message);
         unlink(partial);
     } else if (!ran) {
         refuse(step, STATUS_FAILED, error.message);
@@ -116,6 +118,15 @@ static void measure_step(const struct course *course, struct step *step, const c
     free(partial);
 }
 
+static bool is_of_step(const struct course *course, const struct step *step, struct error *error)
+{
+    const struct plan *plan = step->plan;
+    if (!record_is(plan->header, "command", array_text(step->words, 0)) || !plan->count ||
+        !plan->cases[0].trials)
+        return FAIL(error, "its file holds no trials of %s", array_text(step->words, 0));
+    return resume_suits_machine(plan, course->whole, error);
+}
+
 static void take_step(const struct course *course, struct step *step)
 {
     set_effort(course, step);
@@ -124,26 +135,28 @@ static void take_step(const struct course *course, struct step *step)
     const struct step *before = step > course->steps ? step - 1 : NULL;
     if (access(path, F_OK) == 0) {
         step->plan = saved_read(path, experiments, &error);
-        if (!step->plan)
+        if (!step->plan || !is_of_step(course, step, &error)) {
             refuse(step, STATUS_FAILED, error.message);
-        else if (!json_equal(record_get(plan_machine(step->plan), "cpu"),
-                             record_get(plan_machine(course->whole), "cpu")))
-            refuse(step, STATUS_FAILED, "its file was saved on another kind of machine");
-    } else if (before && before->part == step->part && before->status == STATUS_UNSUPPORTED) {
+            plan_free(step->plan);
+            step->plan = NULL;
+        }
+    } else if (before && before->part == PART_GPU && before->status == STATUS_UNSUPPORTED) {
         step->status = STATUS_UNSUPPORTED;
     } else {
         measure_step(course, step, path);
     }
+    /* tune only disqualifies a candidate that fails, or that changes the output. */
+    for (size_t i = 0; step->part == PART_FIX && step->plan && i < step->plan->count; i++)
+        if (step->status == STATUS_OK && step->plan->cases[i].status == STATUS_FAILED)
+            refuse(step, STATUS_FAILED, step->plan->cases[i].reason);
     free(path);
 }
 
 /* Of the diagnoses, only that with the most threads is shown whole. */
-static bool is_shown(const struct course *course, size_t index)
+static bool is_shown(const struct step *step)
 {
-    const struct step *step = &course->steps[index];
-    const bool superseded =
-        step->part == PART_RACE && index + 1 < course->count && step[1].part == PART_RACE;
-    return step->plan && step->status != STATUS_UNSUPPORTED && !superseded;
+    return step->plan && step->status != STATUS_UNSUPPORTED &&
+           (step->part != PART_RACE || step->decides);
 }
 
 static int write_report(const struct course *course, const struct survey *survey)
@@ -157,7 +170,7 @@ static int write_report(const struct course *course, const struct survey *survey
     view_survey(survey, &page);
     for (size_t i = 0; i < course->done; i++) {
         const struct plan *plan = course->steps[i].plan;
-        if (!is_shown(course, i)) {
+        if (!is_shown(&course->steps[i])) {
             view_step(&course->steps[i], NULL, &page);
             continue;
         }

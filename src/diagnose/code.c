@@ -52,6 +52,9 @@ struct code code_of(const struct reading *remedy, const struct reading *given,
         code.in[LANGUAGE_SHELL] = command_line("", snippets->prefix, "");
         return code;
     }
+    /* To call malloc needs no example. */
+    if (remedy->from_malloc && !given->from_malloc)
+        return code;
     if (snippets->fix)
         code.in[LANGUAGE_SHELL] = command_line("gemmfault fix ", snippets->fix, " --");
     code.in[LANGUAGE_C] = code_fresh_c(remedy);

@@ -8,29 +8,6 @@
 
 #define ADD_LINES(text, ...) text_add(text, "\n", __VA_ARGS__)
 
-static size_t page_of(const struct reading *remedy)
-{
-    return remedy->page_bytes > 0 ? (size_t)remedy->page_bytes : 4096;
-}
-
-static size_t huge_page_of(const struct reading *remedy)
-{
-    return remedy->huge_page_bytes > 0 ? (size_t)remedy->huge_page_bytes : 512 * page_of(remedy);
-}
-
-static bool wants_huge(const struct reading *remedy)
-{
-    return remedy->huge == HUGE_YES || remedy->huge == HUGE_POOL;
-}
-
-/* NULL for none. */
-static const char *advice_of(const struct reading *remedy)
-{
-    if (remedy->huge == HUGE_YES)
-        return "MADV_HUGEPAGE";
-    return remedy->huge == HUGE_NO ? "MADV_NOHUGEPAGE" : NULL;
-}
-
 static bool populates(const struct reading *remedy)
 {
     return remedy->prefault == &prefault_populate || remedy->prefault == &prefault_parallel;
@@ -39,7 +16,8 @@ static bool populates(const struct reading *remedy)
 /* Padding that the remedy has, and that starts each line on a page. */
 static bool pads_lines(const struct reading *remedy)
 {
-    return remedy->shape.pad && shape_output(&remedy->shape, NULL).stride % page_of(remedy) == 0;
+    return remedy->shape.pad &&
+           shape_output(&remedy->shape, NULL).stride % reading_page(remedy) == 0;
 }
 
 static void add_c_mapping(char **text, const struct reading *remedy)
@@ -68,17 +46,17 @@ static void add_c_mapping(char **text, const struct reading *remedy)
 
 static void add_c_preparation(char **text, const struct reading *remedy)
 {
-    if (advice_of(remedy) || populates(remedy))
+    if (reading_advice(remedy) || populates(remedy))
         ADD_LINES(text, "    /* If the kernel refuses advice, the memory is only slower. */");
-    if (advice_of(remedy))
-        ADD_LINES(text, "    (void)madvise(c, size, %s);", advice_of(remedy));
+    if (reading_advice(remedy))
+        ADD_LINES(text, "    (void)madvise(c, size, %s);", reading_advice(remedy));
     if (remedy->prefault == &prefault_memset)
         ADD_LINES(text, "    memset(c, 0, size);");
     if (remedy->prefault == &prefault_touch)
         ADD_LINES(text,
                   "    for (size_t at = 0; at < size; at += %zu)\n"
                   "        ((volatile char *)c)[at] = 0;",
-                  page_of(remedy));
+                  reading_page(remedy));
     if (remedy->prefault == &prefault_populate)
         ADD_LINES(text, "    (void)madvise(c, size, MADV_POPULATE_WRITE);");
     if (remedy->prefault == &prefault_parallel)
@@ -90,7 +68,7 @@ static void add_c_preparation(char **text, const struct reading *remedy)
                   "    for (size_t at = 0; at < size; at += span)\n"
                   "        (void)madvise(c + at, size - at < span ? size - at : span, "
                   "MADV_POPULATE_WRITE);",
-                  huge_page_of(remedy));
+                  reading_huge_page(remedy));
 }
 
 char *code_fresh_c(const struct reading *remedy)
@@ -108,12 +86,12 @@ char *code_fresh_c(const struct reading *remedy)
                          "#define MADV_POPULATE_WRITE 23 /* Linux 5.14 */\n"
                          "#endif");
     ADD_LINES(&text, "#define OUTPUT_UNIT ((size_t)%zu) /* A %spage. */\n",
-              wants_huge(remedy) ? huge_page_of(remedy) : page_of(remedy),
-              wants_huge(remedy) ? "huge " : "");
+              reading_wants_huge(remedy) ? reading_huge_page(remedy) : reading_page(remedy),
+              reading_wants_huge(remedy) ? "huge " : "");
     if (pads_lines(remedy))
         ADD_LINES(&text,
                   "/* Round ldc up to a multiple of %zu, so that each %s starts on a page. */",
-                  page_of(remedy) / shape_element_bytes(&remedy->shape),
+                  reading_page(remedy) / shape_element_bytes(&remedy->shape),
                   remedy->shape.row_major ? "row" : "column");
     ADD_LINES(&text,
               "/* Returns zeros for one output, or NULL if there is no memory. */\n"
@@ -158,12 +136,12 @@ static void add_numpy_memory(char **text, const struct reading *remedy)
               "    start = -raw.ctypes.data %% unit",
               remedy->huge == HUGE_POOL ? " | 0x40000" : "",
               remedy->huge == HUGE_POOL ? "  # MAP_HUGETLB" : "");
-    if (advice_of(remedy) || remedy->prefault == &prefault_populate)
+    if (reading_advice(remedy) || remedy->prefault == &prefault_populate)
         ADD_LINES(
             text,
             "    with contextlib.suppress(OSError):  # If it is refused, memory is only slower.");
-    if (advice_of(remedy))
-        ADD_LINES(text, "        memory.madvise(mmap.%s, start, size)", advice_of(remedy));
+    if (reading_advice(remedy))
+        ADD_LINES(text, "        memory.madvise(mmap.%s, start, size)", reading_advice(remedy));
     if (remedy->prefault == &prefault_populate)
         ADD_LINES(text,
                   "        memory.madvise(23, start, size)  # MADV_POPULATE_WRITE, of Linux 5.14");
@@ -191,7 +169,8 @@ char *code_fresh_numpy(const struct reading *remedy)
     char *text = NULL;
     if (parallel)
         ADD_LINES(&text, "import concurrent.futures");
-    if (needs_own_mapping(remedy) && (advice_of(remedy) || remedy->prefault == &prefault_populate))
+    if (needs_own_mapping(remedy) &&
+        (reading_advice(remedy) || remedy->prefault == &prefault_populate))
         ADD_LINES(&text, "import contextlib");
     ADD_LINES(&text, "import mmap\n\nimport numpy as np\n\n");
     ADD_LINES(&text, "def new_output(rows, columns, dtype=np.%s", code_dtype(shape));
@@ -201,9 +180,9 @@ char *code_fresh_numpy(const struct reading *remedy)
     ADD_LINES(&text, "    \"\"\"%s It is freed like any array.\"\"\"",
               shape->beta == 0 ? "An array for np.matmul(a, b, out=c)."
                                : "An array of zeros to add products to.");
-    if (wants_huge(remedy))
+    if (reading_wants_huge(remedy))
         ADD_LINES(&text, "    unit = %zu * mmap.PAGESIZE  # A huge page.",
-                  huge_page_of(remedy) / page_of(remedy));
+                  reading_huge_page(remedy) / reading_page(remedy));
     else
         ADD_LINES(&text, "    unit = mmap.PAGESIZE");
     ADD_LINES(&text, "    item = np.dtype(dtype).itemsize");

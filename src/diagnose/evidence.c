@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define FLOPS_A_MILLISECOND_LEAST 2e6
+
 struct evidence evidence_gather(const struct plan *plan)
 {
     struct evidence evidence = {.plan = plan,
@@ -72,7 +74,9 @@ double evidence_fault_bound(const struct evidence *evidence)
     const struct reading *bare = evidence->of[ROLE_FAULT_PRICE];
     if (!(bare->faults >= given->faults / 4))
         return NAN;
-    return evidence_fault_allowance(given) * given->faults * bare->ms / bare->faults / given->ms;
+    /* A stall must not pass for a long call, beside which any faults would look cheap. */
+    const double call_ms = fmin(given->ms, shape_flops(&given->shape) / FLOPS_A_MILLISECOND_LEAST);
+    return evidence_fault_allowance(given) * given->faults * bare->ms / bare->faults / call_ms;
 }
 
 double evidence_fault_allowance(const struct reading *given)

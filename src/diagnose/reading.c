@@ -78,6 +78,29 @@ bool reading_is_fresh(const struct reading *reading, double background)
     return !reading->resident && excess >= fmax(0.9, 0.003 * reading_first_touches(reading));
 }
 
+size_t reading_page(const struct reading *reading)
+{
+    return reading->page_bytes > 0 ? (size_t)reading->page_bytes : 4096;
+}
+
+size_t reading_huge_page(const struct reading *reading)
+{
+    return reading->huge_page_bytes > 0 ? (size_t)reading->huge_page_bytes
+                                        : 512 * reading_page(reading);
+}
+
+bool reading_wants_huge(const struct reading *reading)
+{
+    return reading->huge == HUGE_YES || reading->huge == HUGE_POOL;
+}
+
+const char *reading_advice(const struct reading *reading)
+{
+    if (reading->huge == HUGE_YES)
+        return "MADV_HUGEPAGE";
+    return reading->huge == HUGE_NO ? "MADV_NOHUGEPAGE" : NULL;
+}
+
 struct host host_of(const struct plan *plan)
 {
     const json_t *machine = plan_machine(plan);

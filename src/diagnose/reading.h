@@ -47,6 +47,13 @@ double reading_first_touches(const struct reading *reading);
 /* Whether its output is fresh, judged by its faults beyond the `background` of a resident one. */
 bool reading_is_fresh(const struct reading *reading, double background);
 
+/* The sizes of pages, or the usual ones if they are unknown. */
+size_t reading_page(const struct reading *reading);
+size_t reading_huge_page(const struct reading *reading);
+bool reading_wants_huge(const struct reading *reading);
+/* The name of what it gives to madvise(), or NULL. */
+const char *reading_advice(const struct reading *reading);
+
 /* The machine, as far as a diagnosis depends on it. */
 struct host {
     bool guest; /* A virtual machine. */

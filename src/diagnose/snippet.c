@@ -153,14 +153,12 @@ static json_t *fix_options(const json_t *row, const json_t *given)
 
 static struct recipe recipe_of(const struct reading *remedy)
 {
-    struct recipe recipe = {.remedy = remedy};
-    recipe.page = remedy->page_bytes > 0 ? (size_t)remedy->page_bytes : 4096;
-    recipe.huge_page =
-        remedy->huge_page_bytes > 0 ? (size_t)remedy->huge_page_bytes : 512 * recipe.page;
-    if (remedy->huge == HUGE_YES || remedy->huge == HUGE_NO)
-        recipe.advice = remedy->huge == HUGE_YES ? "MADV_HUGEPAGE" : "MADV_NOHUGEPAGE";
-    const bool wants_huge = remedy->huge == HUGE_YES || remedy->huge == HUGE_POOL;
-    recipe.unit = wants_huge && !remedy->from_malloc ? recipe.huge_page : recipe.page;
+    struct recipe recipe = {.remedy = remedy,
+                            .page = reading_page(remedy),
+                            .huge_page = reading_huge_page(remedy),
+                            .advice = reading_advice(remedy)};
+    recipe.unit =
+        reading_wants_huge(remedy) && !remedy->from_malloc ? recipe.huge_page : recipe.page;
     const struct region output = shape_output(&remedy->shape, NULL);
     recipe.mapped = round_up(remedy->offset + region_extent(&output), recipe.unit);
     return recipe;

@@ -1,4 +1,4 @@
-/* The parts of a remedy that scripts paste together. People get the whole functions of code.h. */
+/* The fragments of a remedy that released JSON keys hold. People get the functions of code.h. */
 #ifndef GEMMFAULT_DIAGNOSE_SNIPPET_H
 #define GEMMFAULT_DIAGNOSE_SNIPPET_H
 

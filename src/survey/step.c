@@ -7,8 +7,8 @@
 
 #include <stdlib.h>
 
-/* OpenBLAS's own table of buffers is too small for more callers, in most builds. */
-enum { CALLERS_MOST = 64 };
+/* Many builds of OpenBLAS run no more threads, and have too few buffers for more callers. */
+enum { BLAS_THREADS_MOST = 64 };
 
 #define GPU_ALLOCATORS "cudamalloc,async,bins-global,bins,reuse"
 #define GPU_SMALL "gpu -T s -s 64 -k 32 --streams 24 --alloc " GPU_ALLOCATORS
@@ -48,7 +48,7 @@ static struct step *add(struct list *list, enum part part, const char *name, con
     return step;
 }
 
-/* At most six counts lead from 1 to any number of CPUs up to 1024. */
+/* The steps are wider on a large machine, so that there are no more of them. */
 static size_t next_count(size_t count, size_t most)
 {
     return count * (most > 32 ? 4 : 2);
@@ -62,15 +62,15 @@ static void add_classic(struct list *list)
 
 static void add_race(struct list *list)
 {
-    enum { COUNTS_MOST = 6 };
-    size_t threads = 1;
-    for (size_t i = 1;; i++, threads = next_count(threads, list->cpus)) {
-        const bool last = threads >= list->cpus || i == COUNTS_MOST;
+    for (size_t threads = 1;; threads = next_count(threads, list->cpus)) {
+        const bool last = threads >= list->cpus || threads > BLAS_THREADS_MOST;
         char *name = text_format("race-%zu", last ? list->cpus : threads);
-        /* A fixed number of trials, so that the memset has an interval even if it cannot win. */
+        /* So that the memset has an interval even if it cannot win, and one that forgives strays.
+         */
         add(list, PART_RACE, name, "Huge pages, with all threads", 0,
-            text_format("diagnose -H --trials 8 -t %s",
-                        last ? list->all : text_number((double)threads).text));
+            text_format("diagnose -H --trials %d -t %s", last ? 15 : 9,
+                        last ? list->all : text_number((double)threads).text))
+            ->decides = last;
         free(name);
         if (last)
             return;
@@ -79,7 +79,7 @@ static void add_race(struct list *list)
 
 static void add_locks(struct list *list)
 {
-    const size_t callers = list->cpus < CALLERS_MOST ? list->cpus : CALLERS_MOST;
+    const size_t callers = list->cpus < BLAS_THREADS_MOST ? list->cpus : BLAS_THREADS_MOST;
     add(list, PART_LOCKS, "slots", "The steps of the slot table", 25,
         text_format(
             "contend --callers %s%zu --alloc "
@@ -121,7 +121,7 @@ static void add_gpu(struct list *list)
                             "2 --events shared --trials 1 --seconds 0.05"));
     add(list, PART_GPU, "gpu-targets", "GPU: the allocators", 0,
         text_copy(GPU_SMALL " --callers 1,16 --baseline alloc=bins --seconds 0.3 --trials 6"))
-        ->holds_targets = true;
+        ->decides = true;
 }
 
 size_t steps_for(const json_t *machine, const bool wanted[static PART_COUNT],
@@ -131,7 +131,7 @@ size_t steps_for(const json_t *machine, const bool wanted[static PART_COUNT],
                                                               add_ipi,     add_fix,  add_gpu};
     const double usable = fmax(1, record_real(machine, "cpus_usable"));
     const double cpus = fmax(1, floor(fmin(usable, record_real(machine, "cpu_quota"))));
-    const struct brief count = text_number(cpus);
+    const struct brief count = text_number(fmin(cpus, BLAS_THREADS_MOST));
     struct list list = {
         .steps = steps, .cpus = (size_t)cpus, .all = cpus < usable ? count.text : "max"};
     for (enum part part = PART_CLASSIC; part < PART_COUNT; part++)

@@ -14,9 +14,9 @@ struct step {
     enum part part;
     char *name; /* Of its saved file. */
     const char *heading;
-    json_t *words;      /* After "gemmfault", and without --save. */
-    double seconds;     /* Its own time limit, or 0 if it ends by itself. */
-    bool holds_targets; /* Those of the GPU's allocator. */
+    json_t *words;  /* After "gemmfault", and without --save. */
+    double seconds; /* Its own time limit, or 0 if it ends by itself. */
+    bool decides;   /* The conclusion of its part is drawn from it. */
 
     /* Once it has run, or has been passed over. */
     struct plan *plan; /* As far as it got, or NULL. */

@@ -7,23 +7,30 @@
 /* A diagnosis of huge pages at one thread count. */
 struct race_point {
     double threads, ms;
-    double faults_per_huge_page; /* NaN if it got none. */
+    double huge_share;
+    double faults_per_huge_page; /* NaN unless all of the output was in huge pages. */
     bool races;
     struct interval memset_speedup, prefault_speedup;
 };
 
 enum race_verdict {
-    RACE_UNKNOWN,     /* There were no huge pages, or no intervals. */
-    RACE_NO_GAIN,     /* A memset was not shown to gain much. */
-    RACE_ACCOUNTS,    /* It gains, threads race, and avoiding only the race gains most of that. */
-    RACE_FALLS_SHORT, /* The same, but that gains less. */
-    RACE_ABSENT,      /* It gains, though threads do not race. */
+    RACE_NOT_RUN, /* The step with all threads has no result, or there is only one CPU. */
+    RACE_NO_HUGE_PAGES,
+    RACE_NOISY,     /* It is unclear whether a memset gains much. */
+    RACE_NO_GAIN,   /* It surely does not. */
+    RACE_ACCOUNTS,  /* It does, threads race, and avoiding only the race gains most of that. */
+    RACE_NOT_SHOWN, /* It does, and pages fault more than once, but the rest is not shown. */
+    RACE_ABSENT,    /* It does, though each page faults only once. */
 };
+
+enum target_outcome { TARGET_MET, TARGET_UNCLEAR, TARGET_MISSED, TARGET_UNAVAILABLE };
 
 struct target {
     const char *text;
     size_t callers;
-    double value, least; /* It is met if the first is at least the second. */
+    struct interval value;
+    double least;
+    enum target_outcome outcome;
 };
 
 enum { TARGETS_MOST = 8 };
@@ -33,7 +40,7 @@ struct survey {
     size_t point_count;
     enum race_verdict race; /* At the last point. */
     struct target targets[TARGETS_MOST];
-    size_t target_count, missed;
+    size_t target_count, met, missed;
 };
 
 struct survey survey_of(const struct step *steps, size_t count);

@@ -34,8 +34,13 @@ static const struct published {
 };
 
 /* Any BLAS may be set beside them. NULL for a case that was not published. */
-static const struct published *figures_for(const json_t *row)
+static const struct published *figures_for(const json_t *given, const json_t *machine)
 {
+    json_t *row = json_deep_copy(given);
+    /* Under a quota, that is all the threads that can run. */
+    if (record_real(row, "threads") > 1 &&
+        record_real(row, "threads") == floor(record_real(machine, "cpu_quota")))
+        record_set_text(row, "threads", "max");
     json_t *usual = experiment_defaults(&experiment_gemm);
     json_object_set(usual, "blas", record_get(row, "blas"));
     json_t *arguments = experiment_arguments(&experiment_gemm, row, usual);
@@ -47,6 +52,7 @@ static const struct published *figures_for(const json_t *row)
     free(options);
     json_decref(arguments);
     json_decref(usual);
+    json_decref(row);
     return found;
 }
 
@@ -56,7 +62,7 @@ void view_sweep(const struct plan *plan, struct page *page)
     json_t *lines = json_array();
     for (size_t i = 0; plan->settings.preset && i < json_array_size(rows); i++) {
         json_t *line = json_copy(json_array_get(rows, i));
-        const struct published *published = figures_for(line);
+        const struct published *published = figures_for(line, plan_machine(plan));
         record_set_real(line, "i7_9750h_ms", published ? published->laptop_ms : (double)NAN);
         record_set_real(line, "epyc_7402p_ms", published ? published->server_ms : (double)NAN);
         json_array_append_new(lines, line);

@@ -10,10 +10,13 @@
 static char *race_text(const struct survey *survey)
 {
     const struct race_point *point = &survey->points[survey->point_count - 1];
-    if (survey->race == RACE_UNKNOWN)
-        return text_format("Unclear, because %s.", isnan(point->faults_per_huge_page)
-                                                       ? "the output did not get huge pages"
-                                                       : "there were too few trials");
+    if (survey->race == RACE_NOT_RUN)
+        return text_copy(
+            "Unclear, because there is no diagnosis with all threads, or there is only one.");
+    if (survey->race == RACE_NO_HUGE_PAGES)
+        return text_format(
+            "Unclear, because huge pages covered %s%% of the output, and not all of it.",
+            text_number(round(100 * point->huge_share)).text);
     char *memset_gain = view_interval(point->memset_speedup, "");
     char *prefault_gain = view_interval(point->prefault_speedup, "");
     char *text = text_format(
@@ -24,6 +27,9 @@ static char *race_text(const struct survey *survey)
         text_add(&text, " ",
                  "The published gain of 3.4 was not seen here, so this machine cannot say what "
                  "causes it.");
+    else if (survey->race == RACE_NOISY)
+        text_add(&text, " ",
+                 "Whether that is the published effect is unclear; more --trials may tell.");
     else if (survey->race == RACE_ABSENT)
         text_add(&text, " ", "Threads do not race here, so the race is not its cause.");
     else
@@ -67,17 +73,23 @@ static void view_race(const struct survey *survey, struct page *page)
 
 static void view_targets(const struct survey *survey, struct page *page)
 {
+    static const char *const outcomes[] = {[TARGET_MET] = "met",
+                                           [TARGET_UNCLEAR] = "unclear",
+                                           [TARGET_MISSED] = "MISSED",
+                                           [TARGET_UNAVAILABLE] = "unavailable"};
     page->concluding = true;
-    page_fact(page, "GPU targets", "%zu of %zu are met.", survey->target_count - survey->missed,
-              survey->target_count);
+    page_fact(page, "GPU targets", "%zu of %zu are met, and %zu missed.", survey->met,
+              survey->target_count, survey->missed);
     page->concluding = false;
     page_heading(page, "GPU targets");
     for (const struct target *target = survey->targets;
-         target < survey->targets + survey->target_count; target++)
-        page_fact(page, target->value >= target->least ? "met" : "MISSED",
+         target < survey->targets + survey->target_count; target++) {
+        char *value = view_interval(target->value, "");
+        page_fact(page, outcomes[target->outcome],
                   "%s, with %zu caller%s: %s, where at least %g is wanted", target->text,
-                  target->callers, target->callers == 1 ? "" : "s", text_number(target->value).text,
-                  target->least);
+                  target->callers, target->callers == 1 ? "" : "s", value, target->least);
+        free(value);
+    }
 }
 
 void view_survey(const struct survey *survey, struct page *page)
@@ -93,7 +105,7 @@ static void view_summary(const struct step *step, const struct page *own, struct
     char *text = NULL;
     if (step->problem)
         text_add(&text, "", "%s: %s.",
-                 step->status == STATUS_UNSUPPORTED ? "Unavailable" : "INCOMPLETE", step->problem);
+                 step->status == STATUS_UNSUPPORTED ? "Unavailable" : "FAILED", step->problem);
     char *conclusion = own && step->part != PART_RACE ? page_conclusion(own) : NULL;
     if (conclusion)
         text_add(&text, " ", "%s", conclusion);
@@ -118,7 +130,7 @@ void view_step(const struct step *step, const struct page *own, struct page *pag
         page_text(page, "Warning: %s.", text);
         free(text);
     }
-    char *command = value_command(step->words);
-    page_text(page, "This is %s.jsonl, from: gemmfault %s", step->name, command);
+    char *command = value_command(record_get(own->result, "invocation"));
+    page_text(page, "This is %s.jsonl, from: %s", step->name, command);
     free(command);
 }

@@ -178,6 +178,12 @@ void view_tuning(const struct tuning *tuning, struct page *page)
         view_no_choice(tuning, page);
         title = text_copy("No candidate was shown to help");
     }
+    for (size_t i = 0; i < tuning->plan->count; i++) {
+        const struct plan_case *item = &tuning->plan->cases[i];
+        if (page->is_report && item->optional && item->status == STATUS_FAILED)
+            page_text(page, "%s was disqualified: %s.", record_text(item->axes, "candidate"),
+                      item->reason);
+    }
     page->concluding = false;
     view_bars(&experiment_program, page, title, bars_of(record_get(page->result, "rows")),
               value_of_spaced("label"));

@@ -9,7 +9,9 @@ unsanitized
 CUDA_VISIBLE_DEVICES='' gf survey --trials 1 --folder 'all 100%%'
 all='all 100%'
 check "without a GPU it ends well, and prints where the report is" test "$status $(cat out)" = "0 $all/report.md"
-for name in classic race-1 "race-$(nproc)" slots spins ipi fix; do
+last_race=$(find "$all" -name 'race-*' -printf '%f\n' | sort -V | tail -n 1)
+last_race=${last_race%.jsonl}
+for name in classic race-1 "$last_race" slots spins ipi fix; do
     json report "$all/$name.jsonl"
     check "$name is saved, and its cases ran" holds '(.rows | length) > 1 and ([.rows[] | select(.status == "failed")] == [])'
 done
@@ -18,14 +20,19 @@ check "...has the published columns" says "$all" 'i7_9750h_ms'
 check "...and the machine once" test "$(grep -c '<details>' "$all/report.md")" = 1
 check "...and says why there is nothing of a GPU" says "$all" 'GPU.*Unavailable: .*CUDA'
 json report "$all/fix.jsonl"
-check "fix spares the client most of its faults" holds '[.rows[] | select(.candidate == "fix").faults][0] < .rows[0].faults / 3'
+check "fix spares the client most of its faults" holds '.rows[0].faults as $plain | [.rows[] | select(.candidate == "fix").faults | numbers][0] // infinite | . < $plain / 3'
 refuses 2 'exists already' survey --folder 'all 100%%'
 
+mkdir changed && jq -c 'if .id == 3 then del(.sample) + {status: "failed", reason: "its output differs"} else . end' "$all/fix.jsonl" | head -n 4 >changed/fix.jsonl
+gf survey --parts fix --folder changed --resume
+check "a result that fix changes fails the survey" test "$status" = 1 -a "$(head -n 4 changed/report.md | grep -c 'FAILED: its output differs')" = 1
+mkdir foreign && cp "$all/classic.jsonl" foreign/ipi.jsonl
+refuses 1 'no trials of ipi' survey --parts ipi --folder foreign --resume
 mkdir again && cp "$all/slots.jsonl" again/
 gf survey --parts LOCKS --trials 1 --folder again --resume
 check "--resume runs only what is missing" test "$status $(grep -c 'step . of' err)" = '0 1' -a -s again/spins.jsonl
 gf survey --parts locks --folder late --time-limit 0.3
-check "at its limit it fails, and says what is missing" says late 'INCOMPLETE: the time limit passed before its turn'
+check "at its limit it fails, and says what is missing" says late 'FAILED: the time limit passed before its turn'
 check "...and keeps what it has, apart from what is finished" test "$status" = 1 -a -e late/slots.partial.jsonl -a ! -e late/slots.jsonl
 CUDA_VISIBLE_DEVICES='' refuses 3 'CUDA' survey --parts gpu --folder none
 
@@ -37,11 +44,11 @@ retime() {
 # race NAME MEMSET_MS PREFAULT_MS FAULTS: where a call takes 8 ms.
 race() {
     mkdir "$1" && cp "$all"/race-*.jsonl "$1"
-    retime "$all/race-$(nproc).jsonl" ".huge_share = 1 | .faults = ({given: $4, resident: 0}[\$case.role // \"\"] // 4) | .ms = ({memset: $2, parallel: $3}[\$case.role // \"\"] // 8)" >"$1/race-$(nproc).jsonl"
+    retime "$all/$last_race.jsonl" ".huge_share = 1 | .faults = ({given: $4, resident: 0}[\$case.role // \"\"] // 4) | .ms = ({memset: $2, parallel: $3}[\$case.role // \"\"] // 8)" >"$1/$last_race.jsonl"
     gf survey --parts race --folder "$1" --resume
 }
 with_huge_pages
-given "fewer than two CPUs" test "$(nproc)" -ge 2
+given "fewer than two CPUs" test "$last_race" != race-1
 race accounts 2.4 2 40
 check "a race that accounts for the gain" says accounts 'each huge page takes 10 faults.* accounts for most or all'
 race short 2.4 7 40
@@ -50,6 +57,11 @@ race absent 2.4 2 4
 check "...a gain without one" says absent 'the race is not its cause'
 race level 8 8 40
 check "...and no gain" says level 'was not seen here'
+race noisy '(if $round == 0 then 9 else 2.4 end)' 2 40
+check "...but a gain in noise is unclear" says noisy 'published effect is unclear'
+echo damaged >"accounts/$last_race.jsonl"
+gf survey --parts race --folder accounts --resume
+check "fewer threads do not stand in for all" says accounts 'no diagnosis with all threads'
 always
 
 unsanitized

@@ -23,8 +23,12 @@ stand_in "my env/lib/libmkl_rt.so.2"
 ln -s libmkl_rt.so.2 "my env/lib/libblas.so.3"
 CONDA_PREFIX="$PWD/my env" LD_LIBRARY_PATH=$PWD/fedora gf "${tiny[@]}"
 check "the active conda environment goes first, with the BLAS that it links to" chose "$PWD/my env/lib/libblas.so.3" "my env/lib/libmkl_rt.so.2"
+LD_LIBRARY_PATH=$PWD/fedora gf sweep -T d -s 8 -t 1 -r 1 --trials 2 --save before.jsonl
+head -n 2 before.jsonl >cut.jsonl
+CONDA_PREFIX="$PWD/my env" LD_LIBRARY_PATH=$PWD/fedora json sweep -T d -s 8 -t 1 --save cut.jsonl --resume
+check "...but a plan that is resumed keeps its own" row '.blas == "libopenblasp.so.0" and .trials == 2'
 CONDA_PREFIX=$PWD/module LD_LIBRARY_PATH=$PWD/fedora gf "${tiny[@]}"
-check "...if it has one" chose libopenblasp.so.0 fedora/libopenblasp.so.0
+check "an environment without a BLAS is passed over" chose libopenblasp.so.0 fedora/libopenblasp.so.0
 
 stand_in trixie/libmimalloc.so.3
 stand_in conda/lib/libjemalloc.so.2

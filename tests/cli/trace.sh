@@ -99,7 +99,7 @@ check "trace passes signals on" exited 7
 attempt setsid -w gemmfault trace -- ./client signal
 check "...but not a second time when they were sent to the whole group" test "$(cat out)" = 1
 given "a sanitizer's runtime must be preloaded first" test -z "$SANITIZER"
-LD_PRELOAD=libopenblas.so.0 traced -- ./client fifty
+LD_PRELOAD=$($CC -print-file-name=libopenblas.so.0) traced -- ./client fifty
 check "a preloaded BLAS is seen" calls '.n == 512' 50
 always
 
@@ -130,7 +130,7 @@ check "where faults are not the problem, tiny calls get a hint" printed 'tiny BL
 gf report <(jq -c 'if .sample.yield_seconds then .sample.yield_seconds = 400 elif .sample.seconds then .sample += {seconds: 500, system_seconds: 900} else . end' all.jsonl)
 check "...and so do spinning threads" printed 'idle BLAS threads'
 json sweep --shapes all.jsonl --like numpy --dry-run
-check "--like fills in only what a trace does not tell" holds '([.rows[].type] | unique) == ["c", "d", "s", "z"] and all(.rows[]; .alloc == "malloc") and .rows[0].huge == "no"'
+check "--like fills in only what a trace does not tell" holds '([.rows[].type] | unique) == ["c", "d", "s", "z"] and all(.rows[]; .alloc == "malloc") and any(.rows[]; .type == "z" and .huge == "no")'
 json diagnose --shapes killed.jsonl --trials 1 -r 2
 check "diagnose replays the worst" holds '.rows[0] | .n == 512 and .beta == 1'
 

@@ -307,7 +307,11 @@ int main(void)
     test_remedies();
     test_advice();
     test_bound("few faults at a low price are cheap, whatever the noise", 1, 0.2, "not-faults");
-    test_bound("...but not at a high one", 1, 2, "inconclusive");
+    begin("", "'threads_used': 1, 'faults': 79, 'pages': 79, 'n': 200, 'm': 200, 'k': 2");
+    add_noisy(ROLE_GIVEN, 40, 0.2, "");
+    add(ROLE_FAULT_PRICE, 0.2, "'k': 1");
+    expect("...but not in a small call that was only held up", "inconclusive");
+    test_bound("...nor at a high price", 1, 2, "inconclusive");
     test_bound("...nor if the times surely say otherwise", 3, 0.2, "first-touch:1");
     plan_free(plan);
     json_decref(common);
