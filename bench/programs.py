@@ -56,6 +56,19 @@ def run(words):
             "faults": usage.ru_minflt, "result": printed[1:]}
 
 
+def runnable(work):
+    """Each program that was asked for and can run here, with its command and a first run."""
+    for source in sorted(Path(__file__).parent.glob("programs/*.*")):
+        if sys.argv[2:] and source.stem not in sys.argv[2:]:
+            continue
+        command = command_for(source, work)
+        first = command and run(command)
+        if first:
+            yield source, command, first
+        else:
+            print(f"| {source.name} | skipped: what it needs is not installed |")
+
+
 def summarise(samples, key, baseline, work):
     """Medians and paired speedups, from gemmfault's own statistics."""
     names = [baseline] + [name for name in samples if name != baseline]
@@ -93,14 +106,10 @@ def main(work):
     gains = {name: [] for name in names}
     print("Speedup of the work, and peak MiB. Then fix's speedup over the best peer, and that of its whole run.")
     print(f"| program | plain: s, MiB, faults | {' | '.join(names)} | fix: faults | over best peer | whole run |")
-    for source in sorted(Path(__file__).parent.glob("programs/*.*")):
-        if sys.argv[2:] and source.stem not in sys.argv[2:]:
-            continue
-        command = command_for(source, work)
-        first = command and run(command)
-        samples = measure(command, first["result"], prefixes, rounds) if first else {}
+    for source, command, first in runnable(work):
+        samples = measure(command, first["result"], prefixes, rounds)
         if "plain" not in samples or "fix" not in samples:
-            print(f"| {source.name} | {'FAILED' if first else 'skipped: what it needs is not installed'} |")
+            print(f"| {source.name} | FAILED |")
             continue
         of = summarise(samples, "work", "plain", work)
         peers = [name for name in names if name in of and name != "fix"]

@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from programs import command_for, interval, run, summarise
+from programs import interval, run, runnable, summarise
 
 # From reading each program; the others refault. Three are so near the margin that no answer but
 # "unexplained" or "gemm-faults" is wrong.
@@ -50,13 +50,7 @@ def main(work):
     rounds = int(sys.argv[1]) if sys.argv[1:] else 9
     print("Shares are of the run. The last two columns are speedups over the plain run, so 0.95 is 5% added.")
     print("| program | s | verdicts | right | explained, start-up | cost s, by perf | saving: said, measured | traced program | whole command |")
-    for source in sorted(Path(__file__).parent.glob("programs/*.*")):
-        if sys.argv[2:] and source.stem not in sys.argv[2:]:
-            continue
-        command = command_for(source, work)
-        if not command or not run(command):
-            print(f"| {source.name} | skipped: what it needs is not installed |")
-            continue
+    for source, command, _ in runnable(work):
         samples, summaries = measure(command, rounds, work)
         whole = summarise(samples, "whole", "plain", work)
         verdicts = [summary["verdict"] for summary in summaries]

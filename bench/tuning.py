@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from programs import command_for, interval, run, summarise
+from programs import interval, run, runnable, summarise
 
 
 def tune(command, *options):
@@ -25,13 +25,7 @@ def main(work):
     rounds = int(sys.argv[1]) if sys.argv[1:] else 9
     print("A question mark is a choice that is only likely. Speedups are of the whole run, in further rounds.")
     print("| program | choice, runs | its speedup | with --runs 3 | its speedup | exhaustive, runs | the choice over that |")
-    for source in sorted(Path(__file__).parent.glob("programs/*.*")):
-        if sys.argv[2:] and source.stem not in sys.argv[2:]:
-            continue
-        command = command_for(source, work)
-        if not command or not run(command):
-            print(f"| {source.name} | skipped: what it needs is not installed |")
-            continue
+    for source, command, _ in runnable(work):
         usual, short = tune(command), tune(command, "--runs", "3")
         whole = None if os.environ.get("BENCH_EXHAUSTIVE") == "no" else tune(command, "--exhaustive")
         prefixes = {"plain": [], **{each["candidate"]: each["command"] for each in (usual, short, whole) if each}}
