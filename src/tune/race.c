@@ -129,15 +129,17 @@ size_t race_most_runs(const struct plan *plan)
 
 static void announce_the_rest(const struct plan *plan, const struct schedule *schedule)
 {
-    const size_t runs = smaller(most_runs_for(plan, entrants_of(plan)), budget_runs_left(plan));
+    const size_t most = most_runs_for(plan, entrants_of(plan));
+    /* Faster candidates leave time for more runs than plain ones would. */
+    const size_t runs = smaller(most, budget_runs_left(plan));
     if (!schedule->announce || !runs)
         return;
     const double seconds = (double)runs * budget_run_seconds(plan, PLAIN);
-    char *text = text_format(
-        "%zu candidate%s to try; the rest takes %s %zu run%s, about %.*f %s", entrants_of(plan),
-        entrants_of(plan) == 1 ? "" : "s", isnan(plan->settings.time_limit) ? "at most" : "perhaps",
-        runs, runs == 1 ? "" : "s", seconds < 10 ? 1 : 0, seconds < 120 ? seconds : seconds / 60,
-        seconds < 120 ? "s" : "minutes");
+    char *text = text_format("%zu candidate%s to try; the rest takes %s %zu run%s, about %.*f %s",
+                             entrants_of(plan), entrants_of(plan) == 1 ? "" : "s",
+                             runs == most ? "at most" : "perhaps", runs, runs == 1 ? "" : "s",
+                             seconds < 10 ? 1 : 0, seconds < 120 ? seconds : seconds / 60,
+                             seconds < 120 ? "s" : "minutes");
     schedule->announce(text);
     free(text);
 }
