@@ -24,7 +24,7 @@ has_text() { texts | grep -qE -- "$1"; }
 given "xmllint is not installed" command -v xmllint
 gf report classic.jsonl --format svg
 check "a plot's title has the conclusion" has_text '^Milliseconds a call by .* Against prefault=none: 8 faster$'
-check "...and its captions the CPU" has_text "^$(head -n 1 classic.jsonl | jq -r '.machine.cpu // "" | split(" ")[0]').*CPUs?, Linux"
+check "...and its captions the CPU" grep -qF "$(head -n 1 classic.jsonl | jq -r '.machine.cpu // ""')" <(texts | grep -E 'CPUs?, Linux')
 check "...and the BLAS" has_text '^BLAS: OpenBLAS'
 check "the legend has only the phases in use" test "$(texts | grep -xE 'alloc|prefault|gemm|free' | xargs)" = 'prefault gemm'
 check "sizes far apart get panels" test "$(texts | grep -xE 'k=[0-9]+' | xargs)" = 'k=32 k=1024'
