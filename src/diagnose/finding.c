@@ -69,15 +69,17 @@ void finding_free(struct finding *finding)
     finding->summary = NULL;
 }
 
-/* The finding needs freeing only if it holds. */
+/* Writes the finding only if it holds. */
 static bool apply_rule(const struct finding_rule *rule, const struct evidence *evidence,
                        struct finding *finding)
 {
-    *finding = (struct finding){.rule = rule, .cost = INTERVAL_UNKNOWN};
-    if (evidence->of[ROLE_GIVEN]->ran && rule->detect(evidence, finding))
-        return true;
-    finding_free(finding);
-    return false;
+    struct finding tried = {.rule = rule, .cost = INTERVAL_UNKNOWN};
+    if (!evidence->of[ROLE_GIVEN]->ran || !rule->detect(evidence, &tried)) {
+        finding_free(&tried);
+        return false;
+    }
+    *finding = tried;
+    return true;
 }
 
 bool finding_holds(const struct finding_rule *rule, const struct evidence *evidence)

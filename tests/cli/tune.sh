@@ -107,8 +107,8 @@ given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/o
 export OPENBLAS_NUM_THREADS=1
 json tune --runs 3 --save refaults.jsonl -- ./planted </dev/null
 check "for refaults, fix is tried first" holds '[.rows[].candidate] == ["plain", "plain", "fix"] and (.likely | .candidate == "fix" and .faults * 3 < .plain_faults)'
-jq -r '.likely.batch_script[]' out >batch
-attempt sh -c '. ./batch; echo "$LD_PRELOAD"'
+jq -r '.likely.batch_script[]' out >job.sh
+attempt sh -c '. ./job.sh; echo "$LD_PRELOAD"'
 check "its lines for a batch script preload the recycler" printed libgemmfault-recycle
 json tune --save refaults.jsonl --resume --runs 20 </dev/null
 check "the whole course takes at most 20 runs, and has runners-up" holds '.runs <= 20 and (.best // .likely).speedup > 1 and (.runners_up | length > 0 and all(.command != []))'

@@ -24,6 +24,7 @@ static struct {
     struct plan *plan;
     uint64_t seed;
     size_t trials, announced_after;
+    double seconds;
 } model = {.seed = 17};
 
 static json_t *simulate(const struct plan *plan, size_t index, struct error *error)
@@ -42,6 +43,7 @@ static json_t *simulate(const struct plan *plan, size_t index, struct error *err
     ms *= exp(machine->noise * (2 * random_unit(&model.seed) - 1));
     const double seconds = machine->trial_seconds * (0.5 + 1 / threads);
     model.plan->elapsed_seconds += seconds;
+    model.seconds += seconds;
     model.trials++;
     return json_pack("{sf sf sf si sf si sf}", "ms", ms, "faults",
                      !fresh ? 0.0
@@ -73,6 +75,7 @@ static struct diagnosis diagnose(struct machine machine, double limit)
     inquiry_prepare(plan);
     model.machine = machine;
     model.trials = model.announced_after = 0;
+    model.seconds = 0;
     struct error error;
     inquiry_conduct(plan,
                     (struct schedule){.rounds = TRIALS_FOR_INTERVAL,
@@ -158,7 +161,7 @@ static void test_limits(void)
         slow.noise = i < LENGTH(limits) ? 0.1 : 0.8;
         const double limit = limits[i % LENGTH(limits)];
         struct diagnosis diagnosis = diagnose(slow, limit);
-        worst = fmax(worst, model.plan->elapsed_seconds / limit);
+        worst = fmax(worst, model.seconds / limit);
         lacking += diagnosis.lacks && !diagnosis.evidence.of[ROLE_HUGE]->ran;
         told += diagnosis.lacks && model.announced_after == 1;
         if (i < LENGTH(limits) && limit == 6)
