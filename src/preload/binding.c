@@ -115,34 +115,53 @@ static enum unhooked hook_definition(const struct object *object, const struct b
     return HOOKED;
 }
 
+/* The first and last entries of its symbol table that want a hook. False if there is none. */
+static bool find_unhooked(const struct object *object, Elf64_Sym **first, Elf64_Sym **last)
+{
+    *first = *last = NULL;
+    for (const struct symbol *symbol = symbols; symbol->name; symbol++) {
+        for (Elf64_Sym *entry = NULL; (entry = next_unhooked(object, symbol, entry));) {
+            *first = !*first || entry < *first ? entry : *first;
+            *last = !*last || entry > *last ? entry : *last;
+        }
+    }
+    return *first != NULL;
+}
+
 bool bindings_add(const struct object *object)
 {
-    struct object searched = *object;
-    struct binding library = {0};
-    bool any = false;
+    Elf64_Sym *first;
+    Elf64_Sym *last;
+    if (!find_unhooked(object, &first, &last))
+        return false;
+    struct object opened = *object;
+    struct binding library = {.ledger_library = watch_note_library(object->info->dlpi_name),
+                              .threads = thread_getters_find(find_service, &opened),
+                              .configuration =
+                                  openblas_routine_by(find_service, &opened, "get_config")};
+    library.threads.from_environment = is_silent_blis(object, &library.threads);
+    object_unseal(&opened, first, last);
     for (const struct symbol *symbol = symbols; symbol->name; symbol++) {
-        for (Elf64_Sym *entry = NULL; (entry = next_unhooked(object, symbol, entry)); any = true) {
-            if (!any) {
-                library.ledger_library = watch_note_library(object->info->dlpi_name);
-                library.threads = thread_getters_find(find_service, &searched);
-                library.threads.from_environment = is_silent_blis(object, &library.threads);
-                library.configuration = openblas_routine_by(find_service, &searched, "get_config");
-            }
-            const enum unhooked why = hook_definition(object, &library, symbol, entry);
+        for (Elf64_Sym *entry = NULL; (entry = next_unhooked(object, symbol, entry));) {
+            const enum unhooked why = hook_definition(&opened, &library, symbol, entry);
             if (why != HOOKED)
                 watch_note_unhooked(object->info->dlpi_name, symbol->name, why);
         }
     }
-    return any;
+    object_seal(&opened);
+    return true;
 }
 
 /* A BLAS refers to thousands of its own kernels, such as dgemm_kernel. */
 static bool may_be_hooked(const char *name)
 {
-    for (size_t i = 0; *name != '_' && i < ROUTINE_COUNT; i++) {
-        const char *routine_name = strcasestr(name, routine_layouts[i].name);
-        const char *suffix = routine_name ? routine_name + strlen(routine_layouts[i].name) : NULL;
-        if (suffix && !suffix[strspn(suffix, "r_64")])
+    size_t length = *name == '_' ? 0 : strlen(name);
+    while (length && strchr("r_64", name[length - 1]))
+        length--;
+    for (size_t i = 0; length && i < ROUTINE_COUNT; i++) {
+        const char *stem = routine_layouts[i].name;
+        const size_t wanted = strlen(stem);
+        if (length >= wanted && strncasecmp(name + length - wanted, stem, wanted) == 0)
             return true;
     }
     return false;

@@ -154,13 +154,34 @@ bool object_store(const struct object *object, uint64_t *place, uint64_t value)
     char *page = align_down((char *)place, page_size());
     const int protection = protection_of(object->info, segment, page);
     /* Code on the same page stays executable throughout: a policy may not allow that back. */
-    const bool sealed = !(protection & PROT_WRITE);
+    const bool sealed = !(protection & PROT_WRITE) &&
+                        (page < object->unsealed.start || page >= object->unsealed.end);
     if (sealed && mprotect(page, page_size(), protection | PROT_WRITE) != 0)
         return false;
     __atomic_store_n(place, value, __ATOMIC_RELEASE);
     if (sealed)
         mprotect(page, page_size(), protection);
     return true;
+}
+
+void object_unseal(struct object *object, Elf64_Sym *first, Elf64_Sym *last)
+{
+    const Elf64_Phdr *segment = segment_holding(object->info, PT_LOAD, (uintptr_t)first);
+    if (!segment || segment->p_flags & PF_W)
+        return;
+    char *start = align_down((char *)first, page_size());
+    char *end = align_up((char *)(last + 1), page_size());
+    const int protection = protection_of(object->info, segment, start);
+    if (mprotect(start, (size_t)(end - start), protection | PROT_WRITE) == 0)
+        object->unsealed = (struct unsealed){start, end, protection};
+}
+
+void object_seal(struct object *object)
+{
+    const struct unsealed pages = object->unsealed;
+    if (pages.start)
+        mprotect(pages.start, (size_t)(pages.end - pages.start), pages.protection);
+    object->unsealed = (struct unsealed){0};
 }
 
 void object_each_import(const struct object *object, void (*visit)(const char *name))

@@ -15,6 +15,10 @@ struct object {
     Elf64_Sym *symbols;
     const char *strings;
     const uint32_t *gnu_hash, *sysv_hash; /* One may be NULL. */
+    struct unsealed {
+        char *start, *end;
+        int protection; /* What object_seal() gives back. */
+    } unsealed;
 };
 
 /* False if it has no dynamic symbols. `info` must outlive the object. */
@@ -27,6 +31,12 @@ Elf64_Sym *object_definition(const struct object *object, const char *name, cons
 uintptr_t object_function(const struct object *object, const char *name, bool in_needed);
 /* Stores one word in the object, whatever its protection, which stays. False if it is refused. */
 bool object_store(const struct object *object, uint64_t *place, uint64_t value);
+/*
+ * Makes the pages from one symbol to another writable, if it can, so that stores among them need no
+ * system calls of their own. object_seal() gives them their protection back.
+ */
+void object_unseal(struct object *object, Elf64_Sym *first, Elf64_Sym *last);
+void object_seal(struct object *object);
 /* Visits the name of each symbol that the object leaves to others. */
 void object_each_import(const struct object *object, void (*visit)(const char *name));
 /* Visits each word that the loader has filled in, or will, with the address of a symbol. */

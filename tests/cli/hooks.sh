@@ -86,6 +86,8 @@ mkdir susan
 cp blas2.so susan/
 given "a sanitizer's runtime must be preloaded first" test -z "$SANITIZER"
 LD_PRELOAD=$PWD/susan/blas2.so reaches "a preloaded BLAS, whatever its name" '2 global' blas2.so:1 open - ./lazy.so call 0
+protections() { LD_PRELOAD=$PWD/blas1.so:$PWD/sysv.so "$@" cat /proc/self/maps | awk '/(blas1|sysv).so$/ { print $2 }' | uniq | xargs; }
+check "a hooked library's pages get their protection back" test "$(protections gemmfault fix --)" = "$(protections env | grep r-xp)"
 always
 
 given "Netlib's BLAS is not installed" test -e "$LIB/blas/libblas.so.3"
