@@ -100,13 +100,23 @@ void view_survey(const struct survey *survey, struct page *page)
         view_targets(survey, page);
 }
 
+/* The race has a summary across its steps. What matters of interrupts is the crossover. */
+static char *step_conclusion(const struct step *step, const struct page *own)
+{
+    if (!own || step->part == PART_RACE)
+        return NULL;
+    const json_t *notes = record_get(own->result, "notes");
+    return step->part == PART_IPI && json_array_size(notes) ? text_copy(array_text(notes, 0))
+                                                            : page_conclusion(own);
+}
+
 static void view_summary(const struct step *step, const struct page *own, struct page *page)
 {
     char *text = NULL;
     if (step->problem)
         text_add(&text, "", "%s: %s.",
                  step->status == STATUS_UNSUPPORTED ? "Unavailable" : "FAILED", step->problem);
-    char *conclusion = own && step->part != PART_RACE ? page_conclusion(own) : NULL;
+    char *conclusion = step_conclusion(step, own);
     if (conclusion)
         text_add(&text, " ", "%s", conclusion);
     page->concluding = true;

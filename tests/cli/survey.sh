@@ -16,6 +16,7 @@ for name in classic race-1 "$last_race" slots spins ipi fix; do
     check "$name is saved, and its cases ran" holds '(.rows | length) > 1 and ([.rows[] | select(.status == "failed")] == [])'
 done
 check "the report opens with the conclusions" test "$(head -n 12 "$all/report.md" | grep -cE '^(# gemmfault survey|- \*\*(The page race|The classic table|A threaded program under fix))')" = 4
+check "...of which that on interrupts is the crossover" says "$all" '^- \*\*Single interrupts.*(No crossover|overtakes)'
 check "...has the published columns" says "$all" 'i7_9750h_ms'
 check "...and the machine once" test "$(grep -c '<details>' "$all/report.md")" = 1
 check "...and says why there is nothing of a GPU" says "$all" 'GPU.*Unavailable: .*CUDA'
