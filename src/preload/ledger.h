@@ -1,6 +1,7 @@
 /*
  * The memory that traced processes share with the trace command. It has a fixed size, is updated
  * without locks, and outlives any of them, so a killed program loses nothing that it recorded.
+ * A program can scribble on it, so flags are bytes: a bool must not hold anything but 0 or 1.
  */
 #ifndef GEMMFAULT_PRELOAD_LEDGER_H
 #define GEMMFAULT_PRELOAD_LEDGER_H
@@ -27,15 +28,15 @@ struct call_shape {
     char type;
     char trans_a, trans_b;
     uint8_t routine; /* An enum routine_id. */
-    bool row_major;
-    bool understood; /* If not, the integers' width is unknown, and only the routine is set. */
-    uint8_t library; /* Its place in the ledger, from 1; 0 if there was no room. */
+    uint8_t row_major;
+    uint8_t understood; /* If not, the integers' width is unknown, and only the routine is set. */
+    uint8_t library;    /* Its place in the ledger, from 1; 0 if there was no room. */
 };
 
 struct ledger_entry {
     _Alignas(64) _Atomic uint64_t hash; /* 0 while the entry is free. */
     _Atomic uint64_t calls;
-    atomic_bool described; /* `shape` is complete. */
+    atomic_uchar described; /* `shape` is complete. */
     struct call_shape shape;
 
     _Atomic uint64_t finished, nanoseconds, faults, fresh;
@@ -43,12 +44,12 @@ struct ledger_entry {
     _Atomic uint64_t huge_samples, huge_millionths;
     _Atomic int64_t threads;
     _Atomic uint64_t page_offset;
-    atomic_bool advice_read, advised_huge, advised_small;
+    atomic_uchar advice_read, advised_huge, advised_small;
 };
 
 /* The last entry takes the shapes that found no place. */
 struct ledger_table {
-    atomic_bool in_use; /* Reading an empty table would fault it all in. */
+    atomic_uchar in_use; /* Reading an empty table would fault it all in. */
     struct ledger_entry entries[LEDGER_SHAPES + 1];
 };
 
@@ -93,7 +94,7 @@ struct ledger {
         char path[LEDGER_PATH_MOST];
     } libraries[LEDGER_LIBRARIES];
     struct {
-        atomic_bool taken;
+        atomic_uchar taken;
         char name[UNSEEN_NAME_MOST];
     } unseen[UNSEEN_STEMS]; /* The first import of each. */
     /* Apart, so that a flood of tiny shapes cannot crowd out the costly ones. */

@@ -42,10 +42,10 @@ struct ledger_stack {
     _Atomic uint64_t looks, sampled_bytes, huge_bytes;
     _Atomic uint64_t counted_bytes, thread_faults, process_faults; /* While a block lived. */
 
-    atomic_bool only_read; /* The last of them was never written. */
+    atomic_uchar only_read; /* The last of them was never written. */
 
-    atomic_bool described; /* The rest is complete. */
-    uint8_t kind;          /* An enum block_kind; BLOCK_NONE for the caller of a BLAS routine. */
+    atomic_uchar described; /* The rest is complete. */
+    uint8_t kind;           /* An enum block_kind; BLOCK_NONE for the caller of a BLAS routine. */
     uint8_t depth;
     struct ledger_frame frames[FRAMES_MOST]; /* Innermost first. */
 };
@@ -54,7 +54,7 @@ struct ledger_stack {
 struct ledger_link {
     _Atomic uint64_t hash;
     uint32_t shape, stack;
-    atomic_bool described;
+    atomic_uchar described;
 };
 
 struct ledger_process {
@@ -67,8 +67,8 @@ struct site_ledger {
     _Atomic uint64_t observers, abstainers; /* Programs that record, and that cannot. */
     _Atomic uint64_t startup_faults;        /* An allowance for loading, and for mapped files. */
     _Atomic uint64_t yields; /* Calls of sched_yield(), in which idle BLAS threads spin. */
-    atomic_bool in_workers;  /* Blocks were allocated by other threads than a process's first. */
-    atomic_bool sampled;     /* Some blocks were passed over. */
+    atomic_uchar in_workers; /* Blocks were allocated by other threads than a process's first. */
+    atomic_uchar sampled;    /* Some blocks were passed over. */
     _Atomic uint32_t stack_count, process_count, text_bytes;
     /* Apart from the stacks, so that a search touches few pages. */
     _Atomic uint64_t stack_hashes[LEDGER_STACKS];
