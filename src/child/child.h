@@ -34,6 +34,13 @@ void *child_shared_memory(size_t bytes);
 /* Sets `error` from errno, and returns false. */
 bool child_cannot_start(const struct child *child, struct error *error);
 
+/*
+ * As in "exited with status 1", or NULL if it succeeded. The caller frees it, and what the next
+ * returns.
+ */
+char *child_failure_text(int wait_status);
+/* As in "cannot run x: No such file or directory", with the cure for a common slip. */
+char *child_exec_failure_text(const char *program, int exec_errno);
 /* The status that a shell gives a program that it could not start: 126 or 127. */
 int child_failure_status(int exec_errno);
 

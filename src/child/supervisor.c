@@ -234,8 +234,12 @@ static bool judge(struct supervision *run, const struct child *child, struct err
 {
     const struct ending *ending = &run->charge->ending;
     const int status = ending->wait_status;
-    if (ending->exec_errno)
-        return FAIL(error, "cannot run %s: %s", child->words[0], strerror(ending->exec_errno));
+    if (ending->exec_errno) {
+        char *text = child_exec_failure_text(child->words[0], ending->exec_errno);
+        error_set(error, STATUS_FAILED, "%s", text);
+        free(text);
+        return false;
+    }
     switch (run->charge->breach) {
     case BREACH_TIMEOUT:
         return FAIL(error, "%s ran past the timeout of %s s", child->role,
@@ -258,11 +262,10 @@ static bool judge(struct supervision *run, const struct child *child, struct err
         return true;
     const char *log = run->log.text ? text_trim(run->log.text) : "";
     const char *last_line = strrchr(log, '\n') ? strrchr(log, '\n') + 1 : log;
-    if (WIFSIGNALED(status))
-        return FAIL(error, "%s was killed by signal %d (%s)%s%s", child->role, WTERMSIG(status),
-                    strsignal(WTERMSIG(status)), *log ? ": " : "", last_line);
-    return FAIL(error, "%s exited with status %d%s%s", child->role, WEXITSTATUS(status),
-                *log ? ": " : "", last_line);
+    char *how = child_failure_text(status);
+    error_set(error, STATUS_FAILED, "%s %s%s%s", child->role, how, *log ? ": " : "", last_line);
+    free(how);
+    return false;
 }
 
 bool supervise(const struct child *child, const struct terms *terms, struct ending *ending,

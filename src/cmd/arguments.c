@@ -168,6 +168,11 @@ bool arguments_parse(const struct command *command, char **words, size_t first,
                MISUSE(error, "%s needs a program: gemmfault %s -- PROGRAM [ARGUMENT...]",
                       command->name, command->name);
     }
+    if (optind < count && command->operands != FILE_OPERANDS)
+        return MISUSE(
+            error,
+            "%s takes no program, such as '%s'; see gemmfault --help for the commands that do",
+            command->name, rest[optind]);
     for (int i = optind; valid && i < count; i++)
         valid = take_operand(call, rest[i], error);
     if (valid && command->operands == FILE_OPERANDS && !json_array_size(call->files))

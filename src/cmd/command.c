@@ -66,7 +66,9 @@ void command_die_of(int signal_number)
 int command_end_as(const char *program, const struct ending *ending)
 {
     if (ending->exec_errno) {
-        command_note("cannot run %s: %s", program, strerror(ending->exec_errno));
+        char *text = child_exec_failure_text(program, ending->exec_errno);
+        command_note("%s", text);
+        free(text);
         return child_failure_status(ending->exec_errno);
     }
     if (WIFSIGNALED(ending->wait_status))

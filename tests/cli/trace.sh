@@ -78,6 +78,8 @@ check "run takes a path with a comma" row .verified
 once -T d -s 8 --blas 'a,b/libmkl_intel_ilp64.so.2'
 check "an interface layer of MKL is loaded through libmkl_rt" row '.blas_path | test("libmkl_rt")'
 
+ln -s /bin/true nearby
+refuses 2 'diagnose takes no program' diagnose -- ./nearby
 for command in trace fix; do
     attempt env LD_PRELOAD=libm.so.6 gemmfault $command -- sh -c 'cat; echo "$LD_PRELOAD"; exit 42' <<<input
     check "$command: the exit status is the program's" exited 42
@@ -85,7 +87,9 @@ for command in trace fix; do
     gf $command -- sh -c 'ls /proc/self/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status'
     check "$command: so are its descriptors and signals" diff out <(sh -c 'ls /proc/self/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status')
     refuses 127 'cannot run' $command -- ./nothing
-    refuses 126 'cannot run' $command -- ./plain
+    refuses 126 'cannot run.*put its interpreter' $command -- ./plain
+    refuses 127 'cannot run.*put \./ before' $command -- nearby
+    refuses 127 'cannot run.*set a variable' $command -- NAME=/value true
     refuses 125 'no option' $command --wrong -- true
     refuses 125 'needs a program' $command
 done
