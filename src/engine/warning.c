@@ -30,6 +30,8 @@ const char *warning_code(enum warning warning)
         [WARNING_UNOBSERVED] = "unobserved",
         [WARNING_SITES_INCOMPLETE] = "sites-incomplete",
         [WARNING_MORE_MEMORY] = "more-memory",
+        [WARNING_PROGRAM_FAILED] = "program-failed",
+        [WARNING_UNDER_FIX] = "under-fix",
     };
     return codes[warning];
 }

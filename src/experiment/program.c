@@ -5,7 +5,9 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "child/supervisor.h"
+#include "engine/warning.h"
 #include "experiment/experiments.h"
+#include "preload/variables.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,6 +25,11 @@ void program_describe(json_t *sample, const struct ending *ending)
     record_set_real(sample, "system_seconds", timeval_seconds(usage->ru_stime));
     record_set_real(sample, "faults", (double)(usage->ru_minflt + usage->ru_majflt));
     record_set_real(sample, "peak_rss_mib", (double)usage->ru_maxrss / 1024);
+    if (ending->wait_status)
+        record_give_text(sample, "failure", child_failure_text(ending->wait_status));
+    const char *inherited = getenv("LD_PRELOAD");
+    if (inherited && (strstr(inherited, RECYCLE_LIBRARY) || strstr(inherited, PRELOAD_LIBRARY)))
+        record_set_flag(sample, "under_fix", true);
 }
 
 static bool run_shell(const char *option, const char *command, double timeout, int input,
@@ -114,13 +121,24 @@ static bool check(const struct trial *trial, double *memory_bytes, struct error 
     return trial->program || MISUSE(error, "there is no program to run");
 }
 
+static void review(json_t *row, json_t *result)
+{
+    if (record_has(row, "failure"))
+        warn(result, WARNING_PROGRAM_FAILED, NULL,
+             "the program %s, so this may cover only a part of its work",
+             record_text(row, "failure"));
+    if (record_flag(row, "under_fix"))
+        warn(result, WARNING_UNDER_FIX, NULL,
+             "fix was already on, through LD_PRELOAD, so this shows only what it leaves to gain");
+}
+
 static const struct option_spec candidate = {.name = "candidate", .kind = OPTION_TEXT};
 static const struct option_spec *const axes[] = {&candidate, NULL};
 static const struct metric metrics[] = {
     {"seconds", METRIC_NUMBER},  {"user_seconds", METRIC_NUMBER}, {"system_seconds", METRIC_NUMBER},
     {"faults", METRIC_NUMBER},   {"peak_rss_mib", METRIC_NUMBER}, {"programs", METRIC_FACT},
     {"unobserved", METRIC_FACT}, {"output_digest", METRIC_FACT},  {"traced", METRIC_FACT},
-    {NULL, METRIC_NUMBER},
+    {"failure", METRIC_FACT},    {"under_fix", METRIC_FACT},      {NULL, METRIC_NUMBER},
 };
 
 const struct experiment experiment_program = {
@@ -132,4 +150,5 @@ const struct experiment experiment_program = {
     .check = check,
     .supervises = true,
     .run = run,
+    .review = review,
 };

@@ -78,6 +78,8 @@ static void read_runs(const struct plan *plan, struct tracing *tracing)
         tracing->bills[tracing->runs++] = bill_of(plan, i, each);
         if (!tracing->unobserved)
             tracing->unobserved = json_string_value(record_get(facts, "unobserved"));
+        if (!tracing->failure)
+            tracing->failure = json_string_value(record_get(facts, "failure"));
         if (record_count(facts, "programs"))
             tracing->not_loaded = false;
     }

@@ -32,6 +32,7 @@ struct tracing {
     struct calls calls;
     double outside_faults;
     const char *unobserved; /* Why calls may be missing, or NULL. */
+    const char *failure;    /* How a run ended, if one did not succeed; or NULL. */
     bool not_loaded;        /* No process loaded the libraries. */
 
     enum trace_verdict verdict;

@@ -40,6 +40,9 @@ static char *verdict_sentence(const struct tracing *tracing)
     case TRACE_UNPRICED:
         break;
     }
+    if (tracing->failure)
+        return text_format("But the program %s, so whether they matter in a whole run is unclear.",
+                           tracing->failure);
     if (sum->startup_seconds < sum->seconds / 2)
         return text_copy("They are not the problem.");
     return text_copy("That is mostly start-up; in the work itself they are not the problem.");

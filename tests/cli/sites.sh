@@ -24,6 +24,13 @@ check "...for the same command" holds '.summary.next == ["gemmfault", "fix", "--
 check "sites explain it, and a saving can be true" holds '.summary | .explained_share > 0.9 and .saving_seconds_low > 0 and .saving_seconds_low < .saving_seconds and .saving_seconds <= .saving_seconds_high and .saving_seconds_high <= .run_seconds'
 check "a program with no BLAS call is no alarm" holds '.rows == [] and .warnings == []'
 cp out live.json
+traced --save failed.jsonl -- sh -c 'exit 3'
+check "a program that fails is an alarm" warned program-failed
+gf report failed.jsonl --format markdown
+check "...and gets no all-clear, also when saved" test "$(grep -c 'exited with status 3, so whether they matter .* is unclear' out) $(grep -c 'not the problem' out)" = '1 0'
+attempt gemmfault fix -- gemmfault trace --format json -o out.json -- true
+cp out.json out
+check "a trace says if fix was on already" warned under-fix
 json report refaults.jsonl
 check "a saved trace names the same sites" diff <(jq -c '.sites | map(del(.cost_seconds))' live.json) <(jq -c '.sites | map(del(.cost_seconds))' out)
 gf report refaults.jsonl
