@@ -60,10 +60,11 @@ static void view_unseen(const json_t *routines, struct page *page)
     for (size_t i = 0; i < json_array_size(routines); i++)
         text_add(&names, ", ", "%s", array_text(routines, i));
     if (names)
-        page_text(page,
-                  "The program also imports %s. Such calls are not seen, though their faults are, "
-                  "at the sites.",
-                  names);
+        page_text(
+            page,
+            "The program or its libraries can also call %s. Such calls are not listed, but their "
+            "faults count at the sites.",
+            names);
     free(names);
 }
 

@@ -60,6 +60,13 @@ static void view_conclusion(const struct diagnosis *diagnosis, struct page *page
     else if (!isnan(cost->second) &&
              (diagnosis->fault_cost == FAULTS_COSTLY || diagnosis->fault_cost == FAULTS_UNCLEAR))
         text_add(&text, ", ", "against %s ms on resident memory", text_number(cost->second).text);
+    /* Otherwise a remedy would seem to gain more than the faults cost. */
+    const double freeing = record_real(diagnosis->evidence.of[ROLE_RESIDENT]->row, "free_ms");
+    if (diagnosis->fault_cost == FAULTS_COSTLY && freeing > 0.1 * cost->second)
+        text_add(&text, ". ",
+                 "Of the latter, %s ms goes to freeing the output, so a remedy that spares "
+                 "that too can gain more",
+                 text_number(freeing).text);
     view_premise(diagnosis, page);
     page_text(page, "%s.", text);
     free(text);

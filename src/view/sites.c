@@ -39,7 +39,7 @@ static void view_site(const struct site *site, struct page *page)
     if (refaults < 0.1)
         text_add(&text, ", ", "first touches");
     else if (refaults < 0.9)
-        text_add(&text, ", ", "%.0f%% of the time in refaults", 100 * refaults);
+        text_add(&text, ", ", "with refaults as %.0f%% of the cost", 100 * refaults);
     add_output(&text, record_get(page->result, "rows"), site->row_ids);
     page_fact(page, view_seconds(site->seconds).text, "%s", text);
     free(text);

@@ -80,14 +80,36 @@ static void view_hint(const struct tracing *tracing, struct page *page)
                   view_seconds(tracing->sum.spinning_seconds).text);
 }
 
+static const json_t *costliest_place(const struct tracing *tracing)
+{
+    for (size_t i = 0; i < tracing->site_count; i++)
+        if (!tracing->sites[i].is_startup)
+            return tracing->sites[i].frame;
+    return NULL;
+}
+
+static void view_lack_of_lines(const struct tracing *tracing, struct page *page)
+{
+    const json_t *place = costliest_place(tracing);
+    if (!place || record_has(place, "line") || tracing->sum.unresolved ||
+        (tracing->verdict != TRACE_REFAULTS && tracing->verdict != TRACE_FIRST_TOUCH))
+        return;
+    page_text(page, record_flag(place, "own")
+                        ? "To see lines, compile the program with -g."
+                        : "The costliest site is in a library or an interpreter. Lines are shown "
+                          "only for Python, and for C, C++ and Fortran with -g.");
+}
+
 static void view_step(const struct tracing *tracing, struct page *page)
 {
     const struct brief saving = view_seconds(tracing->saving.middle);
-    if (tracing->step == NEXT_FIX)
-        page_text(
-            page,
-            "Allocate the blocks that refault once and reuse them, or save about %s with no edit:",
-            saving.text);
+    const json_t *place = costliest_place(tracing);
+    if (tracing->step == NEXT_FIX && record_flag(place, "own"))
+        page_text(page,
+                  "Reuse the memory instead of allocating it anew, or save about %s with no edit:",
+                  saving.text);
+    else if (tracing->step == NEXT_FIX)
+        page_text(page, "Recycling the memory would save about %s, with no edit:", saving.text);
     else if (tracing->step == NEXT_DIAGNOSE)
         page_text(page, "To find the mechanism and its cure for the worst shape:");
     else if (tracing->verdict == TRACE_REFAULTS)
@@ -149,6 +171,7 @@ void view_tracing(const struct tracing *tracing, struct page *page)
     if (tracing->sum.is_priced) {
         view_verdict(tracing, page);
         view_sites(tracing, page);
+        view_lack_of_lines(tracing, page);
         view_site_plot(tracing, page);
     } else {
         page_text(page, "This trace has no sites or prices, so there is no verdict; trace the "

@@ -3,6 +3,8 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "experiment/experiments.h"
+#include "tune/race.h"
+#include "tune/role.h"
 #include "tune/treatment.h"
 #include "view/plot.h"
 #include "view/program.h"
@@ -17,6 +19,15 @@ static void view_ranking(const struct tuning *tuning, struct page *page)
     json_t *ranked = json_array();
     for (size_t i = 0; i < tuning->count; i++)
         json_array_append(ranked, json_array_get(rows, tuning->ranked[i].index));
+    for (size_t i = 0; i < tuning->plan->count; i++) {
+        const struct plan_case *item = &tuning->plan->cases[i];
+        if (!item->trials ||
+            !(tune_role_is(item, TUNE_PLAIN_AGAIN) || tune_role_is(item, TUNE_CONFIRM)))
+            continue;
+        json_t *row = json_copy(json_array_get(rows, i));
+        record_give_text(row, "candidate", text_format("%s, again", record_text(row, "candidate")));
+        json_array_append_new(ranked, row);
+    }
     json_t *columns =
         value_of_spaced("id candidate trials seconds faults peak_rss_mib speedup speedup_interval");
     page_table(page, json_incref(page->columns_chosen ? page->columns : columns), ranked);
@@ -85,9 +96,12 @@ static void view_choice(const struct tuning *tuning, struct page *page)
     for (size_t i = 0; i < tuning->runner_up_count; i++)
         view_runner_up(tuning, &tuning->runners_up[i], page);
     if (tuning->outcome == TUNING_LIKELY)
-        page_text(page, "Confirming it takes six fresh pairs of runs, or twelve and more where "
-                        "times are noisy. Allow more with --runs or --time-limit; --resume "
-                        "continues a tuning that was saved.");
+        page_text(
+            page,
+            "Confirming it takes at least six fresh pairs of runs, and more where times are "
+            "noisy. To go on, repeat the command with --runs %zu and no --time-limit; if it had "
+            "--save, add --resume.",
+            tuning->runs + 2 * (size_t)CONFIRMING_ROUNDS_MOST);
     free(text);
     free(speedup);
 }

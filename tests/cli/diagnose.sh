@@ -56,9 +56,14 @@ for words in "${options[@]}"; do
     check "run accepts $words" row .verified
 done
 
-json diagnose -T d -t 1 -n 2100 -m 2100 -k 2 -r 2 --like numpy --huge no --blas ./fake.so --env FAKE_BLAS=dawdles
+json diagnose -T d -t 1 -n 2100 -m 2100 -k 2 -r 2 --like numpy --huge no --blas ./fake.so --env FAKE_BLAS=dawdles --save freed.jsonl
 check "fix is measured, and comes second" holds '[.advice[0, 1].action] == ["reuse", "fix"] and (.advice[1] | .code.shell == "gemmfault fix -- PROGRAM" and .speedup_low > 1)'
 check "...and did recycle" holds '.rows[.advice[1].id - 1] | .preload == "fix" and .faults < .pages / 20'
+for share in 0.5 0.01; do
+    jq -c "if .sample.free_ms then .sample.free_ms = $share * .sample.ms else . end" freed.jsonl | gemmfault report /dev/stdin | tr '\n' ' '
+    echo
+done >out 2>err
+check "the time of freeing is named where it explains a larger gain" test "$(grep -n 'goes to freeing the output' out | cut -d: -f1)" = 1
 counts -t 1 -s 500 --beta 1 --alloc mmap --huge no
 check "on a program's own mappings, fix prefaults" holds '[.rows[] | select(.role == "given" or .role == "fix") | .faults] | .[1] < 0.6 * .[0]'
 counts -T d -s 15 -k 15 --save tiny.jsonl

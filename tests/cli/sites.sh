@@ -34,6 +34,7 @@ check "a trace says if fix was on already" warned under-fix
 json report refaults.jsonl
 check "a saved trace names the same sites" diff <(jq -c '.sites | map(del(.cost_seconds))' live.json) <(jq -c '.sites | map(del(.cost_seconds))' out)
 gf report refaults.jsonl
+check "text advises reuse, and asks for nothing more" test "$(grep -c '^Reuse the memory' out) $(grep -c -- ' -g' out)" = '1 0'
 check "text opens with the verdict" test "$(head -n 1 out | grep -c '^Page faults cost about .* of this .* run')" = 1
 check "...then the site" printed "planted.c:$(line_of planted.c inlined) in filled_block: 10 blocks of 40 MiB"
 check "...and fits" fits
@@ -111,6 +112,8 @@ always
 strip -g -o stripped planted
 traced -- ./stripped keep
 check "without debug information: the function and the object" holds '.sites[0] | .file == null and .line == null and .function == "keep" and (.object | endswith("/stripped"))'
+gf trace -- ./stripped
+check "...and text says how to get lines" exited 0 'compile the program with -g'
 mkdir bare && cp "$builddir"/{gemmfault,libgemmfault.so,libgemmfault-sites.so} bare/
 given "gemmfault is installed on this machine" test ! -e /usr/local/lib/gemmfault
 attempt bare/gemmfault trace -- ./planted keep

@@ -83,11 +83,14 @@ check "...and gives a likely one, which is no best" holds '.best == null and (.l
 check "...after saying how long it will take" grep -q 'the rest takes at most 2 runs, about' err
 gf report short.jsonl
 check "...which text marks" printed 'NOT CONFIRMED'
+check "...with the way to go on" grep -qE -- '--runs [0-9]+ .*--resume' <(tr '\n' ' ' <out)
 tuned --save short.jsonl --resume --runs 8
 check "--resume with more runs makes only the new ones, in pairs" ran 4 7
 tuned --save short.jsonl --resume --runs 30 -- ./sleeper
 check "...and goes on to confirm" ran 8 15
 check "...the best" holds '.likely == null and .best.runs == 6 and .best.batch_script == ["export NUMPY_MADVISE_HUGEPAGE=0"]'
+gf report short.jsonl
+check "...whose fresh runs are in the table" printed 'numpy-no-huge, again +6 '
 refuses 2 'another program' tune --save short.jsonl --resume -- ./sleeper other
 tuned --exhaustive --runs 4 -- ./sleeper
 check "--runs holds against --exhaustive" ran 4
@@ -107,6 +110,7 @@ given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/o
 export OPENBLAS_NUM_THREADS=1
 json tune --runs 3 --save refaults.jsonl -- ./planted </dev/null
 check "for refaults, fix is tried first" holds '[.rows[].candidate] == ["plain", "plain", "fix"] and (.likely | .candidate == "fix" and .faults * 3 < .plain_faults)'
+check "...and is not taken for having been on already" fails warned under-fix
 jq -r '.likely.batch_script[]' out >job.sh
 attempt sh -c '. ./job.sh; echo "$LD_PRELOAD"'
 check "its lines for a batch script preload the recycler" printed libgemmfault-recycle
