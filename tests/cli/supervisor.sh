@@ -70,7 +70,8 @@ always
 cat >pausing <<'END'
 #!/bin/sh
 echo run >>runs
-[ -e resumed ] || setsid -w sh -c 'echo $$ >sleeper; until [ -e resumed ]; do sleep 0.02; done'
+# Not dash, which shows as waiting and not as stopped while its child of vfork is stopped.
+[ -e resumed ] || setsid -w bash -c 'echo $$ >sleeper; until [ -e resumed ]; do sleep 0.02; done'
 END
 chmod +x pausing
 job gemmfault "${quick[@]}" --timeout 2 --margin 1000 --format json -- ./pausing

@@ -30,7 +30,7 @@ check "the candidate that skips the sleep wins" holds '.best.candidate == "numpy
 check "...on fresh runs" holds '.best as $b | any(.rows[]; .role == "confirm" and .speedup == $b.speedup and .trials >= 8 and .verdict == "faster")'
 check "fix reached the program" grep -q 'libgemmfault-recycle.so' runs
 gf report tune.jsonl
-check "the table starts with the fastest, and ends with those that failed" test "$(awk '/^ *[0-9]+ / { print $2 }' out | sed -n '1p; $p' | xargs)" = 'numpy-no-huge glibc-keep-huge'
+check "the ranking starts with the fastest, and ends with those that failed" test "$(awk '/^ *[0-9]+ / && !/, again/ { print $2 }' out | sed -n '1p; $p' | xargs)" = 'numpy-no-huge glibc-keep-huge'
 # The same run with constructed times.
 retimed() {
     jq -c --argjson confirmed "$1" 'if .sample then .sample.seconds = (if .id == 9 then $confirmed else 1 end) + .round / 1000 else . end' tune.jsonl >retimed.jsonl
