@@ -106,13 +106,15 @@ static void *loop(void *unused)
 static long loop_faults(void)
 {
     pthread_t other;
+    struct rusage before; /* It includes the faults of a launcher before its exec. */
+    getrusage(RUSAGE_SELF, &before);
     const bool threads = is("threads") && pthread_create(&other, NULL, loop, NULL) == 0;
     loop(NULL);
     if (threads)
         pthread_join(other, NULL);
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_minflt;
+    return usage.ru_minflt - before.ru_minflt;
 }
 
 /* Leaves that much freed, in blocks that have been wanted again and again. */
