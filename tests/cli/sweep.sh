@@ -56,8 +56,11 @@ check "a value listed twice gives two rows, with samples and verdicts" holds '[.
 check "there is no progress without a terminal" fails grep -q 'round' err
 json report a.jsonl
 check "a saved run reports as it did live" diff <(jq -S .rows live.json) <(jq -S .rows out)
-json report a.jsonl --margin 1000
-check "report judges anew by --margin" holds '.settings.margin == 1000 and [.rows[].verdict] == [null, "same", "same"]'
+jq -c 'if .sample then .sample.ms = (9 + .id) * (1 + .id * .round / 1000) else . end' a.jsonl >steady.jsonl
+json report steady.jsonl
+check "cases that take a tenth and a fifth longer are slower" holds '[.rows[].verdict] == [null, "slower", "slower"]'
+json report steady.jsonl --margin 15
+check "report judges anew by --margin" holds '.settings.margin == 15 and [.rows[].verdict] == [null, "same", "slower"]'
 gf sweep -s 32 -r 2 -t 1,max --beta 0.123456,1 --trials 1 --save typed.jsonl
 check "a table names its BLAS, and does not round what was typed" test "$(grep -cE '^BLAS +OpenBLAS| 0\.123456 ' out)" = 3
 gf report <(jq -c 'if .sample and .id > 2 then .sample.threads_used = 77 else . end' typed.jsonl) --format svg --plot threads

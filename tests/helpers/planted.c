@@ -20,7 +20,9 @@ static char *volatile kept;
 
 static char *fill(char *block, size_t bytes)
 {
-    return kept = memset(block, 1, bytes);
+    kept = memset(block, 1, bytes);
+    __asm__ volatile("" ::: "memory"); /* Or clang drops a fill that only a free follows. */
+    return block;
 }
 
 static inline __attribute__((always_inline)) char *filled_block(void)
