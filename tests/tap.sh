@@ -27,7 +27,7 @@ check() {
         echo "ok $count - $name"
     else
         echo "not ok $count - $name"
-        { echo "$*"; cat verdict; head -n 60 out; head -n 20 err; } | sed 's/^/# /'
+        { echo "$*"; cat verdict; { jq -c 'del(.machine)' out 2>/dev/null || cat out; } | head -n 60 | cut -c -8000; head -n 20 err; } | sed 's/^/# /'
     fi
 }
 

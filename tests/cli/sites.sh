@@ -14,7 +14,7 @@ site() {
 said() { holds ".summary | .verdict == \"$1\" and .next[1] == ${2:-null}"; }
 refaults() { echo "(.refaulted_bytes / .faulted_bytes | near($1; 0.02))"; }
 
-build planted planted.c -g -O2 -fomit-frame-pointer -pthread -l:libopenblas.so.0
+build planted planted.c -g -O2 -fomit-frame-pointer -fno-unroll-loops -pthread -l:libopenblas.so.0
 traced --save refaults.jsonl -- ./planted
 check "C: the line, and the bytes" site planted.c inlined 400 '.blocks == 10 and .bytes_min == 41943040 and .bytes_max == 41943040 and .function == "filled_block" and .huge_share == 0'
 check "...of which all but the first block's are refaults" site planted.c inlined 400 "$(refaults 0.9)"
