@@ -92,8 +92,14 @@ EXPORTED void *realloc(void *ptr, size_t size)
     if (RARELY(size >= LARGE_BYTES || live_may_hold(ptr)))
         return serving ? next.realloc(ptr, size) : serve_resize(ptr, size);
     count_small(size);
+    /* It may once have been large, and glibc sets errno when it meets a mapping split by advice. */
+    const int saved_errno = errno;
     void *moved = next.realloc(ptr, size);
-    return RARELY(!moved) && size && recycler_release_all() ? next.realloc(ptr, size) : moved;
+    if (RARELY(!moved) && size && recycler_release_all())
+        moved = next.realloc(ptr, size);
+    if (moved)
+        errno = saved_errno;
+    return moved;
 }
 
 /* What is not valid for all of these functions gets the allocator's own answer. */

@@ -110,6 +110,7 @@ given "THP is always on" thp_mode madvise
 given "on several NUMA nodes no advice is given" fails grep -q '[,-]' /sys/devices/system/node/has_memory
 HUGE=1 check "once a block is seen filled, the next get huge pages" both 'plain == 0 && fixed >= 60' huge whole 0
 HUGE=1 check "...and not otherwise" both 'fixed == 0' huge start 0
+HUGE=1 check "a mapping that advice has split leaves no errno when it grows" both 'fixed == plain' odd regrown 0
 always
 
 recycles() { [ "$("$@" ./blocks faults malloc 6)" -lt $((2 * 33 * 1048576 / PAGE)) ]; }

@@ -225,8 +225,22 @@ static void *nothing(void *unused)
     return unused;
 }
 
+/* Returns errno, after a small realloc of what was a large aligned block. */
+static long regrow(void)
+{
+    cycle(1, 40 * MIB);
+    char *block = realloc(filled(aligned_alloc(2 * MIB, 40 * MIB), 40 * MIB), 10000);
+    errno = 0;
+    block = realloc(filled(block, 10000), 50000);
+    const long error = errno;
+    free(filled(block, 50000));
+    return error;
+}
+
 static long oddity(void)
 {
+    if (is("regrown"))
+        return regrow();
     cycle(1, 40 * MIB);
     volatile size_t too_many = SIZE_MAX / 2;
     void *start = &start;
