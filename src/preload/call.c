@@ -157,15 +157,14 @@ bool call_understand(const struct binding *binding, register_word order,
     return true;
 }
 
-bool call_is_fresh(const struct call *call, enum freshness least)
+double call_fresh_share(const struct call *call)
 {
     enum { SAMPLES = 6 };
-    const size_t wanted = least == FRESH_IN_PART ? 1 : SAMPLES / 2;
     const struct region *output = &call->output;
     const int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
     size_t fresh = 0;
     /* Along the diagonal, which syrk writes whichever triangle it is asked for. */
-    for (size_t i = 0; fresh < wanted && fresh + SAMPLES - i >= wanted; i++) {
+    for (size_t i = 0; i < SAMPLES; i++) {
         const size_t line = output->lines * (2 * i + 1) / (2 * (size_t)SAMPLES);
         const size_t byte = call->layout->coverage == COVERS_TRIANGLE
                                 ? line * call_element_bytes(call->shape.type)
@@ -175,5 +174,5 @@ bool call_is_fresh(const struct call *call, enum freshness least)
     }
     if (pagemap >= 0)
         close(pagemap);
-    return fresh >= wanted;
+    return (double)fresh / SAMPLES;
 }

@@ -40,8 +40,7 @@ static inline size_t call_element_bytes(char type)
  */
 bool call_understand(const struct binding *binding, register_word order,
                      const register_word *arguments, struct call *call);
-enum freshness { FRESH_IN_PART, FRESH_BY_HALF };
-/* Whether a write would fault on that many of a few pages spread over the output. */
-bool call_is_fresh(const struct call *call, enum freshness least);
+/* Of a few pages spread over the output, the share that a write would fault on. */
+double call_fresh_share(const struct call *call);
 
 #endif

@@ -120,7 +120,7 @@ static bool is_resident(const struct call *call)
     if (known[place].middle == middle && known[place].calls_left-- > 0 &&
         mincore(align_down(middle, page_size()), 1, &present) == 0 && present & 1)
         return true;
-    const bool resident = !call_is_fresh(call, FRESH_IN_PART);
+    const bool resident = call_fresh_share(call) == 0;
     known[place].calls_left = TRUSTED_CALLS;
     known[place].middle = resident ? middle : NULL;
     return resident;

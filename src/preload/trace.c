@@ -162,7 +162,7 @@ struct ledger_entry *trace_count(const struct call *call, double output_bytes)
 
 void trace_begin(struct watch *watch)
 {
-    watch->fresh = watch->call.writes && call_is_fresh(&watch->call, FRESH_BY_HALF);
+    watch->fresh = watch->call.writes && call_fresh_share(&watch->call) >= 0.5;
     watch->overlapped = calls_running++ > 0;
     watch->calls_begun = ++calls_begun;
     watch->faults = faults_so_far(RUSAGE_SELF);
