@@ -51,7 +51,7 @@ char *child_failure_text(int wait_status)
     if (WIFSIGNALED(wait_status))
         return text_format("was killed by signal %d (%s)", WTERMSIG(wait_status),
                            strsignal(WTERMSIG(wait_status)));
-    return wait_status ? text_format("exited with status %d", WEXITSTATUS(wait_status)) : NULL;
+    return text_format("exited with status %d", WEXITSTATUS(wait_status));
 }
 
 char *child_exec_failure_text(const char *program, int exec_errno)

@@ -34,12 +34,9 @@ void *child_shared_memory(size_t bytes);
 /* Sets `error` from errno, and returns false. */
 bool child_cannot_start(const struct child *child, struct error *error);
 
-/*
- * As in "exited with status 1", or NULL if it succeeded. The caller frees it, and what the next
- * returns.
- */
+/* As in "exited with status 1". The caller frees it. */
 char *child_failure_text(int wait_status);
-/* As in "cannot run x: No such file or directory", with the cure for a common slip. */
+/* As in "cannot run x: Permission denied", with a cure for common slips. The caller frees it. */
 char *child_exec_failure_text(const char *program, int exec_errno);
 /* The status that a shell gives a program that it could not start: 126 or 127. */
 int child_failure_status(int exec_errno);
