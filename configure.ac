@@ -36,6 +36,10 @@ AS_IF([test "$with_libdw" != no],
     [AC_MSG_ERROR([libdw is missing (libdw-dev, elfutils-devel); or give --without-libdw])])])
 AM_CONDITIONAL([HAVE_LIBDW], [test "$with_libdw" != no])
 
+GF_LIBC_VERSION
+dnl Link-time optimisation can part a .symver directive from its function.
+GF_IF_FLAG([-fno-lto], [CFLAGS="$CFLAGS -fno-lto"])
+
 GF_CUDA
 
 GF_WARNING_FLAGS([-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes
@@ -57,5 +61,5 @@ AC_SUBST([SANITIZER_CFLAGS])
 AC_SUBST([SANITIZER])
 
 AC_CONFIG_HEADERS([config.h])
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile src/preload/versions.map])
 AC_OUTPUT

@@ -9,9 +9,26 @@
 
 WRAPPED(DECLARE_NEXT)
 
+/* The wrapper of another library of ours is found only by version, and a stranger's only without.
+ */
+static void *next_symbol(const char *name)
+{
+    void *plain = dlsym(RTLD_NEXT, name);
+#ifdef LIBC_VERSION
+    void *versioned = dlvsym(RTLD_NEXT, name, LIBC_VERSION);
+    Dl_info found;
+    if (versioned && versioned != plain && dladdr(versioned, &found) &&
+        strstr(found.dli_fname, "libgemmfault"))
+        return versioned;
+#endif
+    return plain;
+}
+
+#define FIND_NEXT_WRAPPER(name) memcpy(&next_##name, &(void *){next_symbol(#name)}, sizeof(void *));
+
 __attribute__((constructor)) static void look_up(void)
 {
-    WRAPPED(FIND_NEXT)
+    WRAPPED(FIND_NEXT_WRAPPER)
 }
 
 void *onward_mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)

@@ -37,7 +37,8 @@ static bool made_room_to_retry(void)
     return errno == ENOMEM && policy.libc_allocator && recycler_release_all();
 }
 
-EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
+VERSIONED_WRAPPER(mmap);
+void *wrapped_mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
     const int saved_errno = errno;
     if (flags & MAP_FIXED && !(flags & MAP_ANONYMOUS && flags & MAP_PRIVATE && prot & PROT_WRITE))
@@ -52,10 +53,11 @@ EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t o
 }
 
 #ifdef __GLIBC__
-EXPORTED __typeof__(mmap) mmap64 __attribute__((alias("mmap")));
+VERSIONED_WRAPPER(mmap64) __attribute__((alias("wrapped_mmap")));
 #endif
 
-EXPORTED void *mremap(void *addr, size_t old_len, size_t new_len, int flags, ...)
+VERSIONED_WRAPPER(mremap);
+void *wrapped_mremap(void *addr, size_t old_len, size_t new_len, int flags, ...)
 {
     const int saved_errno = errno;
     va_list rest;
@@ -84,7 +86,8 @@ EXPORTED int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
 }
 
 /* Such advice would end with the block's mapping, and must not pass to its next user. */
-EXPORTED int madvise(void *addr, size_t len, int advice)
+VERSIONED_WRAPPER(madvise);
+int wrapped_madvise(void *addr, size_t len, int advice)
 {
     enum { GUARD_INSTALL = 102 };
     if (advice == MADV_DONTFORK || advice == MADV_WIPEONFORK || advice == MADV_DONTDUMP ||

@@ -27,7 +27,8 @@ static void *observed(const struct observation *observation, void *mapped)
     return mapped;
 }
 
-EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
+VERSIONED_WRAPPER(mmap);
+void *wrapped_mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
     const bool of_allocator = observer_is_allocator(__builtin_return_address(0));
     if (flags & MAP_FIXED && !of_allocator)
@@ -40,17 +41,19 @@ EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t o
 }
 
 #ifdef __GLIBC__
-EXPORTED __typeof__(mmap) mmap64 __attribute__((alias("mmap")));
+VERSIONED_WRAPPER(mmap64) __attribute__((alias("wrapped_mmap")));
 #endif
 
-EXPORTED int munmap(void *addr, size_t len)
+VERSIONED_WRAPPER(munmap);
+int wrapped_munmap(void *addr, size_t len)
 {
     if (!observer_is_allocator(__builtin_return_address(0)))
         observer_unmap(addr, len, false);
     return onward_munmap(addr, len);
 }
 
-EXPORTED void *mremap(void *addr, size_t old_len, size_t new_len, int flags, ...)
+VERSIONED_WRAPPER(mremap);
+void *wrapped_mremap(void *addr, size_t old_len, size_t new_len, int flags, ...)
 {
     va_list rest;
     va_start(rest, flags);
@@ -63,7 +66,8 @@ EXPORTED void *mremap(void *addr, size_t old_len, size_t new_len, int flags, ...
     return observed(&observation, onward_mremap(addr, old_len, new_len, flags, target));
 }
 
-EXPORTED int madvise(void *addr, size_t len, int advice)
+VERSIONED_WRAPPER(madvise);
+int wrapped_madvise(void *addr, size_t len, int advice)
 {
     if (advice == MADV_DONTNEED && len >= BLOCK_BYTES_LEAST &&
         !observer_is_allocator(__builtin_return_address(0)))
