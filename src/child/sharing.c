@@ -4,36 +4,43 @@
 #include "child/environment.h"
 
 #include <errno.h>
-#include <signal.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
+#include <sys/shm.h>
 
 void *sharing_create(const char *variable, size_t bytes, uint64_t magic, json_t *variables,
                      struct error *error)
 {
-    /* Reached through /proc, so the program inherits no descriptor, and no name is left behind. */
-    const int file = memfd_create(variable, MFD_CLOEXEC);
-    char *path = text_format("/proc/%ld/fd/%d", (long)getpid(), file);
-    uint64_t *memory = MAP_FAILED;
-    void (*const on_size_limit)(int) = signal(SIGXFSZ, SIG_IGN);
-    const bool sized = file >= 0 && ftruncate(file, (off_t)bytes) == 0;
-    signal(SIGXFSZ, on_size_limit);
-    if (sized && access(path, R_OK | W_OK) == 0)
-        memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (memory != MAP_FAILED) {
-        *memory = magic;
-        environment_set(variables, variable, path);
-    } else if (errno == EFBIG) {
-        error_set(
-            error, STATUS_FAILED,
-            "the limit on file size (ulimit -f) is below the %s that are shared with the program",
-            text_size((double)bytes).text);
-    } else {
-        error_set(error, STATUS_FAILED, "cannot share memory with the program through %s: %s",
-                  file < 0 ? "a descriptor" : path, strerror(errno));
-    }
-    free(path);
-    return memory == MAP_FAILED ? NULL : memory;
+    const int segment = shmget(IPC_PRIVATE, bytes, SHM_NORESERVE | 0600);
+    uint64_t *memory = segment < 0 ? MAP_FAILED : shmat(segment, NULL, 0);
+    if (memory == MAP_FAILED)
+        error_set(error, STATUS_FAILED, "cannot share %s of System V memory with the program: %s",
+                  text_size((double)bytes).text, strerror(errno));
+    /* Linux lets others attach it still, and it goes with the last of them. */
+    if (segment >= 0)
+        shmctl(segment, IPC_RMID, NULL);
+    if (memory == MAP_FAILED)
+        return NULL;
+    *memory = magic;
+    char *number = text_format("%d", segment);
+    environment_set(variables, variable, number);
+    free(number);
+    return memory;
+}
+
+char *sharing_absentees(const struct attendance *attendance)
+{
+    const uint64_t loaded = attendance->loaded;
+    const uint64_t started = attendance->started + 1;
+    if (attendance->filtered)
+        return text_copy("a process added a seccomp filter, and was left alone from then on, with "
+                         "all that it started");
+    if (!loaded || loaded >= started)
+        return NULL;
+    return text_format("%" PRIu64 " of the %" PRIu64 " programs that were started could not be "
+                       "seen, as happens to a static one, after env -i, and after a change of user "
+                       "or of IPC namespace; put gemmfault after a command that does that",
+                       started - loaded, started);
 }

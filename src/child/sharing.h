@@ -3,6 +3,7 @@
 #define GEMMFAULT_CHILD_SHARING_H
 
 #include "base/error.h"
+#include "preload/shared.h"
 
 #include <jansson.h>
 #include <stdint.h>
@@ -12,5 +13,7 @@
  */
 void *sharing_create(const char *variable, size_t bytes, uint64_t magic, json_t *variables,
                      struct error *error);
+/* Which programs of a run it does not speak for, or NULL. The caller frees it. */
+char *sharing_absentees(const struct attendance *attendance);
 
 #endif

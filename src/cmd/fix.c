@@ -2,6 +2,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "child/environment.h"
+#include "child/filter_trial.h"
 #include "child/relay.h"
 #include "child/sharing.h"
 #include "cmd/command.h"
@@ -66,8 +67,11 @@ static bool compose(const json_t *given, json_t *variables, struct error *error)
            (!recycling || environment_preload_module(variables, RECYCLE_LIBRARY, error));
 }
 
-static void print_variables(const json_t *variables)
+static void print_variables(json_t *variables)
 {
+    struct error error;
+    if (!filter_trial(variables, &error))
+        command_note("these will do nothing here, because %s", error.message);
     json_t *lines = environment_exports(variables);
     for (size_t i = 0; i < json_array_size(lines); i++)
         puts(array_text(lines, i));
@@ -93,8 +97,11 @@ static bool run_program(const struct invocation *call, json_t *variables, struct
     const struct child child = {"the program", call->program, variables};
     const bool verbose = fix_policy_read(FIX_CERTAIN).verbose;
     const struct tally *counts = NULL;
-    if ((verbose || isatty(STDERR_FILENO)) &&
-        !(counts = sharing_create(TALLY_VARIABLE, sizeof *counts, TALLY_MAGIC, variables, error)))
+    if (!filter_trial(variables, error))
+        command_note("the program is left as it is, because %s", error->message);
+    else if ((verbose || isatty(STDERR_FILENO)) &&
+             !(counts =
+                   sharing_create(TALLY_VARIABLE, sizeof *counts, TALLY_MAGIC, variables, error)))
         command_note("what is done will not be told: %s", error->message);
     if (!counts) {
         ending->exec_errno = child_exec(&child);
@@ -105,6 +112,10 @@ static bool run_program(const struct invocation *call, json_t *variables, struct
     char *account = account_of(counts, is_recycling());
     if (!ending->exec_errno)
         command_note("%s", account);
+    char *absentees = sharing_absentees(&counts->attendance);
+    if (absentees)
+        command_note("that is not the whole run: %s", absentees);
+    free(absentees);
     free(account);
     return true;
 }

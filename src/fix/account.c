@@ -35,7 +35,7 @@ static const char *plural(uint64_t count)
 
 char *account_of(const struct tally *counts, bool recycling)
 {
-    if (!counts->hooking_programs && !counts->recycling_programs)
+    if (!counts->attendance.loaded)
         return text_copy("did nothing: the program did not load the libraries, so it is probably "
                          "static, set-user-ID, or built for another libc");
     char *text = NULL;

@@ -20,9 +20,6 @@ static atomic_int last_refusal;
 
 double fix_start(bool tracing)
 {
-    tally_attach();
-    if (tally)
-        tally->hooking_programs++;
     policy = fix_policy_read(tracing ? FIX_OFF : FIX_CERTAIN);
     if (policy.invalid)
         notice("%s takes %s; no output will be prepared", policy.invalid, policy.accepted);

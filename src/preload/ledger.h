@@ -6,12 +6,9 @@
 #ifndef GEMMFAULT_PRELOAD_LEDGER_H
 #define GEMMFAULT_PRELOAD_LEDGER_H
 
-#include <stdatomic.h>
+#include "preload/shared.h"
+
 #include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 
 #define LEDGER_VARIABLE "GEMMFAULT_TRACE"
 #define LEDGER_MAGIC UINT64_C(0x32726567646c6667)
@@ -86,7 +83,7 @@ struct ledger {
     uint64_t magic;
     uint64_t measured_bytes;
     int64_t start_ns;
-    _Atomic uint64_t programs; /* That loaded the library. */
+    struct attendance attendance;
     _Atomic int64_t sampling_ns;
     _Atomic struct unhooked_routine unhooked; /* The last of them. */
     struct {
@@ -100,15 +97,5 @@ struct ledger {
     /* Apart, so that a flood of tiny shapes cannot crowd out the costly ones. */
     struct ledger_table measured, counted;
 };
-
-/*
- * Where a process that cannot open the ledger sends its errno: an abstract name, open to any user.
- */
-static inline struct sockaddr_un ledger_complaint_address(const char *path)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = "\0gemmfault:"};
-    strncat(address.sun_path + 1, path, sizeof address.sun_path / 2);
-    return address;
-}
 
 #endif

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "preload/binding.h"
 #include "preload/exported.h"
+#include "preload/filters.h"
 #include "preload/trace.h"
 #include "preload/watch.h"
 
@@ -143,7 +144,7 @@ static bool await_turn(void)
 
 static void before_fork(void)
 {
-    forking_in_turn = await_turn();
+    forking_in_turn = filters_are_harmless() && await_turn();
 }
 
 static void after_fork(void)
@@ -155,9 +156,13 @@ static void after_fork(void)
 static void announce(void *caller)
 {
     /* A library that does not need libc can be started before it. */
-    if ((!first_process && !environ) || !await_turn())
+    if (!first_process && !environ)
         return;
     const int saved_errno = errno;
+    if (!filters_are_harmless() || !await_turn()) {
+        errno = saved_errno;
+        return;
+    }
     int cancelling;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
     if (!first_process) {
@@ -219,7 +224,7 @@ EXPORTED int dladdr(const void *address, Dl_info *info)
 /* Not in a forked child, where a thread that is gone may hold the lock on the loader's list. */
 __attribute__((destructor)) static void report_unannounced(void)
 {
-    if (!hooking || getpid() != first_process)
+    if (!hooking || !filters_are_harmless() || getpid() != first_process)
         return;
     struct census now = {0};
     dl_iterate_phdr(count_object, &now);

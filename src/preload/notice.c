@@ -1,19 +1,28 @@
 #include "preload/notice.h"
 
+#include "preload/filters.h"
+
 #include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static struct stat standard_error;
 static bool is_open;
 
+/* glibc has had a function of that name only since 2.33. */
+static bool describe(struct stat *facts)
+{
+    return filters_are_harmless() && syscall(SYS_fstat, STDERR_FILENO, facts) == 0;
+}
+
 void notice_start(void)
 {
-    is_open = fstat(STDERR_FILENO, &standard_error) == 0;
+    is_open = describe(&standard_error);
 }
 
 /* A closed pipe, a limit on file size and a terminal's background each answer with a signal. */
@@ -34,7 +43,7 @@ static void write_unsignalled(const char *text, size_t length)
 void notice(const char *format, ...)
 {
     struct stat now;
-    if (!is_open || fstat(STDERR_FILENO, &now) != 0 || now.st_dev != standard_error.st_dev ||
+    if (!is_open || !describe(&now) || now.st_dev != standard_error.st_dev ||
         now.st_ino != standard_error.st_ino)
         return;
     char line[400] = "gemmfault: ";

@@ -2,8 +2,7 @@
 #ifndef GEMMFAULT_PRELOAD_TALLY_H
 #define GEMMFAULT_PRELOAD_TALLY_H
 
-#include <stdatomic.h>
-#include <stdint.h>
+#include "preload/shared.h"
 
 #define TALLY_VARIABLE "GEMMFAULT_TALLY"
 #define TALLY_MAGIC UINT64_C(0x31796c6c61746667)
@@ -19,7 +18,7 @@ enum abstention {
 
 struct tally {
     uint64_t magic;
-    _Atomic uint64_t hooking_programs, recycling_programs; /* That loaded each library. */
+    struct attendance attendance;
     _Atomic enum abstention abstention;
     _Atomic uint64_t recycled_blocks, recycled_bytes, advised_blocks;
     /* Of the new blocks that were looked at: as they came, and then as they were freed. */

@@ -3,15 +3,12 @@
 #include "base/clock.h"
 #include "preload/caller.h"
 #include "preload/claim.h"
-#include "preload/shared.h"
 #include "sys/faults.h"
 #include "sys/mapping.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -20,6 +17,7 @@
 enum { PROBES_MOST = 24 };
 
 static struct ledger *ledger;
+static size_t measured_places, counted_places;
 /* Of this process, whose faults are counted as one. */
 static _Atomic uint64_t calls_begun, calls_running;
 
@@ -28,30 +26,17 @@ static void forget_other_threads(void)
     calls_running = 0;
 }
 
-static bool complain(const char *path)
+struct attendance *trace_start(void)
 {
-    const int refusal = errno;
-    const struct sockaddr_un address = ledger_complaint_address(path);
-    const int file = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (file >= 0) {
-        sendto(file, &refusal, sizeof refusal, MSG_NOSIGNAL, (const struct sockaddr *)&address,
-               sizeof address);
-        close(file);
-    }
-    return false;
-}
-
-bool trace_start(void)
-{
-    const char *path = getenv(LEDGER_VARIABLE);
-    if (!path)
-        return false;
-    ledger = shared_attach(path, sizeof *ledger, LEDGER_MAGIC);
+    ledger = shared_attach(LEDGER_VARIABLE, sizeof *ledger, LEDGER_MAGIC);
     if (!ledger)
-        return errno && complain(path);
-    ledger->programs++;
+        return NULL;
+    measured_places =
+        shared_places(ledger->measured.entries, LEDGER_SHAPES, sizeof(struct ledger_entry));
+    counted_places =
+        shared_places(ledger->counted.entries, LEDGER_SHAPES, sizeof(struct ledger_entry));
     pthread_atfork(NULL, NULL, forget_other_threads);
-    return true;
+    return &ledger->attendance;
 }
 
 /* As realpath(), which needs more stack than a program's thread may have. */
@@ -62,7 +47,7 @@ static bool resolve(const char *path, char whole[static LEDGER_PATH_MOST])
         return false;
     char link[32];
     snprintf(link, sizeof link, "/proc/self/fd/%d", file);
-    const ssize_t length = readlink(link, whole, LEDGER_PATH_MOST);
+    const ssize_t length = readlinkat(AT_FDCWD, link, whole, LEDGER_PATH_MOST);
     close(file);
     if (length <= 0 || length == LEDGER_PATH_MOST)
         return false;
@@ -120,7 +105,8 @@ void trace_note_imports(const struct object *object)
         object_each_import(object, note_import);
 }
 
-static struct ledger_entry *entry_for(struct ledger_table *table, const struct call_shape *shape)
+static struct ledger_entry *entry_for(struct ledger_table *table, size_t places,
+                                      const struct call_shape *shape)
 {
     uint64_t beta;
     memcpy(&beta, &shape->beta, sizeof beta);
@@ -132,7 +118,7 @@ static struct ledger_entry *entry_for(struct ledger_table *table, const struct c
                (uint64_t)shape->batch) |
            UINT64_C(1) << 63;
     for (size_t probe = 0; probe < PROBES_MOST; probe++) {
-        struct ledger_entry *entry = &table->entries[(hash + probe) % LEDGER_SHAPES];
+        struct ledger_entry *entry = &table->entries[(hash + probe) & (places - 1)];
         bool claimed;
         if (!claim(&entry->hash, hash, &claimed))
             continue;
@@ -155,7 +141,8 @@ struct ledger_entry *trace_count(const struct call *call, double output_bytes)
             LEDGER_WORK_MEASURED;
     /* A call that is not understood may be of any size, and can at least be timed. */
     const bool measured = !shape->understood || large;
-    struct ledger_entry *entry = entry_for(measured ? &ledger->measured : &ledger->counted, shape);
+    struct ledger_entry *entry = measured ? entry_for(&ledger->measured, measured_places, shape)
+                                          : entry_for(&ledger->counted, counted_places, shape);
     atomic_fetch_add_explicit(&entry->calls, 1, memory_order_relaxed);
     return measured ? entry : NULL;
 }

@@ -4,8 +4,8 @@
 
 #include "preload/watch.h"
 
-/* Whether a trace command is listening. */
-bool trace_start(void);
+/* NULL unless a trace command is listening. */
+struct attendance *trace_start(void);
 /* The library's place in the ledger, or 0. An empty path is the program itself. */
 uint8_t trace_note_library(const char *path);
 void trace_note_unhooked(const char *path, enum unhooked why);

@@ -1,8 +1,12 @@
 #include "preload/watch.h"
 
 #include "prefault/prefault.h"
+#include "preload/filters.h"
 #include "preload/fix.h"
 #include "preload/notice.h"
+#include "preload/programs.h"
+#include "preload/syscalls.h"
+#include "preload/tally.h"
 #include "preload/trace.h"
 
 #include <errno.h>
@@ -19,11 +23,44 @@ static double fix_min_bytes = INFINITY;
  */
 static _Thread_local uintptr_t outer_call __attribute__((tls_model("initial-exec")));
 
+/* Of the commands that are listening: trace and fix. Either may be NULL. */
+static struct attendance *attendances[2];
+
+#define COUNT(field, change)                                                                       \
+    for (size_t i = 0; i < 2; i++)                                                                 \
+        if (attendances[i])                                                                        \
+    attendances[i]->field += (uint64_t)(change)
+
+void before_program(void)
+{
+    COUNT(started, 1);
+}
+
+void after_failed_program(void)
+{
+    COUNT(started, -1);
+}
+
+void before_filter(void)
+{
+    COUNT(filtered, 1);
+}
+
+void before_syscall(long number, const long *arguments)
+{
+    (void)number;
+    (void)arguments;
+}
+
 bool watch_start(void)
 {
     notice_start();
     prefault_note_cpus();
-    tracing = trace_start();
+    tally_attach();
+    attendances[0] = trace_start();
+    attendances[1] = tally ? &tally->attendance : NULL;
+    COUNT(loaded, 1);
+    tracing = attendances[0] != NULL;
     fix_min_bytes = fix_start(tracing);
     return tracing || isfinite(fix_min_bytes);
 }
@@ -70,7 +107,7 @@ bool watch_begin(struct watch *watch, struct binding *binding, register_word ord
                  const register_word *arguments)
 {
     const uintptr_t mark = (uintptr_t)__builtin_frame_address(0);
-    if (mark < outer_call)
+    if (mark < outer_call || !filters_are_harmless())
         return false;
     if (binding->integer_bits == WIDTH_NOT_YET_ASKED)
         establish_width(binding);
@@ -99,7 +136,7 @@ bool watch_begin(struct watch *watch, struct binding *binding, register_word ord
 void watch_end(struct watch *watch, const struct binding *binding)
 {
     outer_call = 0;
-    if (!watch->entry)
+    if (!watch->entry || !filters_are_harmless())
         return;
     const int saved_errno = errno;
     int cancelling;

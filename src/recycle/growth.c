@@ -4,6 +4,8 @@
  */
 #include "preload/exported.h"
 #include "preload/onward.h"
+#include "preload/programs.h"
+#include "preload/syscalls.h"
 #include "recycle/live.h"
 #include "recycle/policy.h"
 #include "recycle/recycler.h"
@@ -17,19 +19,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-// clang-format off
-#define WRAPPED(X)                                                                                 \
-    X(pthread_create) X(execve) X(execv) X(execvp)                                                 \
-    X(posix_spawn) X(posix_spawnp) X(system) X(popen)
-// clang-format on
-
-WRAPPED(DECLARE_NEXT)
-
-/* Early, since dlsym() is not safe after vfork(). Another library's constructor may be earlier. */
-__attribute__((constructor)) static void look_up(void)
-{
-    WRAPPED(FIND_NEXT)
-}
+DECLARE_NEXT(pthread_create)
 
 /* Another allocator may be the caller, and hold its locks. */
 static bool made_room_to_retry(void)
@@ -78,7 +68,7 @@ EXPORTED int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
                             void *(*start_routine)(void *), void *arg)
 {
     if (!next_pthread_create)
-        look_up();
+        FIND_NEXT(pthread_create)
     const int refusal = next_pthread_create(newthread, attr, start_routine, arg);
     return refusal == EAGAIN && recycler_release_all()
                ? next_pthread_create(newthread, attr, start_routine, arg)
@@ -106,56 +96,21 @@ EXPORTED int mprotect(void *addr, size_t len, int prot)
     return onward_mprotect(addr, len, prot);
 }
 
-/* After vfork() the memory is still the parent's. */
-static void before_child(void)
+void before_program(void)
 {
-    if (!next_popen)
-        look_up();
     recycler_make_way();
 }
 
-EXPORTED int execve(const char *path, char *const argv[], char *const envp[])
+void after_failed_program(void)
 {
-    before_child();
-    return next_execve(path, argv, envp);
 }
 
-EXPORTED int execv(const char *path, char *const argv[])
+void before_filter(void)
 {
-    before_child();
-    return next_execv(path, argv);
 }
 
-EXPORTED int execvp(const char *file, char *const argv[])
+void before_syscall(long number, const long *arguments)
 {
-    before_child();
-    return next_execvp(file, argv);
-}
-
-EXPORTED int posix_spawn(pid_t *pid, const char *path,
-                         const posix_spawn_file_actions_t *file_actions,
-                         const posix_spawnattr_t *attrp, char *const argv[], char *const envp[])
-{
-    before_child();
-    return next_posix_spawn(pid, path, file_actions, attrp, argv, envp);
-}
-
-EXPORTED int posix_spawnp(pid_t *pid, const char *file,
-                          const posix_spawn_file_actions_t *file_actions,
-                          const posix_spawnattr_t *attrp, char *const argv[], char *const envp[])
-{
-    before_child();
-    return next_posix_spawnp(pid, file, file_actions, attrp, argv, envp);
-}
-
-EXPORTED int system(const char *command)
-{
-    before_child();
-    return next_system(command);
-}
-
-EXPORTED FILE *popen(const char *command, const char *modes)
-{
-    before_child();
-    return next_popen(command, modes);
+    (void)number;
+    (void)arguments;
 }

@@ -24,8 +24,6 @@ __attribute__((constructor)) static void start(void)
     const int saved_errno = errno;
     notice_start();
     tally_attach();
-    if (tally)
-        tally->recycling_programs++;
     recycler_start(next_identify());
     errno = saved_errno;
 }

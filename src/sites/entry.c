@@ -1,12 +1,23 @@
 #include "sites/entry.h"
 
 #include "preload/claim.h"
+#include "preload/shared.h"
 
 #include <string.h>
 
 enum { PROBES_MOST = 64 };
 
 struct site_ledger *ledger;
+static size_t stack_places, text_room;
+
+void entries_attach(void)
+{
+    ledger = shared_attach(SITES_VARIABLE, sizeof *ledger, SITES_MAGIC);
+    if (ledger) {
+        stack_places = shared_places(ledger->stacks, LEDGER_STACKS, sizeof *ledger->stacks);
+        text_room = shared_places(ledger->text, LEDGER_TEXT_BYTES, 1);
+    }
+}
 
 uint32_t entry_text(const char *text)
 {
@@ -23,7 +34,7 @@ uint32_t entry_text(const char *text)
         if (!claim(&ledger->texts[slot].hash, hash | UINT64_C(1) << 63, &claimed))
             continue;
         const uint32_t start = claimed ? atomic_fetch_add(&ledger->text_bytes, (uint32_t)bytes) : 0;
-        if (claimed && start + bytes <= LEDGER_TEXT_BYTES) {
+        if (claimed && start + bytes <= text_room) {
             memcpy(ledger->text + start, text, bytes);
             ledger->texts[slot].start = start;
             ledger->texts[slot].end = (uint32_t)(start + bytes);
@@ -35,7 +46,7 @@ uint32_t entry_text(const char *text)
 
 bool entries_are_crowded(void)
 {
-    return ledger->stack_count > LEDGER_STACKS / 2;
+    return ledger->stack_count > stack_places / 2;
 }
 
 struct ledger_stack *entry_stack(const struct stack *stack, enum block_kind kind)
@@ -45,7 +56,7 @@ struct ledger_stack *entry_stack(const struct stack *stack, enum block_kind kind
          frame++)
         hash = mix(mix(hash, (uint64_t)frame->file << 32 | frame->function), frame->place);
     for (size_t probe = 0; probe < PROBES_MOST; probe++) {
-        const size_t slot = (hash + probe) % LEDGER_STACKS;
+        const size_t slot = (hash + probe) % stack_places;
         struct ledger_stack *entry = &ledger->stacks[slot];
         bool claimed;
         if (!claim(&ledger->stack_hashes[slot], hash | UINT64_C(1) << 63, &claimed))

@@ -9,6 +9,8 @@
 /* NULL unless a trace command is listening. */
 extern struct site_ledger *ledger __attribute__((visibility("hidden")));
 
+void entries_attach(void);
+
 struct stack {
     size_t depth;
     struct ledger_frame frames[FRAMES_MOST];

@@ -3,8 +3,9 @@
 #include "base/clock.h"
 #include "preload/caller.h"
 #include "preload/exported.h"
+#include "preload/lock.h"
 #include "preload/next.h"
-#include "preload/shared.h"
+#include "preload/syscalls.h"
 #include "sites/capture.h"
 #include "sites/code.h"
 #include "sites/live.h"
@@ -19,9 +20,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { WAIT_NS = 200000000, FILE_BYTES_MOST = 256 << 20 };
+enum { FILE_BYTES_MOST = 256 << 20 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct lock lock = LOCK_INITIALIZER;
 static atomic_bool observing, unloaded;
 static pid_t owner;
 static struct code allocator;
@@ -34,23 +35,13 @@ static _Thread_local struct {
     int saved_errno, cancelling;
 } self __attribute__((tls_model("initial-exec")));
 
-static bool wait_for_lock(void)
-{
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_nsec += WAIT_NS;
-    deadline.tv_sec += deadline.tv_nsec / 1000000000;
-    deadline.tv_nsec %= 1000000000;
-    return pthread_mutex_timedlock(&lock, &deadline) == 0;
-}
-
 static bool enter(void)
 {
     if (!observing || self.inside)
         return false;
     self.inside = true;
     self.saved_errno = errno;
-    if (pthread_mutex_trylock(&lock) != 0 && !wait_for_lock()) {
+    if (!lock_take(&lock)) {
         /* Its holder is gone, or stuck in a signal handler. */
         observing = self.inside = false;
         ledger->abstainers++;
@@ -64,7 +55,7 @@ static bool enter(void)
 
 static void leave(void)
 {
-    pthread_mutex_unlock(&lock);
+    lock_release(&lock);
     pthread_setcancelstate(self.cancelling, NULL);
     errno = self.saved_errno;
     self.inside = false;
@@ -101,8 +92,7 @@ EXPORTED enum allocator_origin gemmfault_allocator_behind(void)
 __attribute__((constructor)) static void start(void)
 {
     const int saved_errno = errno;
-    const char *path = getenv(SITES_VARIABLE);
-    ledger = path ? shared_attach(path, sizeof *ledger, SITES_MAGIC) : NULL;
+    entries_attach();
     const enum allocator_origin origin = next_identify();
     if (ledger && origin != ALLOCATOR_SANITIZER &&
         pthread_atfork(before_fork, in_parent, in_child) == 0) {
@@ -118,6 +108,19 @@ __attribute__((constructor)) static void start(void)
         ledger->abstainers++;
     }
     errno = saved_errno;
+}
+
+/* What is in use is counted now, since the process will not be looked at again. */
+void before_filter(void)
+{
+    observer_finish();
+    observing = false;
+}
+
+void before_syscall(long number, const long *arguments)
+{
+    (void)number;
+    (void)arguments;
 }
 
 /* A runtime that maps much code also faults on about as many small objects, as it starts. */

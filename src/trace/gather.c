@@ -10,7 +10,7 @@
 void trace_gather(struct plan *plan, const struct listener *listener, json_t *run)
 {
     size_t *shape_ids = shapes_from_ledger(plan, listener->ledger);
-    record_set_count(run, "programs", listener->ledger->programs);
+    record_set_count(run, "programs", listener->ledger->attendance.loaded);
     record_give_text(run, "unobserved", listener_unobserved(listener));
     const size_t index =
         plan_add(plan, &experiment_program, json_pack("{ss}", "candidate", "traced"), NO_CASE);

@@ -1,29 +1,17 @@
 #include "trace/listener.h"
 
 #include "base/clock.h"
-#include "base/record.h"
 #include "base/text.h"
 #include "child/environment.h"
+#include "child/filter_trial.h"
 #include "child/sharing.h"
 #include "preload/variables.h"
-
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
-
-static int listen_for_complaints(const char *path)
-{
-    const struct sockaddr_un address = ledger_complaint_address(path);
-    const int file = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (file < 0 || bind(file, (const struct sockaddr *)&address, sizeof address) == 0)
-        return file;
-    close(file);
-    return -1;
-}
 
 bool listener_open(struct listener *listener, uint64_t measured_bytes, json_t *variables,
                    struct error *error)
 {
+    if (!filter_trial(variables, error))
+        return FAIL(error, "cannot trace here: %s", error->message);
     struct ledger *ledger =
         sharing_create(LEDGER_VARIABLE, sizeof *ledger, LEDGER_MAGIC, variables, error);
     struct site_ledger *sites =
@@ -31,11 +19,7 @@ bool listener_open(struct listener *listener, uint64_t measured_bytes, json_t *v
                : NULL;
     if (!sites)
         return false;
-    *listener = (struct listener){.ledger = ledger,
-                                  .sites = sites,
-
-                                  .complaints = listen_for_complaints(
-                                      value_string(json_object_get(variables, LEDGER_VARIABLE)))};
+    *listener = (struct listener){.ledger = ledger, .sites = sites};
     ledger->measured_bytes = measured_bytes;
     ledger->start_ns = clock_ns();
     return environment_preload_module(variables, SITES_LIBRARY, error) &&
@@ -44,14 +28,10 @@ bool listener_open(struct listener *listener, uint64_t measured_bytes, json_t *v
 
 char *listener_unobserved(const struct listener *listener)
 {
-    int refusal;
-    if (recv(listener->complaints, &refusal, sizeof refusal, 0) == sizeof refusal)
-        return text_format("a process could not record its calls (%s)%s", strerror(refusal),
-                           refusal == EACCES || refusal == EPERM || refusal == ENOENT
-                               ? ", as happens after a change of user or of PID namespace; put "
-                                 "gemmfault after the command that makes the change"
-                               : "");
     const struct ledger *ledger = listener->ledger;
+    char *absentees = sharing_absentees(&ledger->attendance);
+    if (absentees)
+        return absentees;
     const struct unhooked_routine unhooked = ledger->unhooked;
     const unsigned library = unhooked.library;
     const enum unhooked why = unhooked.why;

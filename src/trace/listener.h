@@ -12,13 +12,12 @@
 struct listener {
     struct ledger *ledger;
     struct site_ledger *sites;
-    int complaints; /* A socket, for processes that cannot open the ledger; or -1. */
 };
 
 /* Makes them, and adds the variables that have a child write to them. */
 bool listener_open(struct listener *listener, uint64_t measured_bytes, json_t *variables,
                    struct error *error);
-/* Why some calls may be missing from the ledger, or NULL. The caller frees it. */
+/* Why something may be missing from the ledgers, or NULL. The caller frees it. */
 char *listener_unobserved(const struct listener *listener);
 
 #endif

@@ -17,7 +17,7 @@ listener() {
     : >out
     rm -f registered
     [ -n "$skipping" ] || { build liblistener.so registered.c -shared -fPIC -Wl,-z,defs "${@:3}" &&
-        build registered registered.c -fno-builtin -L. -llistener "-Wl,-rpath,$PWD"; }
+        build registered registered.c -fno-builtin -Wl,--no-as-needed -lc -L. -llistener "-Wl,-rpath,$PWD"; }
     check "$1 hears of realloc, free, madvise and munmap" hears_everything
     always
 }

@@ -160,16 +160,6 @@ attempt unshare -rm sh -c 'mount -t tmpfs -o size=$PAGE none disk; echo old >dis
 check "a full disk leaves the old file, and nothing else" test "$(xargs <out)" = 'old f' -a "$(grep -c 'No space' err)" = 1
 always
 
-attempt bash -c 'ulimit -f 1000; exec gemmfault trace -- true'
-check "trace under a small ulimit -f names it" exited 125 'ulimit -f'
-given "only root can change user" test "$(id -u)" = 0
-mkdir -m 755 public
-chmod 755 .
-cp "$builddir"/{gemmfault,libgemmfault*.so} public/
-attempt public/gemmfault trace -- setpriv --reuid 65534 true
-check "trace of a program that changes user names that" exited 0 'unobserved: .*change of user'
-always
-
 given "script is not installed" command -v script
 attempt timeout 20 script -qec "gemmfault tune -y -- sh -c 'read x </dev/tty'" /dev/null </dev/null
 check "a program that reads the terminal is an error, not a hang" test "$status" = 1 -a "$(grep -c 'use the terminal' out)" = 1

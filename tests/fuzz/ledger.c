@@ -59,7 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static struct ledger calls;
     struct tally counts = {0};
     memset(&calls, 0, sizeof calls);
-    const struct listener listener = {&calls, heap_array(1, sizeof(struct site_ledger)), -1};
+    const struct listener listener = {&calls, heap_array(1, sizeof(struct site_ledger))};
     scribble(&listener, &counts, data, size);
     free(account_of(&counts, true));
     struct plan *plan = plan_new(&experiment_trace,

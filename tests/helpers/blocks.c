@@ -305,6 +305,8 @@ static long perform(const char *mode)
     static const char rollup[] = "/proc/self/smaps_rollup";
     if (strcmp(mode, "faults") == 0)
         return loop_faults();
+    if (strcmp(mode, "space") == 0)
+        return loop_faults() < 0 ? -1 : kib_of("/proc/self/status", "VmPeak:") / 1024;
     if (strcmp(mode, "model") == 0)
         return model_run(&(struct family){allocate, realloc, free}, strtoull(kind, NULL, 10),
                          rounds);

@@ -1,0 +1,15 @@
+/* The command's end of preload/filters.h. */
+#ifndef GEMMFAULT_CHILD_FILTER_TRIAL_H
+#define GEMMFAULT_CHILD_FILTER_TRIAL_H
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+/*
+ * If seccomp filters are in force, has a child make the system calls of the preloaded libraries,
+ * and tells those libraries the outcome in `variables`. False if they cannot work here.
+ */
+bool filter_trial(json_t *variables, struct error *error);
+
+#endif
