@@ -4,13 +4,25 @@
 #include "base/heap.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+/* Advice against huge pages would outlast a block in a heap, and keeps fix from recycling it. */
+static bool open_malloc(struct pool *pool, struct error *error)
+{
+    return pool->request.paging.huge != HUGE_NO ||
+           prctl(PR_SET_THP_DISABLE, 1UL, 0UL, 0UL, 0UL) == 0 ||
+           UNSUPPORTED(error, "huge pages cannot be switched off: %s", strerror(errno));
+}
 
 static bool adopt(const struct pool *pool, struct buffer *buffer, size_t bytes, struct error *error)
 {
     if (!buffer->data)
         return FAIL(error, "%s of %s failed", pool->allocator->name, text_size((double)bytes).text);
-    if (pages_advise(&pool->request.paging, buffer->data, bytes, error))
+    if (pool->request.paging.huge == HUGE_NO ||
+        pages_advise(&pool->request.paging, buffer->data, bytes, error))
         return true;
     free(buffer->data);
     return false;
@@ -49,9 +61,8 @@ struct serial { // NOLINT(clang-analyzer-optin.performance.Padding)
 
 static bool open_serial(struct pool *pool, struct error *error)
 {
-    (void)error;
     pool->request.locking.kind->init(&((struct serial *)pool)->lock);
-    return true;
+    return open_malloc(pool, error);
 }
 
 static bool take_serially(struct pool *pool, struct buffer *buffer, struct error *error)
@@ -75,10 +86,15 @@ const struct allocator allocator_malloc_serial = {.name = "malloc-serial",
                                                   .open = open_serial,
                                                   .take = take_serially,
                                                   .give = give_serially};
-const struct allocator allocator_malloc = {
-    .name = "malloc", .traits = ALLOCATOR_MALLOC, .take = take_malloc, .give = give};
+const struct allocator allocator_malloc = {.name = "malloc",
+                                           .traits = ALLOCATOR_MALLOC,
+                                           .open = open_malloc,
+                                           .take = take_malloc,
+                                           .give = give};
 const struct allocator allocator_calloc = {.name = "calloc",
                                            .traits = ALLOCATOR_MALLOC | ALLOCATOR_ZEROED,
+                                           .open = open_malloc,
                                            .take = take_calloc,
                                            .give = give};
-const struct allocator allocator_aligned = {.name = "aligned", .take = take_aligned, .give = give};
+const struct allocator allocator_aligned = {
+    .name = "aligned", .open = open_malloc, .take = take_aligned, .give = give};

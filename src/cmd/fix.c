@@ -30,15 +30,7 @@ static void pass_on(const json_t *given, const char *option, const char *variabl
 static bool is_recycling(void)
 {
     char word[VARIABLE_MOST];
-    return variable_read(RECYCLE_WHETHER, word) && strcmp(word, "no") != 0;
-}
-
-/* Both for the program and here, so that the libraries' own readers can be asked what they mean. */
-static void set_unless_set(json_t *variables, const char *name, const char *value)
-{
-    if (!variable_read(name, (char[VARIABLE_MOST]){0}))
-        environment_set(variables, name, value);
-    environment_apply(variables);
+    return !variable_read(RECYCLE_WHETHER, word) || strcmp(word, "no") != 0;
 }
 
 static bool compose(const json_t *given, json_t *variables, struct error *error)
@@ -50,16 +42,16 @@ static bool compose(const json_t *given, json_t *variables, struct error *error)
     pass_on(given, "verbose", FIX_VERBOSE, variables);
     pass_on(given, "recycle", RECYCLE_WHETHER, variables);
     pass_on(given, "headroom", RECYCLE_HEADROOM, variables);
+    pass_on(given, "clear", RECYCLE_CLEAR, variables);
+    /* Here too, so that the libraries' own readers can be asked what they mean. */
     environment_apply(variables);
     const struct fix_policy policy = fix_policy_read(FIX_CERTAIN);
-    /* A line that says how to prefault was written for that alone, and keeps its meaning. */
-    set_unless_set(variables, RECYCLE_WHETHER, policy.is_explicit ? "no" : "yes");
-    set_unless_set(variables, FIX_WHEN, fix_when_name(policy.when));
+    /* Inside a trace, the hooks would otherwise only watch. */
+    if (!variable_read(FIX_WHEN, (char[VARIABLE_MOST]){0}))
+        environment_set(variables, FIX_WHEN, fix_when_name(policy.when));
     const bool recycling = is_recycling();
-    if (!recycling && record_has(given, "headroom"))
-        return MISUSE(error,
-                      "--headroom needs recycling, which --when, --huge and --prefault switch off; "
-                      "add --recycle yes");
+    if (!recycling && (record_has(given, "headroom") || record_has(given, "clear")))
+        return MISUSE(error, "--headroom and --clear are for recycling, which is off");
     if (!recycling && policy.held_back)
         command_note("on several NUMA nodes a prefault decides placement, so none is made by "
                      "default; --when always overrides that");
@@ -138,12 +130,19 @@ static int fix(const struct invocation *call)
     return STATUS_WRAPPER_FAILED;
 }
 
-static const struct option_spec recycle = {
-    .name = "recycle",
+static const struct option_spec recycle = {.name = "recycle",
+                                           .value_name = "WHETHER",
+                                           .kind = OPTION_WORD,
+                                           .words = "yes no",
+                                           .fallback = "yes",
+                                           .help = "keep large freed blocks for reuse"};
+static const struct option_spec clear = {
+    .name = "clear",
     .value_name = "WHETHER",
     .kind = OPTION_WORD,
     .words = "yes no",
-    .help = "keep large freed blocks for reuse; yes, unless --when, --huge or --prefault is given"};
+    .fallback = "yes",
+    .help = "clear them first; no is faster, and wrong if unwritten memory is read"};
 static const struct option_spec headroom = {
     .name = "headroom",
     .kind = OPTION_SIZE,
@@ -159,12 +158,12 @@ static const struct option_spec when = {.name = "when",
                                         .words = "certain always",
                                         .help = "only with beta not 0 on one node, or for any "
                                                 "fresh output, which --huge and --prefault imply"};
-static const struct option_spec huge = {.name = "huge",
-                                        .value_name = "ADVICE",
-                                        .kind = OPTION_WORD,
-                                        .words = "yes no system",
-                                        .fallback = "yes",
-                                        .help = "the advice to give"};
+static const struct option_spec huge = {
+    .name = "huge",
+    .value_name = "ADVICE",
+    .kind = OPTION_WORD,
+    .words = "yes no system",
+    .help = "the advice to give; by default huge pages, and no advice"};
 static const struct option_spec prefault = {.name = "prefault",
                                             .value_name = "METHOD",
                                             .kind = OPTION_WORD,
@@ -186,8 +185,9 @@ static const struct option_spec thp = {.name = "thp",
 static const struct option_spec verbose = {
     .name = "verbose",
     .help = "say at the end what was done, as on a terminal, and in each process"};
-static const struct option_spec *const options[] = {
-    &recycle, &headroom, &when, &huge, &prefault, &min_size, &thp, &verbose, &print_env, NULL};
+static const struct option_spec *const options[] = {&recycle, &clear,     &headroom, &when,
+                                                    &huge,    &prefault,  &min_size, &thp,
+                                                    &verbose, &print_env, NULL};
 
 const struct command command_fix = {
     .name = "fix",

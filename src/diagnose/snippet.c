@@ -147,8 +147,8 @@ static json_t *fix_options(const json_t *row, const json_t *given)
                            text_among(record_text(row, "prefault"), "touch populate parallel");
     if ((!advises && !prefaults) || differs(row, given, "alloc") || differs(row, given, "pad"))
         return NULL;
-    return json_pack("[ssss]", "--huge", advises ? "yes" : "system", "--prefault",
-                     prefaults ? record_text(row, "prefault") : "none");
+    return json_pack("[ssssss]", "--huge", advises ? "yes" : "system", "--prefault",
+                     prefaults ? record_text(row, "prefault") : "none", "--recycle", "no");
 }
 
 static struct recipe recipe_of(const struct reading *remedy)

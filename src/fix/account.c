@@ -16,16 +16,23 @@ static const char *why_nothing_was_recycled(const struct tally *counts)
         return "the program's malloc and free are not all from one library";
     case ABSTAINED_STRICT_OVERCOMMIT:
         return "under strict overcommit, kept memory could make another process fail";
+    case ABSTAINED_CALL_REFUSED:
+        return "the kernel refused a call that the bound on memory needs";
     case DID_NOT_ABSTAIN:
         break;
     }
-    if (!counts->fresh_blocks)
-        return counts->resident_blocks ? "the program's allocator already reuses its large blocks"
-                                       : "no block of 64 KiB or more went through malloc";
-    if (counts->sparse_blocks > counts->kept_blocks)
-        return "most large blocks were not written throughout";
-    return counts->unkept_blocks > counts->kept_blocks ? "the headroom or a limit left no room"
-                                                       : "no freed block was wanted again";
+    const uint64_t filled = counts->heap_blocks + counts->kept_blocks + counts->unkept_blocks;
+    if (!counts->fresh_blocks && !counts->resident_blocks)
+        return "no block of 64 KiB or more was seen in malloc";
+    if (counts->resident_blocks > counts->fresh_blocks)
+        return "the program's allocator already reuses most of its large blocks";
+    if (counts->sparse_blocks > filled)
+        return "most large blocks were hardly written";
+    if (counts->heap_blocks > filled / 2)
+        return "too little was faulted in again for clearing to pay";
+    if (counts->unkept_blocks > counts->kept_blocks)
+        return "the headroom or a limit left no room";
+    return filled ? "no kept block fitted a later request" : "no large block could be kept";
 }
 
 static const char *plural(uint64_t count)
@@ -46,9 +53,9 @@ char *account_of(const struct tally *counts, bool recycling)
     else
         text_add(&text, "", "recycled nothing, as %s",
                  recycling ? why_nothing_was_recycled(counts) : "recycling is off");
-    if (counts->advised_blocks)
-        text_add(&text, "; ", "advised huge pages for %" PRIu64 " new block%s",
-                 counts->advised_blocks, plural(counts->advised_blocks));
+    if (counts->huge_blocks)
+        text_add(&text, "; ", "gave huge pages to %" PRIu64 " new block%s", counts->huge_blocks,
+                 plural(counts->huge_blocks));
     if (counts->prepared_outputs)
         text_add(&text, "; ", "prefaulted %" PRIu64 " BLAS output%s", counts->prepared_outputs,
                  plural(counts->prepared_outputs));

@@ -1,5 +1,7 @@
 #include "prefault/prefault.h"
 
+#include "sys/advice.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
@@ -13,6 +15,7 @@ struct job {
     const struct region *region;
     char *first;
     size_t unit, units;
+    bool collapses;
     atomic_size_t claimed;
     atomic_int refusal;
 };
@@ -20,6 +23,10 @@ struct job {
 static void fault_unit(struct job *job, char *from, char *to)
 {
     const struct region *region = job->region;
+    /* The kernel passes over a range that has no page at all. It heeds MADV_NOHUGEPAGE. */
+    if (job->collapses && from >= region->base && to <= region->base + region_extent(region) &&
+        populate_pages(from, from + page_size()) == 0)
+        madvise(from, job->unit, MADV_COLLAPSE);
     struct run run = {.next_line =
                           from > region->base ? (size_t)(from - region->base) / region->stride : 0};
     while (region_next_run(region, &run) && run.start < to) {
@@ -60,10 +67,11 @@ static bool choose_cpus(size_t threads, cpu_set_t *elsewhere)
     return CPU_COUNT(elsewhere) > 0;
 }
 
-static int fault_in_parallel(const struct region *region, size_t threads)
+static int share_out(const struct region *region, size_t threads, bool collapses)
 {
     struct job job = {.region = region,
-                      .unit = huge_page_size() ? huge_page_size() : 512 * page_size()};
+                      .unit = huge_page_size() ? huge_page_size() : 512 * page_size(),
+                      .collapses = collapses};
     job.first = align_down(region->base, job.unit);
     job.units =
         (size_t)(align_up(region->base + region_extent(region), job.unit) - job.first) / job.unit;
@@ -97,6 +105,16 @@ static int fault_in_parallel(const struct region *region, size_t threads)
     while (started)
         pthread_join(helpers[--started], NULL);
     return refusal ? refusal : job.refusal;
+}
+
+static int fault_in_parallel(const struct region *region, size_t threads)
+{
+    return share_out(region, threads, false);
+}
+
+int prefault_in_huge_pages(const struct region *region, size_t threads)
+{
+    return share_out(region, threads, true);
 }
 
 const struct prefault prefault_parallel = {

@@ -1,11 +1,8 @@
 #include "prefault/prefault.h"
 
-#include <errno.h>
-#include <sys/mman.h>
+#include "sys/advice.h"
 
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
+#include <errno.h>
 
 int populate_pages(char *start, char *end)
 {

@@ -21,6 +21,10 @@ const char *prefault_name(size_t index);
 /* NULL if there is none of that name. */
 const struct prefault *prefault_find(const char *name);
 
+/* As `parallel`, in huge pages from Linux 6.1 on. Unlike advice, it leaves nothing on the mapping.
+ */
+int prefault_in_huge_pages(const struct region *region, size_t threads);
+
 /* To be called before an OpenMP runtime can bind this thread, so that helpers have all the CPUs. */
 void prefault_note_cpus(void);
 

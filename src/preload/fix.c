@@ -2,7 +2,10 @@
 
 #include "base/clock.h"
 #include "prefault/prefault.h"
+#include "preload/exported.h"
+#include "preload/filters.h"
 #include "preload/notice.h"
+#include "preload/onward.h"
 #include "preload/policy.h"
 #include "preload/tally.h"
 #include "sys/mapping.h"
@@ -28,24 +31,36 @@ double fix_start(bool tracing)
 }
 
 /* Only for a dense output that holds a whole huge page, so that memory does not grow. */
-static bool advisable(const struct call *call)
+static bool suits_huge_pages(const struct call *call)
 {
     const struct region *output = &call->output;
     const size_t huge = huge_page_size();
-    return policy.advice && huge && call->layout->coverage == COVERS_MATRIX &&
+    return huge && call->layout->coverage == COVERS_MATRIX &&
            output->stride - output->line_bytes <= output->line_bytes / 8 &&
            align_up(output->base, huge) < align_down(output->base + region_extent(output), huge);
 }
 
-/* A mapping that is mostly the output is advised whole: once split, mremap() would refuse it. */
-static int advise(const struct region *output, const struct mapping_facts *facts)
+static int advise(const struct region *output)
 {
-    const size_t extent = region_extent(output);
-    const bool whole = facts->bytes_before + facts->bytes_after <= extent / 4;
-    char *start = align_down(output->base - (whole ? facts->bytes_before : 0), page_size());
-    const char *end = output->base + extent + (whole ? facts->bytes_after : 0);
+    char *start = align_down(output->base, page_size());
+    const char *end = output->base + region_extent(output);
     advised++;
     return madvise(start, (size_t)(end - start), policy.advice) == 0 ? 0 : errno;
+}
+
+/* Advice splits a mapping, which mremap() then refuses. The same advice on all of it joins it. */
+VERSIONED_WRAPPER(mremap);
+void *wrapped_mremap(void *addr, size_t old_len, size_t new_len, int flags, ...)
+{
+    const int saved_errno = errno;
+    void *target;
+    MREMAP_TARGET(target, flags);
+    void *mapped = onward_mremap(addr, old_len, new_len, flags, target);
+    if (mapped != MAP_FAILED || errno != EFAULT || !advised || !filters_are_harmless())
+        return mapped;
+    madvise(addr, old_len, policy.advice);
+    errno = saved_errno;
+    return onward_mremap(addr, old_len, new_len, flags, target);
 }
 
 /* If this fails the BLAS faults the pages in itself, as it would have. */
@@ -133,15 +148,17 @@ void fix_prepare(const struct call *call, const struct binding *binding)
     if (uncertain || is_resident(call))
         return;
     const struct region *output = &call->output;
-    bool advising = advisable(call) && mapping_room_for_advice();
+    bool advising = policy.advice && suits_huge_pages(call) && mapping_room_for_advice();
     struct mapping_facts facts;
     if (!read_mapping(output, &advising, &facts) || !facts.private_anonymous)
         return;
     if (advising && !facts.advised_small)
-        note_refusal(advise(output, &facts));
+        note_refusal(advise(output));
     const size_t threads =
         policy.prefault == &prefault_parallel ? (size_t)thread_getters_count(&binding->threads) : 1;
-    if (policy.prefault->apply)
+    if (policy.collapses && suits_huge_pages(call) && huge_pages_are_enabled())
+        note_refusal(prefault_in_huge_pages(output, threads));
+    else if (policy.prefault->apply)
         note_refusal(call->layout->coverage == COVERS_TRIANGLE ? prefault_triangle(call, threads)
                                                                : prefault(output, threads));
     prepared++;
@@ -157,7 +174,7 @@ void fix_note_unhooked(const char *library, const char *symbol, enum unhooked wh
 
 __attribute__((destructor)) static void report(void)
 {
-    if (!policy.verbose)
+    if (!policy.verbose || !filters_are_harmless())
         return;
     notice("process %ld: %llu large outputs, %llu prepared, %llu advised", (long)getpid(),
            (unsigned long long)seen, (unsigned long long)prepared, (unsigned long long)advised);

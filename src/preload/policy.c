@@ -36,6 +36,8 @@ static bool read_method(struct fix_policy *policy)
     policy->prefault = prefault_chosen ? prefault_find(word) : &prefault_parallel;
     if (!policy->prefault || !policy->prefault->keeps_contents)
         reject(policy, FIX_PREFAULT, "none, touch, populate or parallel");
+    policy->collapses = !advice_chosen && policy->prefault && policy->prefault->apply;
+    policy->advice = policy->collapses ? 0 : policy->advice;
     return advice_chosen || prefault_chosen;
 }
 
@@ -54,7 +56,6 @@ static void read_when(struct fix_policy *policy)
     char word[VARIABLE_MOST];
     if (!variable_read(FIX_WHEN, word))
         return;
-    policy->is_explicit = true;
     for (policy->when = FIX_ALWAYS; policy->when > FIX_OFF; policy->when--)
         if (strcmp(word, fix_when_name(policy->when)) == 0)
             return;
@@ -67,8 +68,8 @@ struct fix_policy fix_policy_read(enum fix_when unasked)
     char word[VARIABLE_MOST];
     struct fix_policy policy = {.verbose =
                                     variable_read(FIX_VERBOSE, word) && strcmp(word, "0") != 0};
-    policy.is_explicit = read_method(&policy);
-    policy.when = policy.is_explicit ? FIX_ALWAYS : unasked;
+    const bool method_chosen = read_method(&policy);
+    policy.when = method_chosen ? FIX_ALWAYS : unasked;
     read_least_bytes(&policy);
     read_when(&policy);
     /* On several nodes the first touch decides where a page lives, which is the program's affair.

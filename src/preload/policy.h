@@ -13,9 +13,9 @@ enum fix_when { FIX_OFF, FIX_CERTAIN, FIX_ALWAYS };
 
 struct fix_policy {
     enum fix_when when;
-    bool is_explicit; /* A variable says when or how to prefault. */
-    bool held_back;   /* Nothing is done after all, since there are several NUMA nodes. */
-    int advice;       /* For madvise(); 0 for none. */
+    bool held_back; /* Nothing is done after all, since there are several NUMA nodes. */
+    int advice;     /* For madvise(); 0 for none. */
+    bool collapses; /* An output is put in huge pages without any advice. */
     const struct prefault *prefault;
     double least_bytes;
     bool verbose;

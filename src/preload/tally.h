@@ -14,16 +14,17 @@ enum abstention {
     ABSTAINED_SANITIZER,
     ABSTAINED_MIXED_ALLOCATOR,
     ABSTAINED_STRICT_OVERCOMMIT,
+    ABSTAINED_CALL_REFUSED,
 };
 
 struct tally {
     uint64_t magic;
     struct attendance attendance;
     _Atomic enum abstention abstention;
-    _Atomic uint64_t recycled_blocks, recycled_bytes, advised_blocks;
+    _Atomic uint64_t recycled_blocks, recycled_bytes, huge_blocks;
     /* Of the new blocks that were looked at: as they came, and then as they were freed. */
     _Atomic uint64_t fresh_blocks, resident_blocks;
-    _Atomic uint64_t sparse_blocks, kept_blocks, unkept_blocks;
+    _Atomic uint64_t sparse_blocks, heap_blocks, kept_blocks, unkept_blocks;
     _Atomic uint64_t large_outputs, prepared_outputs;
 };
 

@@ -14,6 +14,7 @@
 #define FIX_MIN_BYTES "GEMMFAULT_MIN_BYTES"
 #define FIX_VERBOSE "GEMMFAULT_VERBOSE"
 #define RECYCLE_WHETHER "GEMMFAULT_RECYCLE"
+#define RECYCLE_CLEAR "GEMMFAULT_CLEAR"
 #define RECYCLE_HEADROOM "GEMMFAULT_HEADROOM"
 
 /* For ASAN_OPTIONS: lets a library be preloaded ahead of AddressSanitizer's runtime. */

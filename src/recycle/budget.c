@@ -1,230 +1,273 @@
 #include "recycle/budget.h"
 
-#include "base/clock.h"
+#include "preload/next.h"
 #include "recycle/evidence.h"
-#include "recycle/live.h"
-#include "recycle/loan.h"
+#include "recycle/kernel.h"
+#include "recycle/pages.h"
 #include "recycle/policy.h"
-#include "recycle/release.h"
-#include "recycle/shelf.h"
-#include "recycle/usage.h"
-#include "sys/region.h"
 
-/* Growth of this much is worth a look of its own. */
-#define LOOK_BYTES (4 * MIB)
-#define LOOK_INTERVAL_NS 1500000
-/* While what is kept fits the margin, growth needs no answer. */
-#define EASY_INTERVAL_NS 50000000
-#define IDLE_NS INT64_C(10000000000)
+static size_t peak;      /* The least that the plain run's can have been. */
+static size_t resident;  /* At the last look, less what has been given up since. */
+static size_t untouched; /* At the last look. */
+static size_t dormant;   /* The part of that which outlasted a free, and is taken for a reserve. */
+static size_t announced; /* Growth since the last look. */
+static size_t unpeaked;  /* Growth since the last look before a free. */
+static size_t trimmed_at;
+static _Atomic size_t space_most = SIZE_MAX;
+static int64_t looked_ns, freed_ns, next_sampling_ns;
+static bool freed = true; /* Since a large block was last allocated. */
 
-/*
- * Whether a large block has been allocated since the last look at a peak, and freed since one was
- * allocated.
- */
-static atomic_bool grown, freed = true;
-static atomic_bool ever_kept;
-static _Atomic size_t returned_to_heap; /* Kept in vain, and given back to make room. */
-
-static void set(atomic_bool *flag)
+size_t budget_headroom(void)
 {
-    if (!*flag)
-        *flag = true;
-}
-
-static size_t headroom(void)
-{
-    const double share = policy.headroom_share * (double)usage.own_peak_bytes;
+    const double share = policy.headroom_share * (double)peak;
     return larger(policy.headroom_bytes, share < 0x1p60 ? (size_t)share : (size_t)1 << 60);
 }
 
-bool budget_strains_heap(void)
+size_t budget_margin(void)
 {
-    return returned_to_heap > headroom() / 4;
+    const size_t headroom = budget_headroom();
+    return less(headroom, larger(RESERVE_BYTES, (size_t)(RESERVE_SHARE * (double)headroom)));
 }
 
-/* The rest of the headroom is for growth between looks, holes in the heap, and our own tables. */
-static size_t margin(void)
+/* If it is refused, the process is taken to be full. */
+static void look(void)
 {
-    return smaller(less(headroom() / 8 * (budget_strains_heap() ? 3 : 6), 2 * MIB),
-                   less(headroom(), 6 * MIB));
+    struct kernel_usage usage;
+    looked_ns = kernel.now_ns();
+    if (!kernel.usage(&usage)) {
+        resident = SIZE_MAX / 4;
+        return;
+    }
+    resident = usage.resident;
+    peak = larger(peak, less(resident, totals.added));
+    untouched = usage.untouched;
+    dormant = smaller(dormant, untouched);
+    announced = 0;
+    /* Half, since the main stack and libc's own mappings grow where no retry can be made. */
+    space_most = usage.address_room == SIZE_MAX
+                     ? SIZE_MAX
+                     : less(usage.address_room + totals.kept_space, ADDRESS_RESERVE_BYTES) / 2;
 }
 
-static size_t idle_allowed(size_t growth)
+static size_t expected_growth(void)
 {
-    return less(usage.own_peak_bytes, usage.own_bytes + usage.upcoming_bytes + growth) + margin();
+    return untouched - dormant + announced;
 }
 
-/*
- * By the blocks alone, which cannot creep upward with holes in the heap as the resident size can.
- */
+static size_t added_allowed(size_t growth)
+{
+    const size_t own = less(resident, totals.added);
+    return budget_margin() + less(peak, own + expected_growth() + growth);
+}
+
 bool budget_is_tight(size_t bytes)
 {
-    return usage_idle_bytes() > less(live_peak_bytes(), live_bytes() + bytes) + margin();
+    return totals.added > added_allowed(bytes);
 }
 
-/*
- * Before the process passes its peak, what only seems to be the program's own has to go: blocks
- * that it was lent and left empty, and holes in the heap that keeping blocks has made or held in
- * place.
- */
-static void approach_peak(size_t bytes, bool from_heap)
+/* What the program has written of a recycled block is its own. Sampling limits its own cost. */
+static void sample_blocks_in_use(void)
 {
-    static _Atomic size_t trimmed_level;
-    const size_t before = usage.own_bytes;
-    if (before + bytes <= usage.own_peak_bytes)
+    const int64_t start = kernel.now_ns();
+    if (start < next_sampling_ns)
         return;
-    loan_audit();
-    const bool trims = policy.libc_allocator && !from_heap && bytes >= LOOK_BYTES &&
-                       before + bytes > trimmed_level + margin();
-    if (trims)
-        next_trim();
-    usage_look(false);
-    usage.own_peak_bytes =
-        larger(usage.own_bytes, less(usage.own_peak_bytes, less(before, usage.own_bytes)));
-    if (trims)
-        trimmed_level = usage.own_bytes + bytes;
+    for (struct block *entry = table_oldest(LIST_ADDED), *newer; entry; entry = newer) {
+        newer = entry->newer;
+        const double share = entry->seen_written ? 0 : pages_written_share(entry);
+        const size_t written = (size_t)(share * (double)entry->sampled);
+        entry->seen_written |= share == 1;
+        table_recount(entry, smaller(entry->added, less(entry->resident, written)), entry->firm);
+    }
+    const int64_t now = kernel.now_ns();
+    next_sampling_ns = now + SAMPLING_ONE_PART_IN * (now - start < 1000000 ? now - start : 1000000);
 }
 
-static bool needs_a_look(size_t bytes)
+static size_t firm_most(void)
 {
-    static _Atomic size_t largest;
-    const bool crowded = usage_idle_bytes() > margin();
-    if (bytes >= LOOK_BYTES && (crowded || bytes > largest)) {
-        largest = larger(largest, bytes);
-        return true;
-    }
-    return clock_ns() - usage.looked_ns >
-           (crowded || bytes >= LOOK_BYTES ? LOOK_INTERVAL_NS : EASY_INTERVAL_NS);
+    return smaller(budget_margin(), policy.firm_bytes_most);
 }
 
-void budget_make_room(size_t bytes, enum growth growth)
+size_t budget_firm_room(size_t wanted)
 {
-    const bool is_block = growth == GROWTH_BLOCK || growth == GROWTH_REMAPPED;
-    if (is_block)
-        set(&grown);
-    if (!ever_kept && (!is_block || (bytes < LOOK_BYTES && !freed)))
-        return;
-    bytes = smaller(bytes, SIZE_MAX / 4);
-    const bool from_heap = growth == GROWTH_BLOCK && bytes < ALWAYS_MAPPED_BYTES;
-    const enum disposal disposal = growth == GROWTH_MAPPING ? DRAIN
-                                   : from_heap              ? RETURN_TO_HEAP
-                                                            : RETURN_TO_KERNEL;
-    const bool looks = needs_a_look(bytes);
-    if (looks) {
-        /* What was mapped before the last free has had its time to be filled. */
-        usage_look(is_block && atomic_exchange(&freed, false));
-        release_older(usage.looked_ns - IDLE_NS, disposal == DRAIN ? DRAIN : RETURN_TO_KERNEL);
+    if (totals.used_firm + wanted > firm_most())
+        sample_blocks_in_use();
+    return smaller(wanted, less(firm_most(), totals.used_firm));
+}
+
+/* Marking small pages costs about as much as writing them, so a little is kept unmarked. */
+size_t budget_unmarked_room(void)
+{
+    const size_t headroom = budget_headroom();
+    const size_t most = smaller(2 * headroom, larger(headroom, UNMARKED_BYTES_MOST));
+    return less(smaller(most, policy.firm_bytes_most), totals.kept_firm + totals.used_firm);
+}
+
+/* Lets go of the lock meanwhile. Without `freeing`, the block stays kept, and empty. */
+static bool give_up(struct block *entry, bool freeing)
+{
+    struct block block;
+    table_take(entry, &block);
+    table_unlock();
+    /* Another allocator would hand the old contents to its next caller. */
+    if (block.added && (!freeing || !policy.glibc))
+        pages_drop(block.start, block.capacity);
+    if (freeing)
+        next.free(block.start);
+    if (!table_lock())
+        return false;
+    resident = less(resident, block.added);
+    block.added = block.firm = block.resident = block.whole = 0;
+    if (freeing)
+        table_forget(&block);
+    else
+        table_put(&block);
+    return true;
+}
+
+/* Returns whether there was a block in use that had any. */
+static bool take_back_unwritten(void)
+{
+    struct block *entry = table_oldest(LIST_ADDED);
+    while (entry && entry->added == entry->firm)
+        entry = entry->newer;
+    if (!entry)
+        return false;
+    pages_take_back(entry);
+    /* Until something has been freed, the program may only be allocating all its arrays first. */
+    if (entry->added > entry->request.size / 2 && entry->since_ns < freed_ns)
+        evidence_note_unused(entry);
+    resident = less(resident, entry->added - entry->firm);
+    entry->resident = entry->firm;
+    entry->whole = 0;
+    entry->cleared = entry->marked = false;
+    table_recount(entry, entry->firm, entry->firm);
+    return true;
+}
+
+static bool shed(size_t added_most, bool freeing)
+{
+    while (totals.added > added_most && table_oldest(LIST_KEPT))
+        if (!give_up(table_oldest(LIST_KEPT), freeing))
+            return false;
+    if (totals.added > added_most && table_oldest(LIST_ADDED)) {
+        next_sampling_ns = 0;
+        sample_blocks_in_use();
     }
-    const size_t idle = usage_idle_bytes();
-    /* The heap may well have room for it; nothing else has. */
-    if (looks || !from_heap) {
-        const size_t allowed = idle_allowed(bytes);
-        usage.upcoming_bytes += looks ? 0 : bytes;
-        while (usage_idle_bytes() > allowed && release_one(disposal))
-            continue;
-    }
-    while (
-        is_block &&
-        (budget_is_tight(bytes) || shelf_capacity_bytes() > less(usage.address_room, bytes / 2)) &&
-        release_one(disposal))
+    while (totals.added > added_most && take_back_unwritten())
         continue;
-    if (from_heap && idle > usage_idle_bytes() &&
-        !sizes_are_growing(&(struct request){.size = larger(bytes, LARGE_BYTES)}))
-        returned_to_heap += less(idle, usage_idle_bytes());
-    if (looks && ever_kept)
-        approach_peak(bytes, from_heap);
+    return true;
 }
 
-void budget_make_way(void)
+bool budget_drain(size_t added_most)
 {
-    while (usage_idle_bytes() > smaller(margin(), policy.firm_bytes_most) && release_one(DRAIN))
-        continue;
+    return shed(added_most, false);
 }
 
-/* The program is at a peak if it has grown since it last freed a block. */
-static void look_at_peak(size_t freeing)
+static struct block *oldest_kept(void)
 {
-    if (grown &&
-        (freeing >= LOOK_BYTES || live_bytes() + freeing >= live_peak_bytes() || needs_a_look(0))) {
-        grown = false;
-        usage_look(false);
-    }
-    set(&freed);
+    return table_oldest(table_oldest(LIST_EMPTY) ? LIST_EMPTY : LIST_KEPT);
 }
 
-/*
- * A block is often made before the one that it replaces is freed, and filled only afterwards. The
- * two would never have been resident together.
- */
-static bool fits_beside_upcoming(size_t resident)
+bool budget_release_all(void)
 {
-    if (usage.upcoming_bytes < LOOK_BYTES)
-        return true;
-    while (usage_idle_bytes() + resident > idle_allowed(0))
-        if (!release_one(RETURN_TO_KERNEL))
+    while (oldest_kept())
+        if (!give_up(oldest_kept(), true))
             return false;
     return true;
 }
 
-/* Marking small pages as free costs half as much as writing them, so a little is kept unmarked. */
-static size_t firm_room(void)
+static bool free_what_is_of_no_use(size_t growth)
 {
-    const size_t most = smaller(2 * headroom(), larger(headroom(), 64 * MIB));
-    return less(smaller(most, policy.firm_bytes_most), shelf_firm_bytes() + live_firm_bytes());
-}
-
-bool budget_keep(struct block *block, bool copied)
-{
-    if (!copied)
-        look_at_peak(block->resident);
-    usage.own_bytes = less(usage.own_bytes, block->resident);
-    if (!headroom() || !fits_beside_upcoming(block->resident) ||
-        shelf_capacity_bytes() + block->capacity > usage.address_room)
-        return false;
-    const size_t room = firm_room();
-    const size_t huge = huge_page_size();
-    block->firm = block->resident;
-    /* Whole huge pages are marked for next to nothing, and a part of one only by splitting it. */
-    const bool in_huge_pages = huge && block->capacity >= 4 * huge && room >= 2 * huge;
-    if (block->resident > (in_huge_pages ? room / 2 : room)) {
-        const size_t marked =
-            release_lazily(block->start, block->capacity, in_huge_pages ? huge : page_size());
-        if (marked == SIZE_MAX)
+    for (struct block *entry; (entry = oldest_kept());) {
+        if (entry->added && entry->since_ns >= looked_ns - IDLE_NS &&
+            totals.kept_space <= less(space_most, growth / 2))
+            return true;
+        if (!give_up(entry, true))
             return false;
-        block->firm = smaller(block->resident, block->capacity - marked);
     }
-    set(&ever_kept);
-    const bool kept = shelf_put(block);
-    usage_note_idle();
-    return kept;
+    return true;
 }
 
-size_t budget_slack_most(void)
+/*
+ * The plain run would have had the remapped blocks in its heap. Holes that they would have filled,
+ * or that would have gone back with them, must not pass for the program's own memory.
+ */
+static bool trim_heap_before(size_t growth)
 {
-    return smaller(margin(), policy.firm_bytes_most) / 2;
-}
-
-size_t budget_slack_room(void)
-{
-    return less(budget_slack_most(), live_firm_bytes());
-}
-
-bool budget_loosen_slack(struct block *block, size_t size)
-{
-    const size_t slack = less(block->resident, size);
-    const size_t edges = 2 * huge_page_size();
-    if (usage.address_room != SIZE_MAX || slack < edges || budget_slack_room() < edges ||
-        !release_can_take_slack())
+    const size_t level = less(resident, totals.added) + growth;
+    if (!totals.remapped_blocks || level <= peak || level <= trimmed_at + budget_margin() / 2)
+        return true;
+    table_unlock();
+    next_trim();
+    if (!table_lock())
         return false;
-    const size_t marked = release_lazily(block->start + size, slack, huge_page_size());
-    if (marked != SIZE_MAX)
-        block->firm = slack - marked;
-    return marked != SIZE_MAX;
+    look();
+    trimmed_at = less(resident, totals.added) + growth;
+    return true;
 }
 
-size_t budget_credit(void)
+bool budget_make_room(size_t bytes, enum growth growth)
 {
-    usage_look(false);
-    return smaller(less(usage.own_peak_bytes + headroom(), usage.own_bytes + usage_idle_bytes()),
-                   policy.firm_bytes_most);
+    bytes = smaller(bytes, SIZE_MAX / 16);
+    const bool after_a_free = growth == GROWTH_BLOCK && freed;
+    if (budget_is_tight(bytes)) {
+        sample_blocks_in_use();
+        look();
+    } else if (kernel.now_ns() - looked_ns > LOOK_INTERVAL_NS ||
+               (after_a_free && expected_growth() > RESERVE_BYTES)) {
+        look();
+    }
+    const bool freeing = growth != GROWTH_MAPPING;
+    if ((growth == GROWTH_BLOCK && !trim_heap_before(bytes)) ||
+        !shed(added_allowed(bytes), freeing) || (freeing && !free_what_is_of_no_use(bytes)))
+        return false;
+    /* What was mapped before the last free has had its time to be filled. */
+    if (after_a_free) {
+        dormant = untouched;
+        freed = false;
+    }
+    announced = smaller(announced + bytes, SIZE_MAX / 16);
+    unpeaked = smaller(unpeaked + bytes, SIZE_MAX / 16);
+    return true;
+}
+
+size_t budget_room_beside(size_t bytes)
+{
+    sample_blocks_in_use();
+    const size_t own = less(resident, totals.added);
+    return less(budget_margin() + less(peak, own + less(expected_growth(), bytes)), totals.added);
+}
+
+bool budget_has_space(size_t capacity)
+{
+    return budget_margin() && totals.kept_space + capacity <= space_most;
+}
+
+bool budget_is_below_peak(size_t bytes)
+{
+    if (announced >= LOOK_BYTES)
+        look();
+    return less(resident, totals.added) + bytes / 2 < peak;
+}
+
+void budget_note_free(void)
+{
+    freed = true;
+    freed_ns = kernel.now_ns();
+    if (unpeaked < LOOK_BYTES)
+        return;
+    unpeaked = 0;
+    if (totals.added > budget_margin())
+        sample_blocks_in_use();
+    look();
+}
+
+bool budget_has_address_limit(void)
+{
+    return space_most != SIZE_MAX;
+}
+
+bool budget_is_valid(void)
+{
+    return totals.used_firm <= firm_most() && dormant <= untouched;
 }

@@ -1,36 +1,54 @@
-/* Keeps the process within the headroom of the peak that it would have had. */
+/*
+ * Keeps the process within the headroom of the peak that the plain run would have had.
+ *
+ * That peak is at least the most that the resident size, less the added bytes, has ever been. The
+ * *margin* is the part of the headroom that the recycler may spend. Before the program grows,
+ * either the added bytes fit the margin, or the resident size after the growth fits the peak and
+ * the margin together. The firm bytes of blocks in use always fit the margin, so enough can be had
+ * back to make that true.
+ *
+ * There is no thread, so all this happens inside the program's own calls.
+ */
 #ifndef GEMMFAULT_RECYCLE_BUDGET_H
 #define GEMMFAULT_RECYCLE_BUDGET_H
 
-#include "recycle/block.h"
+#include "recycle/table.h"
 
 enum growth {
-    GROWTH_BLOCK,    /* A large block from the allocator. */
-    GROWTH_REMAPPED, /* More of one that has a mapping to itself. */
-    GROWTH_SMALL,    /* Small blocks, in unknown number. */
-    GROWTH_MAPPING,  /* The caller may be an allocator, and hold its locks. */
+    GROWTH_BLOCK,   /* A large block, or more of one. */
+    GROWTH_SMALL,   /* Small blocks. */
+    GROWTH_MAPPING, /* The caller may be an allocator, and hold its locks. */
 };
 
-/* Gives up as much as that growth needs. */
-void budget_make_room(size_t bytes, enum growth growth);
-/* Whether blocks kept from the heap have had to be given back, and so have only fragmented it. */
-bool budget_strains_heap(void);
-/* Whether a new block of that size would cost the shelf anything. */
-bool budget_is_tight(size_t bytes);
-/* The same for a child process, whose size is unknown. It does not call the allocator. */
-void budget_make_way(void);
-/*
- * Shelves a block, leaving it for the kernel to take unless little is kept. False if it cannot. One
- * that we have `copied` would never have been resident beside its copy.
- */
-bool budget_keep(struct block *block, bool copied);
+/* All need the lock. These three let go of it meanwhile, and return false if they lose it. */
 
-/* How much firm slack there may be, in blocks that are larger than their use, and how much more. */
-size_t budget_slack_most(void);
-size_t budget_slack_room(void);
-/* Leaves most of a block beyond `size` for the kernel to take, so that it needs little of that. */
-bool budget_loosen_slack(struct block *block, size_t size);
-/* How much may be staked on a guess that memory is about to be filled. */
-size_t budget_credit(void);
+/* Gives up as much as that growth needs. */
+bool budget_make_room(size_t bytes, enum growth growth);
+/* Gives up pages until `added_most` are left, or nothing more can go. It calls no allocator. */
+bool budget_drain(size_t added_most);
+/* Frees every kept block. */
+bool budget_release_all(void);
+
+size_t budget_headroom(void);
+/* What may stay while another program starts, whose size is unknown. */
+size_t budget_margin(void);
+/* Whether that much new memory would cost a kept block. */
+bool budget_is_tight(size_t bytes);
+/* How many more bytes may be added, beyond the growth that has been announced. */
+size_t budget_room_beside(size_t announced);
+/* How many of the bytes of a block that is handed out may be firm. */
+size_t budget_firm_room(size_t wanted);
+/* The same for a block that is kept. */
+size_t budget_unmarked_room(void);
+/* Whether a block fits the address space that may be kept. */
+bool budget_has_space(size_t capacity);
+/* Whether the process has had that much more memory before, so that faults in it are refaults. */
+bool budget_is_below_peak(size_t bytes);
+/* Before a block is freed, which is when the program is at a peak. */
+void budget_note_free(void);
+/* It needs no lock. */
+bool budget_has_address_limit(void);
+/* For tests: the firm bytes fit the margin. */
+bool budget_is_valid(void);
 
 #endif

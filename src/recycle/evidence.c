@@ -1,227 +1,144 @@
 #include "recycle/evidence.h"
 
-#include "preload/tally.h"
-#include "sys/region.h"
+#include "recycle/pages.h"
+#include "recycle/policy.h"
 
-#include <stdatomic.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <unistd.h>
+enum { KIND_BITS = 10 };
 
-/* Four for each doubling from LARGE_BYTES on, and the last for all that is larger. */
-enum { SIZES = 96, HABITS = 2 * SIZES };
-enum { PATIENCE = 8, SKIPS_LOG_MOST = 8, BETRAYALS_MOST = 10 };
+static struct kind {
+    /* Above 0, how many more may be cleared unseen; below, how many go unfollowed. */
+    int credit;
+    uint8_t doublings; /* Of the next change in credit, while the evidence stays the same. */
+    bool known, advised, altered;
+    float filled_share;
+} kinds[1 << KIND_BITS];
 
-static _Atomic uint8_t fills[HABITS], disappointments[HABITS], betrayals[HABITS];
-static atomic_int refusals_left[HABITS];
-/* For each thread, so that blocks that are not followed write to no shared line. */
-static _Thread_local uint8_t skips[HABITS] __attribute__((tls_model("initial-exec")));
+static int64_t refault_balance;
 
-static size_t habit_of(const struct request *request)
+/* Two kinds that share a place only mislead each other, which costs time and not memory. */
+static struct kind *kind_of(const struct request *request)
 {
-    const size_t units = request->size / (LARGE_BYTES / 4);
-    const size_t doublings = (size_t)(61 - __builtin_clzl(units));
-    const size_t size = 4 * doublings + (units >> doublings & 3);
-    return 2 * (size < SIZES ? size : SIZES - 1) + request->zeroed;
+    const uint64_t key = request->caller << 6 | request->size_log;
+    return &kinds[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KIND_BITS)];
 }
 
-static void update(_Atomic uint8_t *field, unsigned value)
+enum service evidence_service(const struct request *request)
 {
-    if (*field != value)
-        *field = (uint8_t)value;
-}
-
-enum fill habit_fill(const struct request *request)
-{
-    return (enum fill)fills[habit_of(request)];
-}
-
-void habit_note_fill(const struct request *request, enum fill fill)
-{
-    update(&fills[habit_of(request)], fill);
-}
-
-void habit_note_gain(const struct request *request, bool gained)
-{
-    const size_t habit = habit_of(request);
-    const unsigned before = disappointments[habit];
-    const unsigned count = gained ? 0 : before + (before < PATIENCE + SKIPS_LOG_MOST);
-    update(&disappointments[habit], count);
-    skips[habit] = (uint8_t)(count > PATIENCE ? (1U << (count - PATIENCE)) - 1 : 0);
-}
-
-bool habit_wants_a_look(const struct request *request)
-{
-    uint8_t *left = &skips[habit_of(request)];
-    return *left == 0 || (*left)-- == 0;
-}
-
-void habit_distrust(const struct request *request)
-{
-    const size_t habit = habit_of(request);
-    const unsigned count = betrayals[habit] + (betrayals[habit] < BETRAYALS_MOST ? 1U : 0U);
-    update(&betrayals[habit], count);
-    refusals_left[habit] = 1 << 2 * count;
-}
-
-bool habit_is_distrusted(const struct request *request)
-{
-    atomic_int *left = &refusals_left[habit_of(request)];
-    return *left > 0 && (*left)-- > 0;
-}
-
-static _Atomic size_t *freed_size_for(size_t size)
-{
-    static _Atomic size_t sizes[512];
-    return &sizes[size * UINT64_C(0x9e3779b97f4a7c15) >> 55];
-}
-
-bool size_was_freed(size_t size)
-{
-    return *freed_size_for(size) == size;
-}
-
-/* For each doubling, since a growing size passes through the habits too quickly. */
-static struct trend {
-    _Atomic size_t last_size;
-    _Atomic uint8_t rises;
-} trends[HABITS / 8];
-enum { RISES_OF_A_TREND = 3 };
-
-/* A size that has just grown into a new doubling goes on from the last. */
-static const struct trend *trend_before(const struct request *request)
-{
-    const struct trend *trend = &trends[habit_of(request) / 8];
-    const size_t near = request->size - request->size / 8;
-    return trend > trends && trend[-1].last_size > near && trend[-1].rises > trend->rises
-               ? trend - 1
-               : trend;
-}
-
-bool sizes_are_growing(const struct request *request)
-{
-    return trend_before(request)->rises == RISES_OF_A_TREND;
-}
-
-static void note_freed_size(const struct request *request)
-{
-    const size_t size = request->size;
-    if (size_was_freed(size))
-        return;
-    *freed_size_for(size) = size;
-    struct trend *trend = &trends[habit_of(request) / 8];
-    const unsigned before = trend_before(request)->rises;
-    const size_t last = trend_before(request)->last_size;
-    const bool rose = size > last && size - last < size / 8;
-    update(&trend->rises, rose ? before + (before < RISES_OF_A_TREND) : 0);
-    trend->last_size = size;
-}
-
-/* Rises for a resident block and falls for one that is not. */
-static _Atomic uint8_t standing;
-enum { STANDING_MOST = 16 };
-
-bool allocator_is_coping(void)
-{
-    return standing > STANDING_MOST / 2;
-}
-
-void allocator_note_block(bool was_resident)
-{
-    const unsigned before = standing;
-    update(&standing, was_resident ? before + (before < STANDING_MOST) : before - (before > 0));
-}
-
-double resident_share(char *start, size_t bytes)
-{
-    enum { WINDOWS = 8, WINDOW_PAGES = 64 };
-    unsigned char present[WINDOWS * WINDOW_PAGES];
-    const size_t page = page_size();
-    char *first = align_down(start, page);
-    const size_t pages = (size_t)(align_up(start + bytes, page) - first) / page;
-    const size_t windows = pages > sizeof present ? WINDOWS : 1;
-    const size_t each = pages > sizeof present ? WINDOW_PAGES : pages;
-    for (size_t i = 0; i < windows; i++) {
-        const size_t offset = (pages - each) * i / (WINDOWS - 1);
-        if (mincore(first + offset * page, each * page, present + i * each) != 0)
-            return 0;
+    struct kind *kind = kind_of(request);
+    if (kind->credit < 0) {
+        kind->credit++;
+        return SERVE_UNSEEN;
     }
-    size_t resident = 0;
-    for (size_t i = 0; i < windows * each; i++)
-        resident += present[i] & 1;
-    return (double)resident / (double)(windows * each);
+    return kind->credit || !kind->known ? SERVE_RESIDENT : SERVE_FRESH;
 }
 
-static bool is_zero(const char *start, size_t bytes)
+double evidence_filled_share(const struct request *request)
 {
-    return !*start && memcmp(start, start + 1, bytes - 1) == 0;
+    const struct kind *kind = kind_of(request);
+    return kind->known ? (double)kind->filled_share : -1;
 }
 
-enum { SAMPLES = 16, SAMPLE_BYTES = 4096, COPIED_BYTES = 64 };
-static const uint64_t mark =
-    UINT64_C(0x2e5d2f0b2e9c2d71); /* A tiny number, as a double or as floats. */
-
-/* At uneven places, so that a matrix's rows cannot fall in step with them. */
-static char *sample_at(char *start, size_t bytes, size_t index)
+static void note_share(struct kind *kind, double share)
 {
-    const size_t stride = bytes / SAMPLES;
-    return start + index * stride + (stride - SAMPLE_BYTES) / 256 * (index * 159 % 256);
+    kind->known = true;
+    kind->filled_share = (float)share;
 }
 
-bool is_written_throughout(char *start, size_t bytes)
+bool evidence_expects_filling(const struct block *block)
 {
-    enum { BLANKS_MOST = 2 };
-    size_t blanks = 0;
-    for (size_t i = 0; i < SAMPLES && blanks <= BLANKS_MOST; i++)
-        blanks += is_zero(sample_at(start, bytes, i), SAMPLE_BYTES);
-    return blanks <= BLANKS_MOST;
-}
-
-void plant_marks(char *start, size_t bytes)
-{
-    for (size_t i = 0; i < SAMPLES; i++)
-        memcpy(sample_at(start, bytes, i), &mark, sizeof mark);
-}
-
-double unwritten_share(char *start, size_t bytes, bool zeroes)
-{
-    struct iovec samples[SAMPLES];
-    for (size_t i = 0; i < SAMPLES; i++)
-        samples[i] = (struct iovec){sample_at(start, bytes, i), COPIED_BYTES};
-    char copies[SAMPLES][COPIED_BYTES];
-    if (syscall(SYS_process_vm_readv, getpid(), &(struct iovec){copies, sizeof copies}, 1L, samples,
-                (long)SAMPLES, 0L) != sizeof copies)
-        return -1;
-    size_t unwritten = 0;
-    for (size_t i = 0; i < SAMPLES; i++)
-        unwritten +=
-            zeroes ? is_zero(copies[i], COPIED_BYTES) : memcmp(copies[i], &mark, sizeof mark) == 0;
-    return (double)unwritten / SAMPLES;
-}
-
-void evidence_examine(struct block *block)
-{
-    const struct request *request = &block->request;
-    note_freed_size(request);
-    if (block->resident < request->size) {
-        const double share = resident_share(block->start, request->size);
-        const size_t resident = (size_t)(share * (double)request->size);
-        block->resident = larger(resident, block->resident);
+    static const char *last_new;
+    const struct block *last = table_find(last_new, 1);
+    last_new = block->start;
+    const double share = last && !last->kept ? pages_written_share(last) : 0;
+    struct kind *kind = kind_of(&block->request);
+    if (last && kind_of(&last->request) == kind && !last->kept) {
+        kind->advised = last->advised;
+        kind->altered = last->altered;
+        if (kind->known)
+            note_share(kind, share);
     }
-    if (block->reuses && !request->zeroed)
+    /* Those that the program asks for come faster by its own faults, and it may want none. */
+    return kind->known
+               ? !kind->advised && !kind->altered && kind->filled_share >= FILLED_SHARE_WHOLE
+               : share >= FILLED_SHARE_WHOLE && !last->advised && !last->altered;
+}
+
+/*
+ * Zeros that the program wrote look like those that we wrote. So a blank block only uses up credit,
+ * and it is for a fresh one to say that the kind is sparse.
+ */
+static void note_cleared(struct kind *kind, const struct block *block)
+{
+    const bool needs_a_look = kind->credit <= CREDIT_FOR_FILLED;
+    const double share = needs_a_look ? pages_written_share(block) : 0;
+    kind->known = true;
+    if (share > 0) {
+        note_share(kind, share);
+        kind->credit = 2 * CREDIT_FOR_FILLED;
+        kind->doublings = 0;
+    } else if (kind->credit > 0) {
+        kind->credit--;
+    }
+}
+
+static void note_fresh(struct kind *kind, double share)
+{
+    const bool filled = share >= FILLED_SHARE_LEAST;
+    const bool as_before = kind->known && filled == (kind->filled_share >= FILLED_SHARE_LEAST);
+    note_share(kind, share);
+    if (kind->credit > 0) {
+        kind->credit += filled ? kind->credit < CREDIT_FOR_FILLED : -1;
         return;
-    const size_t tenths = block->resident / (request->size / 10);
-    const bool misleading = request->zeroed || block->advice == ADVICE_ON_WHOLE;
-    const bool whole =
-        tenths >= 9 && (!misleading || is_written_throughout(block->start, request->size));
-    const enum fill fill = whole                           ? FILL_WHOLE
-                           : tenths < 2 || request->zeroed ? FILL_SPARSE
-                                                           : FILL_PARTLY;
-    habit_note_fill(request, fill);
-    habit_note_gain(request, fill != FILL_SPARSE);
-    block->worth_keeping = fill != FILL_SPARSE || block->reuses;
-    if (tally && fill == FILL_SPARSE)
-        tally->sparse_blocks++;
+    }
+    kind->doublings = as_before ? (uint8_t)smaller(kind->doublings + 2U, CREDIT_DOUBLINGS_MOST) : 0;
+    kind->credit = filled ? CREDIT_FOR_FILLED << kind->doublings : 1 - (1 << kind->doublings);
+}
+
+bool evidence_note_freed(const struct block *block)
+{
+    struct kind *kind = kind_of(&block->request);
+    kind->advised = block->advised;
+    kind->altered = block->altered;
+    if (block->cleared) {
+        note_cleared(kind, block);
+        return true;
+    }
+    const double share = (double)block->resident / (double)block->request.size;
+    note_fresh(kind, share);
+    return share >= FILLED_SHARE_LEAST;
+}
+
+void evidence_note_unused(const struct block *block)
+{
+    struct kind *kind = kind_of(&block->request);
+    note_share(kind, 0);
+    kind->credit = -2 * CREDIT_FOR_FILLED;
+}
+
+static void add_to_balance(int64_t bytes)
+{
+    const int64_t most = (int64_t)HEAP_HISTORY_BYTES;
+    refault_balance += bytes;
+    refault_balance = refault_balance > most    ? most
+                      : refault_balance < -most ? -most
+                                                : refault_balance;
+}
+
+/* glibc refaults a size once as it learns it, and trims no less than twice that size. */
+bool heap_refaults(size_t size)
+{
+    return refault_balance > (int64_t)(HEAP_REFAULT_BYTES + 2 * smaller(size, ALWAYS_MAPPED_BYTES));
+}
+
+void heap_note_reused(size_t bytes)
+{
+    add_to_balance(-(int64_t)(bytes / REUSED_PER_REFAULTED));
+}
+
+/* The kernel clears a huge page as fast as we would, so only the small ones at the ends count. */
+void heap_note_missing(const struct request *request, size_t bytes, bool refaults)
+{
+    if (policy.huge_page && kind_of(request)->advised)
+        bytes = smaller(bytes, policy.huge_page);
+    add_to_balance(refaults ? (int64_t)bytes : -(int64_t)(bytes / FIRST_TOUCHED_PER_REFAULTED));
 }

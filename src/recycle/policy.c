@@ -3,16 +3,13 @@
 #include "preload/notice.h"
 #include "preload/tally.h"
 #include "preload/variables.h"
-#include "sys/cgroup_walk.h"
-#include "sys/mapping.h"
+#include "recycle/kernel.h"
+#include "recycle/limits.h"
 
-#include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct policy policy = {
-    .headroom_bytes = (size_t)32 << 20, .headroom_share = 0.25, .firm_bytes_most = SIZE_MAX};
+struct policy policy = {.headroom_bytes = HEADROOM_BYTES_LEAST, .headroom_share = HEADROOM_SHARE};
 
 static bool decline(enum abstention why)
 {
@@ -44,52 +41,45 @@ static bool read_headroom(void)
     return true;
 }
 
-bool policy_start(enum allocator_origin origin)
+static bool read_whether(const char *name, bool *answer)
 {
     char word[VARIABLE_MOST];
-    if (variable_read(RECYCLE_WHETHER, word) && strcmp(word, "yes") != 0)
-        return strcmp(word, "no") == 0 ? decline(ABSTAINED_AS_TOLD)
-                                       : reject(RECYCLE_WHETHER, "yes or no");
-    if (origin == ALLOCATOR_SANITIZER || origin == ALLOCATOR_MIXED)
-        return decline(origin == ALLOCATOR_MIXED ? ABSTAINED_MIXED_ALLOCATOR : ABSTAINED_SANITIZER);
-    policy.libc_allocator = origin == ALLOCATOR_OF_LIBC;
-    return read_headroom();
+    *answer = !variable_read(name, word) || strcmp(word, "yes") == 0;
+    return *answer || strcmp(word, "no") == 0 || reject(name, "yes or no");
 }
 
-static void read_limit(const char *group, void *context)
+bool policy_start(enum allocator_origin origin)
 {
-    static const char *const files[] = {"memory.max", "memory.high", "memory.limit_in_bytes"};
-    size_t *lowest = context;
-    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
-        static char path[CGROUP_PATH_MOST + 32];
-        char text[SHORT_FILE_MOST];
-        stpcpy(stpcpy(stpcpy(path, group), "/"), files[i]);
-        const size_t limit = short_file_read(path, text) ? strtoull(text, NULL, 10) : 0;
-        if (limit && limit < *lowest)
-            *lowest = limit;
-    }
+    bool wanted;
+    if (!read_whether(RECYCLE_WHETHER, &wanted) || !wanted)
+        return decline(ABSTAINED_AS_TOLD);
+    if (origin == ALLOCATOR_SANITIZER || origin == ALLOCATOR_MIXED)
+        return decline(origin == ALLOCATOR_MIXED ? ABSTAINED_MIXED_ALLOCATOR : ABSTAINED_SANITIZER);
+#ifdef __GLIBC__
+    policy.glibc = origin == ALLOCATOR_OF_LIBC;
+#endif
+    return read_whether(RECYCLE_CLEAR, &policy.clears) && read_headroom();
 }
 
 bool policy_complete(void)
 {
-    char text[SHORT_FILE_MOST];
+    struct kernel_facts facts;
+    kernel.facts(&facts);
     /* There, what one process keeps makes another's allocation fail, and no retry can help that. */
-    if (short_file_read("/proc/sys/vm/overcommit_memory", text) && *text == '2')
+    if (facts.strict_overcommit)
         return decline(ABSTAINED_STRICT_OVERCOMMIT);
-    size_t limit = CGROUP_NO_LIMIT;
-    cgroup_walk("/proc/self/cgroup", "memory", read_limit, &limit);
-    if (limit < CGROUP_NO_LIMIT)
-        policy.firm_bytes_most = limit / 128;
+    if (!kernel.usage(&(struct kernel_usage){0}) || !kernel.advise(NULL, 0, MADV_DONTNEED))
+        return decline(ABSTAINED_CALL_REFUSED);
+    policy.firm_bytes_most =
+        facts.cgroup_limit == SIZE_MAX ? SIZE_MAX : facts.cgroup_limit / CGROUP_ONE_PART_IN;
     /*
-     * First touch decides a page's node. A block of the same size is likely to be divided among
-     * threads as it was before; a huge page would be placed more coarsely than the program placed
-     * it.
+     * First touch decides a page's node, and a block of the same size is likely to be divided among
+     * threads as it was before. Another allocator may be told a block's size when it is freed.
      */
-    policy.several_nodes = memory_spans_nodes();
-    policy.exact_sizes = policy.several_nodes || !policy.libc_allocator;
-    if (!policy.exact_sizes &&
-        short_file_read("/sys/kernel/mm/transparent_hugepage/enabled", text) &&
-        strstr(text, "[madvise]"))
-        policy.huge_page = huge_page_size();
+    policy.several_nodes = facts.several_nodes;
+    policy.exact_sizes = facts.several_nodes || !policy.glibc;
+    /* Before commit 6c8e2a256915, reclaim could drop such a page while a direct read filled it. */
+    policy.marks_in_use = facts.version >= 518;
+    policy.huge_page = facts.huge_page;
     return true;
 }

@@ -1,6 +1,4 @@
-/*
- * What the user and the machine allow the recycler. It is settled once, at the first large block.
- */
+/* What the user and the machine allow the recycler. It is settled by the first large block. */
 #ifndef GEMMFAULT_RECYCLE_POLICY_H
 #define GEMMFAULT_RECYCLE_POLICY_H
 
@@ -10,14 +8,13 @@ struct policy {
     /* The headroom is the larger of these. */
     size_t headroom_bytes;
     double headroom_share;
-    /*
-     * Under a cgroup's limit, the most that the kernel may be unable to take back; else SIZE_MAX.
-     */
-    size_t firm_bytes_most;
-    bool libc_allocator;
+    size_t firm_bytes_most; /* Under a cgroup's limit; else SIZE_MAX. */
+    bool clears;
+    bool glibc; /* Its malloc is the program's. */
     bool several_nodes;
-    bool exact_sizes; /* A block serves only the size that it was allocated for. */
-    size_t huge_page; /* 0 where advice would do nothing, or could do harm. */
+    bool exact_sizes;  /* A block serves only the size that it was allocated for. */
+    bool marks_in_use; /* A page that is marked with MADV_FREE may be handed out. */
+    size_t huge_page;  /* 0 if the program has none. */
 };
 
 extern struct policy policy __attribute__((visibility("hidden")));

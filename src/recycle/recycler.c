@@ -1,331 +1,319 @@
 #include "recycle/recycler.h"
 
-#include "preload/tally.h"
-#include "recycle/evidence.h"
-#include "recycle/fit.h"
-#include "recycle/huge.h"
-#include "recycle/live.h"
-#include "recycle/loan.h"
+#include "recycle/kernel.h"
 #include "recycle/policy.h"
-#include "recycle/release.h"
-#include "recycle/shelf.h"
-#include "recycle/usage.h"
-#include "sys/faults.h"
-#include "sys/region.h"
+#include "recycle/reuse.h"
+#include "recycle/supply.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-enum state { PASSING_THROUGH, AWAITING_A_BLOCK, ACTING };
+/* No machine has more, and sums of a few such sizes cannot overflow. */
+#define SIZE_MOST ((size_t)1 << 55)
 
-static _Atomic enum state state;
-/* A block that was in use across a fork shares its pages, and would fault on each of them. */
-static _Atomic uint32_t forks;
+static _Atomic enum state { PASSING_THROUGH, AWAITING_A_BLOCK, ACTING } state;
 
-bool recycler_release_all(void)
+static _Thread_local struct {
+    /* An allocator's functions may call one another through us, and a signal handler may. */
+    bool inside;
+    bool forking;
+    int saved_errno;
+} self __attribute__((tls_model("initial-exec")));
+
+/* Returns with the lock, or false. */
+static bool enter(void)
 {
-    const int saved_errno = errno;
-    const bool any = state == ACTING && release_all();
-    errno = saved_errno;
-    return any;
+    if (state != ACTING || self.inside)
+        return false;
+    self.inside = true;
+    self.saved_errno = errno;
+    return self.inside = table_lock();
 }
 
-void recycler_make_way(void)
+/* `locked` is false if the lock has been let go of already. */
+static void leave(bool locked)
 {
-    const int saved_errno = errno;
-    if (state == ACTING)
-        budget_make_way();
-    errno = saved_errno;
+    if (locked)
+        table_unlock();
+    errno = self.saved_errno;
+    self.inside = false;
 }
 
+/* A signal handler can fork in the middle of a small malloc, so no allocator is called here. */
 static void before_fork(void)
 {
-    forks++;
-    recycler_release_all();
+    if (!enter())
+        return;
+    self.forking = budget_drain(0);
+    if (self.forking)
+        table_note_sharing();
+    else
+        leave(false);
 }
 
-static void in_forked_child(void)
+static void in_parent(void)
 {
-    usage_after_fork();
-    huge_after_fork();
+    if (self.forking)
+        leave(true);
+    self.forking = false;
+}
+
+static void in_child(void)
+{
+    if (self.forking)
+        table_drop_held();
+    else if (state == ACTING)
+        state = PASSING_THROUGH;
+    in_parent();
 }
 
 void recycler_start(enum allocator_origin origin)
 {
-    if (policy_start(origin) && pthread_atfork(before_fork, NULL, in_forked_child) == 0)
+    if (policy_start(origin) && pthread_atfork(before_fork, in_parent, in_child) == 0)
         state = AWAITING_A_BLOCK;
 }
 
-/* Other threads pass through while the first reads the machine. */
-static bool is_acting(void)
+bool recycler_is_calling(void)
 {
-    enum state found = state;
-    if (found == AWAITING_A_BLOCK &&
-        atomic_compare_exchange_strong(&state, &found, PASSING_THROUGH)) {
-        int cancelling;
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
-        state = found = policy_complete() ? ACTING : PASSING_THROUGH;
-        pthread_setcancelstate(cancelling, NULL);
-    }
-    return found == ACTING;
+    return self.inside;
+}
+
+void recycler_stop(void)
+{
+    if (enter())
+        leave(budget_release_all() && budget_drain(0));
+    state = PASSING_THROUGH;
+}
+
+bool recycler_release_all(void)
+{
+    if (!totals.kept_space || !enter())
+        return false;
+    leave(budget_release_all());
+    return true;
+}
+
+void recycler_make_way(void)
+{
+    if (totals.added && enter())
+        leave(budget_drain(smaller(budget_margin(), policy.firm_bytes_most)));
 }
 
 void recycler_note_growth(size_t bytes, enum growth growth)
 {
+    if ((totals.added || totals.kept_space) && enter())
+        leave(budget_make_room(bytes, growth));
+}
+
+void recycler_note_setting(const void *start, size_t bytes, bool huge_pages)
+{
+    if (!enter())
+        return;
+    for (struct block *entry; bytes && (entry = table_find(start, bytes));
+         bytes = less((uintptr_t)entry->start, (uintptr_t)start))
+        *(huge_pages ? &entry->advised : &entry->altered) = true;
+    leave(true);
+}
+
+/* Other threads pass through while the first reads the machine. */
+static void begin_acting(void)
+{
+    enum state found = AWAITING_A_BLOCK;
+    if (state != found || !atomic_compare_exchange_strong(&state, &found, PASSING_THROUGH))
+        return;
     const int saved_errno = errno;
-    if (state == ACTING)
-        budget_make_room(bytes, growth);
+    state = policy_complete() ? ACTING : PASSING_THROUGH;
     errno = saved_errno;
 }
 
-static uint8_t current_node(void)
+static struct request request_of(size_t size, const void *caller)
 {
-    unsigned node = 0;
-    if (policy.several_nodes)
-        syscall(SYS_getcpu, NULL, &node, NULL);
-    return (uint8_t)node;
+    begin_acting();
+    const bool asks_node = state == ACTING && policy.several_nodes;
+    return (struct request){.size = size,
+                            .caller = (uintptr_t)caller,
+                            .size_log = (uint8_t)(63 - __builtin_clzl(size | 1)),
+                            .node = asks_node ? (uint8_t)kernel.node() : 0};
 }
 
-static void *obtain(const struct request *request, size_t size)
+/* With the lock, which it lets go of. */
+static char *allocate(const struct request *request)
 {
-    void *start = NULL;
-    if (request->alignment_log)
-        return next.posix_memalign(&start, (size_t)1 << request->alignment_log, size) == 0 ? start
-                                                                                           : NULL;
-    return request->zeroed ? next.calloc(1, size) : next.malloc(size);
-}
-
-static void follow(struct block *block, const struct request *request)
-{
-    block->request = *request;
-    block->slack =
-        block->resident > request->size + ROUNDING_BYTES ? block->resident - request->size : 0;
-    block->firm = smaller(block->firm, block->slack);
-    block->size_recurs = size_was_freed(request->size);
-    block->forks = forks;
-    live_add(block);
-}
-
-static void *reuse(const struct request *request, bool growing)
-{
-    struct block block;
-    if (shelf_is_empty() || !loan_is_allowed(request) || !fit_take(request, growing, &block))
+    const enum service service = evidence_service(request);
+    struct block *entry =
+        service == SERVE_RESIDENT && (heap_is_changed || is_always_mapped(request->size))
+            ? reuse_choose(request)
+            : NULL;
+    if (entry && !heap_is_changed) {
+        table_unlock();
+        const bool uses_heap = supply_would_use_heap(request);
+        if (!table_lock())
+            return NULL;
+        entry = uses_heap ? NULL : reuse_choose(request);
+    }
+    if (entry)
+        return reuse_hand_out(entry, request);
+    if ((service != SERVE_UNSEEN || totals.added || totals.kept_space) &&
+        !budget_make_room(request->size, GROWTH_BLOCK))
         return NULL;
-    if (block.resident + LARGE_BYTES < request->size)
-        budget_make_room(request->size - block.resident, GROWTH_BLOCK);
-    if (block.reuses < UINT8_MAX)
-        block.reuses++;
-    else if (block.capacity < ALWAYS_MAPPED_BYTES && policy.libc_allocator)
-        block.worth_keeping = false; /* The heap gets another try, being quicker where it copes. */
-    block.request = *request;
-    loan_make(&block);
-    follow(&block, request);
-    if (tally) {
-        tally->recycled_blocks++;
-        tally->recycled_bytes += request->size;
+    table_unlock();
+    return supply_new(request, service);
+}
+
+static char *allocate_unaided(const struct request *request)
+{
+    self.inside = true;
+    char *start = supply_unaided(request);
+    self.inside = false;
+    return start;
+}
+
+void *recycler_allocate(size_t size, size_t alignment, bool zeroed, const void *caller)
+{
+    struct request request = request_of(size, caller);
+    request.alignment_log = alignment ? (uint8_t)__builtin_ctzl(alignment) : 0;
+    request.zeroed = zeroed;
+    if (self.inside)
+        return supply_plain(&request);
+    char *start = NULL;
+    if (supply_passes_over(&request)) {
+        recycler_note_growth(size, GROWTH_SMALL);
+    } else if (size < SIZE_MOST && enter()) {
+        start = allocate(&request);
+        leave(false);
     }
-    return block.start;
-}
-
-/* `faulted` says whether the allocator took faults itself, as calloc does when it clears. */
-static void follow_new(char *start, const struct request *request, size_t extra, bool faulted)
-{
-    struct block block = {.start = start, .request = *request, .capacity = next.usable_size(start)};
-    const double share = resident_share(start, request->size);
-    block.worth_keeping = share < 0.75 || faulted;
-    block.resident = block.firm = share < 0.75 ? 0 : block.capacity;
-    allocator_note_block(share >= 0.75);
-    if (!block.worth_keeping)
-        habit_note_gain(request, false);
-    if (share < 0.75)
-        huge_consider(&block);
-    if (block.worth_keeping || extra)
-        follow(&block, request);
-    if (tally)
-        ++*(block.worth_keeping ? &tally->fresh_blocks : &tally->resident_blocks);
-}
-
-void *recycler_allocate(size_t size, size_t alignment, bool zeroed)
-{
+    if (start)
+        return start;
     const int saved_errno = errno;
-    const bool acting = is_acting() && size < PTRDIFF_MAX / 2;
-    const struct request request = {.size = size,
-                                    .alignment_log =
-                                        alignment ? (uint8_t)__builtin_ctzl(alignment) : 0,
-                                    .node = acting ? current_node() : 0,
-                                    .zeroed = zeroed};
-    char *start = acting ? reuse(&request, false) : NULL;
-    if (!start && acting) {
-        const bool looks = habit_wants_a_look(&request);
-        const size_t extra = looks ? fit_room_to_grow(&request) : 0;
-        fit_clear_heap_for(&request);
-        budget_make_room(size, GROWTH_BLOCK);
-        const uint64_t faults = looks && zeroed ? faults_so_far(RUSAGE_THREAD) : 0;
-        start = obtain(&request, size + extra);
-        if (start && looks)
-            follow_new(start, &request, extra, zeroed && faults_so_far(RUSAGE_THREAD) > faults);
-        if (!start)
-            recycler_release_all();
-    }
+    if ((start = allocate_unaided(&request)) || !recycler_release_all())
+        return start;
     errno = saved_errno;
-    return start ? start : obtain(&request, size);
+    return allocate_unaided(&request);
 }
 
-/*
- * Freeing a mapped block teaches glibc to serve that size from its heap, and to trim the heap less
- * often. Small blocks gain from that too, so it must not be lost when the block is kept.
- */
-static void let_allocator_learn(size_t size)
+/* With the lock. NULL if the entry is for an earlier block at that address, or there is none. */
+static struct block *entry_at(char *start)
 {
-    static _Atomic size_t largest;
-    if (!policy.libc_allocator || size <= largest || size >= ALWAYS_MAPPED_BYTES)
-        return;
-    largest = size;
-    next.free(next.malloc(size));
-}
-
-/* False if the entry is not for the block that is now at that address, or there is none. */
-static bool stop_following(void *start, struct block *block)
-{
-    if (!live_remove(start, block))
-        return false;
-    huge_forget(block);
-    /* Small steps of realloc() go unrecorded. */
-    const size_t capacity = next.usable_size(start);
-    const size_t drift = policy.exact_sizes ? 0 : 2 * LARGE_BYTES;
-    const bool same = capacity >= LARGE_BYTES && capacity + drift >= block->capacity &&
-                      capacity <= block->capacity + drift;
-    block->capacity = capacity;
-    block->request.size = smaller(block->request.size, capacity);
-    block->resident = smaller(block->resident, capacity);
-    return same;
-}
-
-static void retire(struct block *block, bool copied)
-{
-    loan_note_free();
-    block->worth_keeping &= block->forks == forks;
-    if (block->worth_keeping)
-        evidence_examine(block);
-    if (!block->worth_keeping || fit_is_left_to_heap(block)) {
-        next.free(block->start);
-        return;
-    }
-    let_allocator_learn(block->request.size);
-    if (block->reuses == 2)
-        huge_promote(block);
-    const bool kept = budget_keep(block, copied);
-    if (!kept)
-        next.free(block->start);
-    if (tally && !block->reuses)
-        ++*(kept ? &tally->kept_blocks : &tally->unkept_blocks);
+    struct block *entry = table_find(start, 1);
+    if (!entry || entry->start != start)
+        return NULL;
+    if (!entry->kept && entry->capacity == next.usable_size(start))
+        return entry;
+    table_remove(entry);
+    return NULL;
 }
 
 void recycler_free(void *start)
 {
-    struct block block;
-    const int saved_errno = errno;
-    if (stop_following(start, &block))
-        retire(&block, false);
-    else
+    struct block *entry = NULL;
+    if (enter()) {
+        entry = entry_at(start);
+        if (entry)
+            reuse_keep(entry);
+        leave(!entry);
+    }
+    if (!entry)
         next.free(start);
-    errno = saved_errno;
 }
 
-/* Within a block that has room to spare, or into a kept one, since copying beats faulting. */
-static void *resize_without_allocator(void *start, struct block *block,
-                                      const struct request *request)
+/* With the lock. For a held block that now has another size, and perhaps another place. */
+static void follow_resized(struct block *block, char *start, size_t size)
 {
-    const size_t size = request->size;
-    const size_t capacity = next.usable_size(start);
-    if (block && !policy.exact_sizes && size <= capacity &&
-        (size >= block->request.size || (block->forks == forks && fit_shrink(block, size)))) {
-        if (block->forks == forks)
-            follow(block,
-                   &(struct request){size, block->request.alignment_log, request->node, false});
-        return start;
-    }
-    char *moved = size > capacity ? reuse(request, true) : NULL;
-    if (!moved)
+    if (start != block->start)
+        block->request.alignment_log = 0;
+    block->start = start;
+    block->capacity = next.usable_size(start);
+    block->request.size = size;
+    block->sampled = smaller(block->sampled, size);
+    block->resident = smaller(block->resident, block->capacity);
+    block->whole = smaller(block->whole, block->capacity);
+    block->added = smaller(block->added, block->capacity);
+    block->firm = smaller(block->firm, block->capacity);
+    table_put(block);
+}
+
+/* With the lock, which it lets go of. */
+static char *resize(void *start, size_t size, const void *caller)
+{
+    struct block *entry = entry_at(start);
+    struct block block = {.request = request_of(next.usable_size(start), caller), .sampled = size};
+    if (entry)
+        table_take(entry, &block);
+    const size_t before = block.request.size;
+    if (size / LARGE_BYTES > before / LARGE_BYTES &&
+        !budget_make_room(larger(size - before, LARGE_BYTES), GROWTH_BLOCK))
         return NULL;
-    memcpy(moved, start, capacity);
-    if (block)
-        retire(block, true);
-    else
-        next.free(start);
-    return moved;
-}
-
-/* It has faulted as it grew, which a look can no longer tell. */
-static void follow_resized(char *start, const struct request *request)
-{
-    follow(
-        &(struct block){.start = start, .capacity = next.usable_size(start), .worth_keeping = true},
-        request);
-}
-
-/* For a program that adds a few bytes at a time, the books are kept once in many steps. */
-static bool resize_by_a_step(void *start, size_t size, void **moved)
-{
-    if (state != ACTING || !start || size < LARGE_BYTES)
-        return false;
-    const size_t capacity = next.usable_size(start);
-    const size_t known = policy.exact_sizes ? 0 : live_size(start);
-    if (known && size >= known && size - known < LARGE_BYTES && size <= capacity) {
-        *moved = start;
-        return true;
-    }
-    if (known == SIZE_MAX || size + ROUNDING_BYTES < capacity ||
-        size / LARGE_BYTES > less(capacity, page_size()) / LARGE_BYTES ||
-        !(*moved = next.realloc(start, size)))
-        return false;
-    struct block stale;
-    if (*moved != start || policy.exact_sizes)
-        live_remove(start, &stale);
-    if (*moved != start && known)
-        follow_resized(*moved, &(struct request){.size = size});
-    return true;
-}
-
-static void *resize(void *start, size_t size)
-{
-    struct block block;
-    const bool followed = stop_following(start, &block);
-    const bool acting = size >= LARGE_BYTES && size < PTRDIFF_MAX / 2 && is_acting();
-    const struct request request = {.size = size, .node = acting ? current_node() : 0};
-    char *moved =
-        acting ? resize_without_allocator(start, followed ? &block : NULL, &request) : NULL;
-    const size_t before = acting && !moved ? next.usable_size(start) : SIZE_MAX;
-    if (size > before && followed)
-        huge_make_whole(&block);
-    if (size > before)
-        budget_make_room(size - before,
-                         size < ALWAYS_MAPPED_BYTES ? GROWTH_BLOCK : GROWTH_REMAPPED);
-    if (moved)
+    const bool has_room =
+        block.reuses && !policy.exact_sizes && size >= before && size <= block.capacity;
+    table_unlock();
+    char *moved = has_room ? start : supply_resize(start, size, true);
+    const bool is_large = moved && size >= LARGE_BYTES;
+    if ((!entry && !(is_large && has_own_mapping(moved))) || !table_lock())
         return moved;
-    moved = next.realloc(start, size);
-    if (!moved && size && recycler_release_all())
-        moved = next.realloc(start, size);
-    const bool promising = followed ? block.worth_keeping && block.forks == forks
-                                    : size > before && habit_wants_a_look(&request);
-    if (moved && acting && promising)
-        follow_resized(moved, &request);
-    if (tally && promising && !followed)
-        tally->fresh_blocks++;
+    if (is_large && (entry || table_has_room()))
+        follow_resized(&block, moved, size);
+    else if (!moved)
+        table_put(&block);
+    else
+        table_forget(&block);
+    table_unlock();
     return moved;
 }
 
-void *recycler_resize(void *start, size_t size)
+/* Such a block is better copied: the plain run's would leave the heap, or never have left it. */
+static bool crosses_the_heap(void *start, size_t size)
 {
-    if (!start && size >= LARGE_BYTES)
-        return recycler_allocate(size, 0, false);
+    if (size >= LARGE_BYTES)
+        return next.usable_size(start) < LARGE_BYTES && (heap_is_changed || is_always_mapped(size));
+    return heap_is_changed && has_own_mapping(start);
+}
+
+static char *resize_unaided(void *start, size_t size)
+{
+    self.inside = true;
+    char *moved = supply_resize(start, size, state == ACTING);
+    self.inside = false;
+    return moved;
+}
+
+static void forget(void *start)
+{
+    if (!enter())
+        return;
+    struct block *entry = entry_at(start);
+    if (entry)
+        table_remove(entry);
+    leave(true);
+}
+
+void *recycler_resize(void *start, size_t size, const void *caller)
+{
+    if (!start)
+        return size < LARGE_BYTES ? next.realloc(NULL, size)
+                                  : recycler_allocate(size, 0, false, caller);
+    if (self.inside)
+        return next.realloc(start, size);
+    /* The allocator knows whether this frees the block, and it is not kept in that case. */
+    if (!size) {
+        forget(start);
+        return next.realloc(start, 0);
+    }
+    begin_acting();
     const int saved_errno = errno;
-    void *moved = NULL;
-    if (!resize_by_a_step(start, size, &moved))
-        moved = resize(start, size);
-    errno = moved || !size ? saved_errno : ENOMEM;
+    char *moved = NULL;
+    if (state == ACTING && crosses_the_heap(start, size)) {
+        moved = size < LARGE_BYTES ? next.malloc(size) : recycler_allocate(size, 0, false, caller);
+        if (moved) {
+            memcpy(moved, start, smaller(size, next.usable_size(start)));
+            recycler_free(start);
+        }
+    } else if (size < SIZE_MOST && enter()) {
+        moved = resize(start, size, caller);
+        leave(false);
+    }
+    if (!moved && !(moved = resize_unaided(start, size)) && recycler_release_all())
+        moved = resize_unaided(start, size);
+    errno = moved ? saved_errno : ENOMEM;
     return moved;
 }

@@ -1,6 +1,7 @@
 #include "sites/block.h"
 
 #include "base/clock.h"
+#include "recycle/limits.h"
 #include "sites/capture.h"
 #include "sites/returned.h"
 #include "sys/faults.h"
@@ -85,7 +86,11 @@ bool block_begin(struct block *block, size_t faulted)
 {
     const size_t absent =
         absent_bytes(block->start + block->settled, block->bytes - block->settled);
-    if (absent == UNKNOWN || absent + faulted == 0)
+    if (absent == UNKNOWN)
+        return false;
+    if (block->kind != BLOCK_MAPPING && !block->settled && !faulted)
+        ledger->reused_bytes += (block->bytes - smaller(absent, block->bytes)) * block->weight;
+    if (absent + faulted == 0)
         return false;
     block->absent = absent + smaller(faulted, block->bytes - smaller(absent, block->bytes));
     block->looked_ns = clock_ns();
@@ -206,12 +211,10 @@ size_t block_end(struct block *block, bool recyclable)
     block_look(block);
     give_up_claim(block);
     set_pending(block, 0);
-    /* As docs/recycling.md has it. */
-    const double dense = block->kind == BLOCK_CALLOC ? 0.85 : 0.5;
     if (block->kind == BLOCK_CALLOC && block->thread && resident_bytes(block) >= block->bytes / 2)
         block->stack->only_read = is_only_read(block);
-    if (recyclable && !block->stack->only_read && block->kind != BLOCK_MAPPING &&
-        (double)resident_bytes(block) >= dense * (double)block->bytes)
+    if (recyclable && !block->settled && !block->stack->only_read && block->kind != BLOCK_MAPPING &&
+        (double)resident_bytes(block) >= FILLED_SHARE_LEAST * (double)block->bytes)
         block->stack->curable_bytes += block->refaulted * block->weight;
     return resident_bytes(block);
 }

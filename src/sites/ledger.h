@@ -5,6 +5,8 @@
 #ifndef GEMMFAULT_SITES_LEDGER_H
 #define GEMMFAULT_SITES_LEDGER_H
 
+#include "recycle/limits.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,7 +15,6 @@
 #define SITES_MAGIC UINT64_C(0x3173657469736667)
 
 enum {
-    BLOCK_BYTES_LEAST = 64 << 10,
     LEDGER_STACKS = 8192,
     LEDGER_TEXTS = 16384,
     LEDGER_TEXT_BYTES = 1 << 20,
@@ -66,6 +67,7 @@ struct site_ledger {
     uint64_t magic;
     _Atomic uint64_t observers, abstainers; /* Programs that record, and that cannot. */
     _Atomic uint64_t startup_faults;        /* An allowance for loading, and for mapped files. */
+    _Atomic uint64_t reused_bytes;          /* That came resident from the allocator. */
     _Atomic uint64_t yields; /* Calls of sched_yield(), in which idle BLAS threads spin. */
     atomic_uchar in_workers; /* Blocks were allocated by other threads than a process's first. */
     atomic_uchar sampled;    /* Some blocks were passed over. */

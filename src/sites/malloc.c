@@ -10,7 +10,7 @@
 
 EXPORTED void *malloc(size_t size)
 {
-    if (size < BLOCK_BYTES_LEAST)
+    if (size < LARGE_BYTES)
         return next.malloc(size);
     const struct observation observation = observer_before(size, BLOCK_MALLOC, false);
     return observer_after(&observation, next.malloc(size));
@@ -31,7 +31,7 @@ EXPORTED void free(void *ptr)
 EXPORTED void *calloc(size_t nmemb, size_t size)
 {
     size_t total;
-    if (__builtin_mul_overflow(nmemb, size, &total) || total < BLOCK_BYTES_LEAST)
+    if (__builtin_mul_overflow(nmemb, size, &total) || total < LARGE_BYTES)
         return next.calloc(nmemb, size);
     const struct observation observation = observer_before(total, BLOCK_CALLOC, true);
     return observer_after(&observation, next.calloc(nmemb, size));
@@ -41,7 +41,7 @@ EXPORTED void *realloc(void *ptr, size_t size)
 {
     const struct remains old =
         live_may_hold(ptr) ? observer_before_free(ptr, size) : (struct remains){0};
-    if (size < BLOCK_BYTES_LEAST)
+    if (size < LARGE_BYTES)
         return next.realloc(ptr, size);
     struct observation observation = observer_before(size, BLOCK_MALLOC, true);
     observation.settled = old.resident == old.bytes && old.bytes < size ? old.bytes : 0;
@@ -50,7 +50,7 @@ EXPORTED void *realloc(void *ptr, size_t size)
 
 EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
-    if (size < BLOCK_BYTES_LEAST)
+    if (size < LARGE_BYTES)
         return next.posix_memalign(memptr, alignment, size);
     const struct observation observation = observer_before(size, BLOCK_MALLOC, false);
     const int refusal = next.posix_memalign(memptr, alignment, size);
@@ -60,7 +60,7 @@ EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
 
 static void *aligned(void *(*allocate)(size_t, size_t), size_t alignment, size_t size)
 {
-    if (size < BLOCK_BYTES_LEAST)
+    if (size < LARGE_BYTES)
         return allocate(alignment, size);
     const struct observation observation = observer_before(size, BLOCK_MALLOC, false);
     return observer_after(&observation, allocate(alignment, size));

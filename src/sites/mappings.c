@@ -4,7 +4,6 @@
 #include "sites/observer.h"
 
 #include <sched.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -33,7 +32,7 @@ void *wrapped_mmap(void *addr, size_t len, int prot, int flags, int fd, off_t of
     const bool of_allocator = observer_is_allocator(__builtin_return_address(0));
     if (flags & MAP_FIXED && !of_allocator)
         observer_unmap(addr, len, false);
-    if (len < BLOCK_BYTES_LEAST || !(flags & MAP_ANONYMOUS) || !(prot & PROT_WRITE) || of_allocator)
+    if (len < LARGE_BYTES || !(flags & MAP_ANONYMOUS) || !(prot & PROT_WRITE) || of_allocator)
         return onward_mmap(addr, len, prot, flags, fd, offset);
     const struct observation observation =
         observer_before(len, BLOCK_MAPPING, flags & MAP_POPULATE);
@@ -55,12 +54,10 @@ int wrapped_munmap(void *addr, size_t len)
 VERSIONED_WRAPPER(mremap);
 void *wrapped_mremap(void *addr, size_t old_len, size_t new_len, int flags, ...)
 {
-    va_list rest;
-    va_start(rest, flags);
-    void *target = flags & ~MREMAP_MAYMOVE ? va_arg(rest, void *) : NULL;
-    va_end(rest);
+    void *target;
+    MREMAP_TARGET(target, flags);
     /* Only a mapping that is being followed is known to be anonymous. */
-    if (!observer_unmap(addr, old_len, true) || new_len < BLOCK_BYTES_LEAST)
+    if (!observer_unmap(addr, old_len, true) || new_len < LARGE_BYTES)
         return onward_mremap(addr, old_len, new_len, flags, target);
     const struct observation observation = observer_before(new_len, BLOCK_MAPPING, false);
     return observed(&observation, onward_mremap(addr, old_len, new_len, flags, target));
@@ -69,7 +66,7 @@ void *wrapped_mremap(void *addr, size_t old_len, size_t new_len, int flags, ...)
 VERSIONED_WRAPPER(madvise);
 int wrapped_madvise(void *addr, size_t len, int advice)
 {
-    if (advice == MADV_DONTNEED && len >= BLOCK_BYTES_LEAST &&
+    if (advice == MADV_DONTNEED && len >= LARGE_BYTES &&
         !observer_is_allocator(__builtin_return_address(0)))
         observer_discard(addr, len);
     return onward_madvise(addr, len, advice);

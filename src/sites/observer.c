@@ -17,7 +17,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum { FILE_BYTES_MOST = 256 << 20 };
@@ -126,13 +125,9 @@ void before_syscall(long number, const long *arguments)
 /* A runtime that maps much code also faults on about as many small objects, as it starts. */
 static uint64_t file_pages(void)
 {
-    char text[SHORT_FILE_MOST];
-    char *at = text;
-    uint64_t pages = 0;
-    if (short_file_read("/proc/self/statm", text))
-        for (int field = 0; field < 3; field++)
-            pages = strtoul(at, &at, 10);
-    return pages < FILE_BYTES_MOST / page_size() ? pages : FILE_BYTES_MOST / page_size();
+    struct process_sizes sizes = {0};
+    process_sizes_read(&sizes);
+    return (sizes.of_files < FILE_BYTES_MOST ? sizes.of_files : FILE_BYTES_MOST) / page_size();
 }
 
 /* After vfork() the memory is still the parent's. */
@@ -207,8 +202,8 @@ struct remains observer_before_free(void *start, size_t new_bytes)
     struct block *block = live_find(start, 1);
     if (block && block->start == start) {
         remains.bytes = block->bytes;
-        /* The recycler lets go of a block that shrinks so far. */
-        remains.resident = block_end(block, !new_bytes || new_bytes >= block->bytes / 4);
+        /* What the recycler keeps of a block that shrinks is no more than the part that is left. */
+        remains.resident = block_end(block, !new_bytes || new_bytes >= block->bytes / 4 * 3);
         if (new_bytes && new_bytes < remains.resident)
             returned_add(remains.resident - new_bytes);
         pace_charge(block->bytes, start_ns);
@@ -234,7 +229,7 @@ static void trim(struct block *found, char *start, char *end, bool moving)
     char *top = block.start + block.bytes;
     const size_t before = start > block.start ? (size_t)(start - block.start) : 0;
     const size_t after = end < top ? (size_t)(top - end) : 0;
-    if (before < BLOCK_BYTES_LEAST && after < BLOCK_BYTES_LEAST) {
+    if (before < LARGE_BYTES && after < LARGE_BYTES) {
         const size_t resident = block_end(&block, false);
         returned_add(moving ? 0 : resident);
         return;

@@ -21,7 +21,7 @@ static _Thread_local struct {
 static size_t range_of(size_t bytes)
 {
     size_t range = 0;
-    for (size_t top = 8 * (size_t)BLOCK_BYTES_LEAST; bytes >= top && range < RANGES - 1; top *= 8)
+    for (size_t top = 8 * LARGE_BYTES; bytes >= top && range < RANGES - 1; top *= 8)
         range++;
     return range;
 }

@@ -15,7 +15,9 @@ static bool names(char *list, const char *controller)
 void cgroup_walk(const char *table, const char *controller,
                  void (*visit)(const char *group, void *context), void *context)
 {
-    struct reader reader = {.file = open(table, O_RDONLY | O_CLOEXEC)};
+    static struct reader reader;
+    reader.file = open(table, O_RDONLY | O_CLOEXEC);
+    reader.at = reader.filled = 0;
     if (reader.file < 0)
         return;
     while (next_line(&reader)) {
@@ -25,7 +27,7 @@ void cgroup_walk(const char *table, const char *controller,
         const bool unified = path && !*controllers;
         if (!path || (!unified && !names(controllers, controller)))
             continue;
-        char group[CGROUP_PATH_MOST];
+        static char group[CGROUP_PATH_MOST];
         char *top = stpcpy(group, "/sys/fs/cgroup");
         top = unified ? top : stpcpy(stpcpy(top, "/"), controller);
         /* In a container only the top of the path exists; it holds the container's limits. */

@@ -10,7 +10,8 @@ enum { CGROUP_PATH_MOST = LINE_MOST + 64 };
 
 /*
  * Visits the process's group and all above it, in version 2 and in that controller of version 1.
- * `table` is the path of /proc/self/cgroup.
+ * `table` is the path of /proc/self/cgroup. It spares the stack, and so is for one thread at a
+ * time.
  */
 void cgroup_walk(const char *table, const char *controller,
                  void (*visit)(const char *group, void *context), void *context);

@@ -13,7 +13,7 @@ enum { LINE_MOST = 400 };
 struct reader {
     int file; /* The caller opens and closes it. */
     size_t at, filled;
-    char buffer[768];
+    char buffer[256];     /* It may be on a thread's stack that is nearly full. */
     char line[LINE_MOST]; /* The end of a longer one is dropped. */
 };
 

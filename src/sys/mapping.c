@@ -60,10 +60,6 @@ bool mapping_read(const char *start, const char *end, bool detailed, struct mapp
             weight = to > from ? (double)(to - from) / (double)(area.end - area.start) : 0;
             if (to > from && area.private_anonymous)
                 suitable += to - from;
-            if (to > from) {
-                facts->bytes_before += from - area.start;
-                facts->bytes_after = area.end - to;
-            }
         } else if (weight > 0) {
             const double pooled =
                 kilobytes(line, "Private_Hugetlb:") + kilobytes(line, "Shared_Hugetlb:");
@@ -158,7 +154,7 @@ enum { SCAN_PRESENT = 1 << 3, SCAN_HUGE = 1 << 6 };
 
 static double scan_huge_share(int pagemap, const char *start, const char *end)
 {
-    struct scan_found found[32] = {{0}};
+    struct scan_found found[8] = {{0}};
     struct scan_request request = {
         .size = sizeof request,
         .start = (uintptr_t)start,

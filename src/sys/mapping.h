@@ -8,8 +8,7 @@
 #include "sys/region.h"
 
 struct mapping_facts {
-    bool private_anonymous;           /* Every byte is mapped so, and writable. */
-    size_t bytes_before, bytes_after; /* That the mappings at its two ends have outside it. */
+    bool private_anonymous; /* Every byte is mapped so, and writable. */
     /* The rest only if `detailed`. */
     bool advised_huge;  /* MADV_HUGEPAGE covers some of it. */
     bool advised_small; /* MADV_NOHUGEPAGE does. */

@@ -4,7 +4,10 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+#define THP_FOLDER "/sys/kernel/mm/transparent_hugepage/"
 
 bool short_file_read_into(const char *path, char *text, size_t room)
 {
@@ -22,6 +25,20 @@ bool short_file_read(const char *path, char text[static SHORT_FILE_MOST])
     return short_file_read_into(path, text, SHORT_FILE_MOST);
 }
 
+bool process_sizes_read(struct process_sizes *sizes)
+{
+    size_t unused;
+    size_t *const fields[] = {&sizes->mapped, &sizes->resident, &sizes->of_files,
+                              &unused,        &unused,          &sizes->data};
+    char text[SHORT_FILE_MOST];
+    if (!short_file_read("/proc/self/statm", text))
+        return false;
+    char *at = text;
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        *fields[i] = strtoul(at, &at, 10) * page_size();
+    return true;
+}
+
 size_t page_size(void)
 {
     return (size_t)getpagesize();
@@ -32,10 +49,26 @@ size_t huge_page_size(void)
     static _Atomic size_t known = SIZE_MAX;
     char text[SHORT_FILE_MOST];
     if (known == SIZE_MAX)
-        known = short_file_read("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", text)
-                    ? strtoul(text, NULL, 10)
-                    : 0;
+        known = short_file_read(THP_FOLDER "hpage_pmd_size", text) ? strtoul(text, NULL, 10) : 0;
     return known;
+}
+
+bool huge_pages_are_enabled(void)
+{
+    static _Atomic int known = -1;
+    if (known >= 0)
+        return known;
+    /* From Linux 6.8 each size has a setting, which can say that the general one holds. */
+    char digits[24] = "";
+    char *first = digits + sizeof digits - 1;
+    for (size_t kib = huge_page_size() / 1024; kib; kib /= 10)
+        *--first = (char)('0' + kib % 10);
+    char path[sizeof THP_FOLDER + 48];
+    stpcpy(stpcpy(stpcpy(path, THP_FOLDER "hugepages-"), first), "kB/enabled");
+    char text[SHORT_FILE_MOST];
+    const bool read = (short_file_read(path, text) && !strstr(text, "[inherit]")) ||
+                      short_file_read(THP_FOLDER "enabled", text);
+    return known = huge_page_size() && read && !strstr(text, "[never]");
 }
 
 char *align_down(char *address, size_t unit)

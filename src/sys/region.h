@@ -28,9 +28,17 @@ enum { SHORT_FILE_MOST = 96 };
 bool short_file_read(const char *path, char text[static SHORT_FILE_MOST]);
 bool short_file_read_into(const char *path, char *text, size_t room);
 
+/* In bytes, from /proc/self/statm. */
+struct process_sizes {
+    size_t mapped, resident, of_files, data;
+};
+bool process_sizes_read(struct process_sizes *sizes);
+
 size_t page_size(void);
 /* Of a transparent huge page; 0 if the kernel has none. */
 size_t huge_page_size(void);
+/* Whether the system lets a process that asks have them. */
+bool huge_pages_are_enabled(void);
 char *align_down(char *address, size_t unit);
 char *align_up(char *address, size_t unit);
 

@@ -4,6 +4,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "experiment/experiments.h"
+#include "recycle/limits.h"
 #include "sites/installed.h"
 
 #include <stdlib.h>
@@ -209,6 +210,11 @@ static struct correction correct_by_system_time(const struct books *books, const
                                .cold_price = cold > 0 ? cold / first_bytes : 0};
 }
 
+static double clearing_price(const struct tariff *tariff)
+{
+    return tariff->small / REUSED_PER_REFAULTED;
+}
+
 /* Returns the seconds of its surcharge for cold memory. */
 static double price_charge(const struct books *books, struct correction correction,
                            const struct claim *claim, struct charge *charge)
@@ -223,10 +229,32 @@ static double price_charge(const struct books *books, struct correction correcti
     const double cold = (claim->faulted - claim->refaulted) * correction.cold_price / at_once;
     charge->seconds = claim->faulted * price + cold +
                       import_seconds(books, claim) * correction.scale / tariff->processes;
-    /* The recycler has to clear a block of calloc's itself. */
-    const double clearing = claim->zeroed ? tariff->huge / 2 / at_once : 0;
+    /* The recycler has to clear each block itself, in the one thread that asks for it. */
+    const double clearing = clearing_price(tariff) / fmin(tariff->cpus, tariff->processes);
     charge->saving_seconds = claim->curable * fmax(0, price - clearing);
     return cold;
+}
+
+/*
+ * The recycler takes blocks from the heap only if that refaults enough, and must then clear those
+ * that the heap would have reused for nothing as well.
+ */
+static void allow_for_the_heap(const struct books *books, double reused_bytes, struct bill *bill)
+{
+    double refaulted = 0;
+    double saving = 0;
+    for (size_t i = 0; i < bill->count; i++) {
+        if (bill->charges[i].bytes_max < ALWAYS_MAPPED_BYTES && !bill->charges[i].is_startup) {
+            refaulted += books->claims[i].curable * (1 - books->claims[i].huge_share);
+            saving += bill->charges[i].saving_seconds;
+        }
+    }
+    const bool is_changed = refaulted - reused_bytes / REUSED_PER_REFAULTED > HEAP_REFAULT_BYTES;
+    const double cost = reused_bytes * clearing_price(&books->tariff) / books->tariff.processes;
+    const double share = is_changed && saving > cost ? 1 - cost / saving : 0;
+    for (size_t i = 0; i < bill->count; i++)
+        if (bill->charges[i].bytes_max < ALWAYS_MAPPED_BYTES)
+            bill->charges[i].saving_seconds *= share;
 }
 
 static void add_up(struct bill *bill)
@@ -302,6 +330,7 @@ static void price_run(const struct plan *plan, size_t run, struct call_faults ca
         const double cold = price_charge(books, correction, &books->claims[i], &bill->charges[i]);
         cold_seconds += bill->charges[i].is_startup ? 0 : cold;
     }
+    allow_for_the_heap(books, amount(plan, run + 1, "reused_bytes"), bill);
     bill->call_seconds = in_calls * correction.scale / tariff->processes;
     /* On several nodes it makes no prefault unless it is told to. */
     if (!(record_real(plan_machine(plan), "numa_nodes") > 1))

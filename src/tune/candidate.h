@@ -19,6 +19,7 @@ struct candidate {
     unsigned addresses; /* A bit for each enum problem. */
     int priority;       /* Among those that address one, from 1. */
     bool harms_sparse;  /* It clears, or keeps, all of a table that is hardly used. */
+    bool loses_zeros; /* A large new block can hold old contents, where the plain run has zeros. */
 };
 
 /* How the name of a candidate starts that is a thread count. */

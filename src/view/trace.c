@@ -114,7 +114,8 @@ static void view_step(const struct tracing *tracing, struct page *page)
         page_text(page, "To find the mechanism and its cure for the worst shape:");
     else if (tracing->verdict == TRACE_REFAULTS)
         page_text(page, "Keep that memory instead of giving it back. fix would not, since it is "
-                        "the program's own mappings, or blocks that shrink or are hardly written. "
+                        "the program's own mappings, or blocks that shrink, are hardly written, or "
+                        "would cost as much to clear. "
                         "To see whether any setting helps:");
     else if (tracing->verdict == TRACE_FIRST_TOUCH && tracing->step == NEXT_NOTHING)
         page_text(page, "It is in huge pages already, so only needing less memory would help.");

@@ -99,5 +99,6 @@ always
 readelf -d "$builddir/libgemmfault.so" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' >needed
 check "the library needs libc alone" test "$(grep -vE '^(libdl|libpthread|librt|ld-linux)' needed)" = libc.so.6
 nm -D --defined-only "$builddir/libgemmfault.so" | awk '$2 == "T" { print $3 }' | grep -vxE '_init|_fini' | LC_ALL=C sort >defined
-check "...and defines no BLAS routine" test "$(xargs <defined)" = '__asan_default_options __gmon_start__ dladdr'
+check "...and defines no BLAS routine" test "$(sed 's/@.*//' defined | xargs)" = \
+    '__asan_default_options __gmon_start__ dladdr execv execve execvp execvpe fexecve mremap popen posix_spawn posix_spawnp prctl syscall system'
 finish

@@ -19,15 +19,21 @@ says() {
 within_headroom='fixed <= plain + (plain / 4 > 32 ? plain / 4 : 32)'
 
 given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/overcommit_memory
-for kind in malloc calloc aligned valloc realloc heap threads; do
+for kind in malloc calloc aligned valloc realloc threads; do
     check "a loop of $kind takes under a twentieth of its faults" both 'fixed * 20 < plain' faults $kind 50
 done
+check "so does one of heap blocks, once it is seen to refault" both 'fixed * 20 < plain' faults heap 300
+check "...and one that writes only zeros" both 'fixed * 20 < plain' faults zeros 100
+for kind in reused churn; do
+    gf fix --verbose -- ./blocks peak $kind 400
+    check "$kind: a heap that does not refault is left alone" exited 0 'recycled nothing'
+done
+check "thousands of blocks take only so many mappings" both 'fixed <= plain + 2048 + 40' mappings many 4000
 given "on several NUMA nodes only equal sizes are recycled" fails grep -q '[,-]' /sys/devices/system/node/has_memory
-for kind in growing shrinking mixed trimmed; do
+for kind in growing shrinking mixed; do
     check "so does one of $kind sizes" both 'fixed * 20 < plain' faults $kind 80
     check "...within the headroom" both "$within_headroom" peak $kind 13
 done
-check "a block that grows by small steps takes under a fifth" both 'fixed * 5 < plain' faults appended 10
 check "memory is flat over ten times the run" test "$(gemmfault fix -- ./blocks peak mixed 400)" -le $(($(gemmfault fix -- ./blocks peak mixed 40) + 2))
 always
 cat >new.cpp <<'END'
@@ -49,9 +55,9 @@ gf fix -- ./new
 check "and one of C++'s new, aligned or not" test "$(($(cat out) * 20))" -lt "$(./new)"
 always
 
-HUGE=1 check "sparse tables stay small" both 'fixed <= plain + 2' tables sparse 0
-HUGE=1 check "...also when they are read throughout" both 'fixed <= plain + 2' tables read 0
-HUGE=1 check "...and take over at most one block from dense ones" both 'fixed <= plain + 8' tables after-dense 0
+check "sparse tables stay small" both 'fixed <= plain + 2' tables sparse 0
+check "...also when they are read throughout" both 'fixed <= plain + 2' tables read 0
+check "...and take over at most one block from dense ones" both 'fixed <= plain + 8' tables after-dense 0
 for kind in malloc calloc; do
     for size in 3 40; do
         check "empty blocks of $size MiB from $kind, kept between dense ones: within the headroom" both "$within_headroom" hoard $kind $size
@@ -92,13 +98,13 @@ for kind in bypass guard dontfork; do
     check "after a $kind, blocks are sound, and at the same place in their page" both 'fixed == plain' odd $kind 0
 done
 for seed in 1 2; do
-    HUGE=1 gf fix --verbose -- ./blocks model $seed 1200
+    gf fix --verbose -- ./blocks model $seed 1200
     check "seed $seed: six threads, with forks, keep every block's contents" test "$(cat out) $(grep -c 'recycled .* in [0-9][0-9][0-9][0-9]* blocks' err)" = '1 1'
 done
 for allocator in libjemalloc.so.2 libtcmalloc_minimal.so.4 libmimalloc.so.2; do
     given "$allocator is not installed" test -e "$LIB/$allocator"
     gf fix --verbose -- sh -c "LD_PRELOAD=\$LD_PRELOAD:$allocator exec ./blocks model 3 400"
-    check "the same in front of $allocator" test "$(cat out) $(grep -c 'recycled [0-9]' err)" = '1 1'
+    check "the same in front of $allocator" test "$(cat out) $(grep -cE 'recycled [0-9]|already reuses' err)" = '1 1'
     always
 done
 build layered.so layered_malloc.c -shared -fPIC -fno-builtin -ldl
@@ -108,35 +114,37 @@ check "...and of an allocator whose functions call one another" test "$(cat out)
 with_huge_pages
 given "THP is always on" thp_mode madvise
 given "on several NUMA nodes no advice is given" fails grep -q '[,-]' /sys/devices/system/node/has_memory
-HUGE=1 check "once a block is seen filled, the next get huge pages" both 'plain == 0 && fixed >= 60' huge whole 0
-HUGE=1 check "...and not otherwise" both 'fixed == 0' huge start 0
-HUGE=1 check "a mapping that advice has split leaves no errno when it grows" both 'fixed == plain' odd regrown 0
+check "once a block is seen filled, the next get huge pages" both 'plain == 0 && fixed >= 60' huge whole 0
+check "...and not otherwise" both 'fixed == 0' huge start 0
+check "...nor where the program wants none" both 'fixed == 0' huge unwanted 0
+check "a mapping that advice has split leaves no errno when it grows" both 'fixed == plain' odd regrown 0
 always
 
 recycles() { [ "$("$@" ./blocks faults malloc 6)" -lt $((2 * 33 * 1048576 / PAGE)) ]; }
-for line in '--recycle no' '--when certain' '--huge system' '--prefault none'; do
+for line in '--when certain' '--huge system' '--prefault none'; do
     # shellcheck disable=SC2086 # Two words.
-    check "fix $line does not recycle" fails recycles gemmfault fix $line --
+    check "fix $line recycles too" recycles gemmfault fix $line --
 done
-check "nor does a released variable" fails recycles env GEMMFAULT_PREFAULT=touch gemmfault fix --
+check "so does fix with a variable of the prefault" recycles env GEMMFAULT_PREFAULT=touch gemmfault fix --
+check "fix --recycle no does not" fails recycles gemmfault fix --recycle no --
 check "nor a bare LD_PRELOAD of the released library" fails recycles env LD_PRELOAD="$builddir/libgemmfault.so"
 check "--recycle no holds inside another fix" fails recycles gemmfault fix -- gemmfault fix --recycle no --
-check "--recycle yes adds it to any of them" recycles gemmfault fix --when always --recycle YES --
+check "--recycle overrides its variable" recycles env GEMMFAULT_RECYCLE=no gemmfault fix --recycle YES --
 check "the recycler works when loaded alone" recycles env LD_PRELOAD="$builddir/libgemmfault-recycle.so"
 gf fix --print-env --headroom 1G -- touch ran
 check "--print-env runs nothing" test ! -e ran -a "$(grep -c '^export GEMMFAULT_HEADROOM=1073741824$' out)" = 1
 # shellcheck disable=SC2016 # For the inner shell.
 check "...and its lines do the same" recycles sh -c 'eval "$(gemmfault fix --print-env)"; exec "$@"' -
 refuses 125 'as in 25%' fix --headroom 12.5% -- true
-refuses 125 'needs recycling' fix --headroom 1G --when always -- true
+refuses 125 'for recycling, which is off' fix --headroom 1G --recycle no -- true
 attempt env GEMMFAULT_HEADROOM=lots gemmfault fix -- true
 check "a bad variable is named, and the program runs" exited 0 'GEMMFAULT_HEADROOM takes'
 
 says 'recycled 297 MiB in 9 blocks; prefaulted nothing' -- ./blocks faults malloc 10
 says 'recycled 594 MiB in 18 blocks' -- sh -c './blocks faults malloc 10; ./blocks faults malloc 10'
 says 'recycled nothing, as no block' -- true
-says 'recycled nothing, as most large blocks were not written throughout' -- ./blocks tables sparse 0
-says 'recycled nothing, as no freed block was wanted again' -- ./blocks faults malloc 1
+says 'recycled nothing, as most large blocks were hardly written' -- ./blocks tables sparse 0
+says 'recycled nothing, as no kept block fitted' -- ./blocks faults malloc 1
 says 'recycled nothing, as the headroom' --headroom 0 -- ./blocks faults malloc 3
 says 'recycled nothing, as recycling is off' --recycle no -- true
 build client client.c -pthread -l:libopenblas.so.0

@@ -160,7 +160,7 @@ priced() {
 costs() { holds ".sites[0].cost_seconds * 1024 | near($1; 2)"; }
 json report <(priced 0 1)
 check "a cost is bytes times their price" costs 400
-check "...and the saving is that of the refaults" holds '.summary.saving_seconds * 1024 | near(360; 2)'
+check "...and the saving is that of the refaults, less clearing" holds '.summary.saving_seconds * 1024 | near(330; 2)'
 json report <(priced 0 1 'if .faulted_bytes > 1e8 then .huge_share = 1 else . end')
 check "huge pages have their own price" costs 100
 json report <(priced 0 1 'if .faulted_bytes > 1e8 then .faulting_threads = 4 else . end')

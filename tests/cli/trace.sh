@@ -173,8 +173,12 @@ gf fix -- ./client wide
 check "a wide leading dimension does not inflate memory" test "$(cat out)" -lt $(($(./client wide) + 2048))
 gf fix -- ./client triangle
 check "nor does the triangle that syrk leaves alone" test "$(cat out)" -lt $(($(./client triangle) * 11 / 10))
-gf fix --verbose -- ./client remap
-check "a mapping that is mostly the output can still be remapped" exited 0 ' 1 advised'
+for size in 9 64; do
+    gf fix --verbose -- ./client remap $size
+    check "a mapping of $size MiB that holds an output can still be remapped" exited 0 ' 1 prepared, 0 advised'
+    gf fix --verbose --huge yes -- ./client remap $size
+    check "...also once advice has split it" exited 0 ' 1 advised'
+done
 gf fix --huge yes --prefault none -- ./client splits
 check "the mappings that advice splits are capped" test "$(cat out)" -gt 500 -a "$(cat out)" -lt 1200
 always

@@ -1,8 +1,9 @@
 /*
  * Uses large blocks in the way that its arguments name, and prints one number. It knows nothing of
- * gemmfault. Huge pages are off unless HUGE is set, so that faults count pages on any system.
+ * gemmfault. Where it counts faults, huge pages are off, so that those are pages on any system.
  */
 #include "model.h"
+#include "status.h"
 
 #include <dlfcn.h>
 #include <linux/mempolicy.h>
@@ -22,24 +23,6 @@ static size_t rounds;
 static bool is(const char *name)
 {
     return strcmp(kind, name) == 0;
-}
-
-static long kib_of(const char *file, const char *key)
-{
-    char line[256];
-    long kib = 0;
-    FILE *stream = fopen(file, "r");
-    while (stream && fgets(line, sizeof line, stream))
-        if (strncmp(line, key, strlen(key)) == 0)
-            kib = strtol(line + strlen(key), NULL, 10);
-    if (stream)
-        fclose(stream);
-    return kib;
-}
-
-static long peak_mib(void)
-{
-    return kib_of("/proc/self/status", "VmHWM:") / 1024;
 }
 
 static char *filled(char *start, size_t size)
@@ -72,12 +55,16 @@ static void one_round(size_t round)
     } else if (is("realloc")) {
         blocks[0] = filled(malloc(1000), 1000);
         blocks[0] = filled(realloc(blocks[0], 34 * MIB), 34 * MIB);
-    } else if (is("trimmed")) {
-        blocks[0] = realloc(filled(malloc(64 * MIB), 64 * MIB), (36 + round % 5) * MIB);
-    } else if (is("appended")) {
-        for (size_t size = 4096; size < 40 * MIB; size += 4096)
-            filled((blocks[0] = realloc(blocks[0], size)) + size - 4096,
-                   4096); // NOLINT(bugprone-suspicious-realloc-usage)
+    } else if (is("reused")) {
+        blocks[0] = filled(malloc(MIB), MIB);
+    } else if (is("zeros")) {
+        blocks[0] = memset(filled(malloc(33 * MIB), 1), 0, 33 * MIB);
+        __asm__ volatile("" : : "r"(blocks[0]) : "memory");
+    } else if (is("churn")) {
+        static char *volatile kept;
+        blocks[0] = filled(malloc(MIB / 2), MIB / 2);
+        kept = filled(malloc(MIB / 2), MIB / 2);
+        (void)kept;
     } else if (is("spawning")) {
         free(filled(malloc(3 * MIB), 3 * MIB));
         if (system("true") != 0) // NOLINT(cert-env33-c)
@@ -120,7 +107,7 @@ static long loop_faults(void)
 /* Leaves that much freed, in blocks that have been wanted again and again. */
 static void cycle(size_t count, size_t size)
 {
-    static char *blocks[1024];
+    static char *blocks[4096];
     for (int round = 0; round < 3; round++) {
         for (size_t i = 0; i < count; i++)
             blocks[i] = filled(malloc(size), size);
@@ -300,6 +287,17 @@ static long node_after_moving(void)
     return node;
 }
 
+static long lines_of(const char *file)
+{
+    long lines = 0;
+    FILE *stream = fopen(file, "r");
+    for (int byte; stream && (byte = getc(stream)) != EOF;)
+        lines += byte == '\n';
+    if (stream)
+        fclose(stream);
+    return lines;
+}
+
 static long perform(const char *mode)
 {
     static const char rollup[] = "/proc/self/smaps_rollup";
@@ -316,8 +314,12 @@ static long perform(const char *mode)
         return node_after_moving();
     if (strcmp(mode, "huge") == 0) {
         static char *kept[4];
-        for (size_t i = 0; i < 4; i++)
-            kept[i] = filled(malloc(40 * MIB), is("whole") ? 40 * MIB : MIB);
+        for (size_t i = 0; i < 4; i++) {
+            kept[i] = valloc(40 * MIB);
+            if (is("unwanted"))
+                madvise(kept[i], 40 * MIB, MADV_NOHUGEPAGE);
+            filled(kept[i], is("start") ? MIB : 40 * MIB);
+        }
         return kib_of(rollup, "AnonHugePages:") / 1024;
     }
     if (strcmp(mode, "peak") == 0)
@@ -329,9 +331,11 @@ static long perform(const char *mode)
     else if (strcmp(mode, "replace") == 0)
         replace();
     else
-        cycle(rounds, 160 * MIB / rounds);
+        cycle(rounds, (is("many") ? 320 : 160) * MIB / rounds);
     if (strcmp(mode, "child") == 0)
         return with_child();
+    if (strcmp(mode, "mappings") == 0)
+        return lines_of("/proc/self/maps");
     if (strcmp(mode, "idle") == 0)
         return (kib_of(rollup, "Anonymous:") - kib_of(rollup, "LazyFree:")) / 1024;
     if (strcmp(mode, "then") == 0)
@@ -343,7 +347,7 @@ int main(int count, char **words)
 {
     if (count != 4)
         return 2;
-    if (!getenv("HUGE"))
+    if (strcmp(words[1], "faults") == 0)
         prctl(PR_SET_THP_DISABLE, 1UL, 0UL, 0UL, 0UL);
     kind = words[2];
     rounds = strtoul(words[3], NULL, 10);

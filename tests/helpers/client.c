@@ -143,13 +143,14 @@ static void signal_own_group(void)
     printf("%d\n", signals);
 }
 
-static int remap_after_call(void)
+/* The output is 8 MiB of the mapping. */
+static int remap_after_call(size_t size)
 {
-    char *guarded = mmap(NULL, 11 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *guarded = mmap(NULL, size + (2 << 20), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     char *c = guarded + (1 << 20);
-    mprotect(c, 9 << 20, PROT_READ | PROT_WRITE);
+    mprotect(c, size, PROT_READ | PROT_WRITE);
     accumulate((double *)c, 1024, 1024, 1024);
-    return mremap(c, 9 << 20, 20 << 20, MREMAP_MAYMOVE) == MAP_FAILED;
+    return mremap(c, size, 2 * size, MREMAP_MAYMOVE) == MAP_FAILED;
 }
 
 int main(int count, char **words)
@@ -187,8 +188,8 @@ int main(int count, char **words)
     }
     if (strcmp(mode, "signal") == 0)
         signal_own_group();
-    if (strcmp(mode, "remap") == 0)
-        return remap_after_call();
+    if (strcmp(mode, "remap") == 0 && count > 2)
+        return remap_after_call(strtoul(words[2], NULL, 10) << 20);
     if (strcmp(mode, "triangle") == 0) {
         cblas_dsyrk(ROW, UPPER, PLAIN, 4000, 1, 1, doubles, 1, 1,
                     fresh(4000UL * 4000 * 8, MAP_PRIVATE), 4000);

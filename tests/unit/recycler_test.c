@@ -1,48 +1,385 @@
-/* The recycler itself, called directly, so that a sanitizer can watch it. */
+/*
+ * The recycler itself, called directly, so that a sanitizer can watch it and another kernel can
+ * stand behind it. It starts once in a process, so each experiment has a child to itself.
+ */
 #include "../helpers/model.h"
+#include "../helpers/status.h"
 #include "../tap.h"
 #include "preload/tally.h"
-#include "recycle/live.h"
+#include "recycle/evidence.h"
+#include "recycle/kernel.h"
 #include "recycle/recycler.h"
-#include "recycle/shelf.h"
+#include "recycle/supply.h"
 
-#include <stdlib.h>
+#include <sys/mman.h>
 
-static void *allocate(size_t size, size_t alignment, bool zeroed, uint64_t choice)
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+enum { SANITIZED = true };
+#else
+enum { SANITIZED = false };
+#endif
+
+/* How the stand-in differs from the real kernel. */
+static struct stand_in {
+    const char *name;
+    const char *refused_call;
+    int refused_advice; /* 0 is MADV_NORMAL, which the recycler never gives. */
+    bool old, swaps, vast_huge_pages, several_nodes;
+} stand_in;
+
+/* Shared with the parent. */
+static struct outcome {
+    struct tally counts;
+    long peak_mib;
+    size_t marks_handed_out, pages_out, collapses;
+    atomic_bool invalid, dirty;
+    bool passed;
+} * outcome;
+
+static struct kernel real;
+static int64_t skipped_ns;
+static bool handing_out, recycling;
+
+static bool refuses(const char *call)
 {
-    if (choice % 16 == 0)
-        recycler_note_growth(choice % (64 << 20), choice & 16 ? GROWTH_SMALL : GROWTH_MAPPING);
-    if (choice % 256 == 1)
-        recycler_make_way();
-    return recycler_allocate(size < LARGE_BYTES ? LARGE_BYTES : size, alignment, zeroed);
+    return stand_in.refused_call && strcmp(stand_in.refused_call, call) == 0;
 }
 
-/* What the recycler never hears of. */
+static void fake_facts(struct kernel_facts *facts)
+{
+    real.facts(facts);
+    facts->strict_overcommit = false;
+    facts->version = stand_in.old ? 418 : facts->version;
+    facts->huge_page = stand_in.vast_huge_pages ? 512 * MIB : facts->huge_page;
+    facts->several_nodes = stand_in.several_nodes;
+}
+
+static bool fake_usage(struct kernel_usage *usage)
+{
+    return !refuses("usage") && real.usage(usage);
+}
+
+static bool fake_advise(char *start, size_t bytes, int advice)
+{
+    outcome->marks_handed_out += bytes && advice == MADV_FREE && handing_out;
+    outcome->pages_out += bytes && advice == MADV_PAGEOUT;
+    outcome->collapses += advice == MADV_COLLAPSE;
+    return advice != stand_in.refused_advice && real.advise(start, bytes, advice);
+}
+
+static bool fake_resident(char *start, size_t bytes, unsigned char *pages)
+{
+    return !refuses("resident") && real.resident(start, bytes, pages);
+}
+
+static bool fake_owned(char *start, size_t bytes, size_t *total, size_t *leading)
+{
+    return !refuses("owned") && real.owned(start, bytes, total, leading);
+}
+
+static bool fake_read(const struct iovec *parts, size_t count, struct iovec into)
+{
+    return !refuses("read") && real.read(parts, count, into);
+}
+
+static bool fake_reset(char *start, size_t bytes)
+{
+    return !refuses("reset") && real.reset(start, bytes);
+}
+
+static bool fake_split_frees_zeros(size_t huge_page)
+{
+    return !refuses("split") && real.split_frees_zeros(huge_page);
+}
+
+static bool fake_has_no_swap(void)
+{
+    return !stand_in.swaps && real.has_no_swap();
+}
+
+static uint64_t fake_thread_faults(void)
+{
+    return refuses("faults") ? 0 : real.thread_faults();
+}
+
+static int64_t fake_now_ns(void)
+{
+    return real.now_ns() + skipped_ns;
+}
+
+static void install_stand_in(void)
+{
+    real = kernel;
+    kernel = (struct kernel){.facts = fake_facts,
+                             .usage = fake_usage,
+                             .advise = fake_advise,
+                             .resident = fake_resident,
+                             .owned = fake_owned,
+                             .read = fake_read,
+                             .reset = fake_reset,
+                             .split_frees_zeros = fake_split_frees_zeros,
+                             .has_no_swap = fake_has_no_swap,
+                             .thread_faults = fake_thread_faults,
+                             .node = real.node,
+                             .now_ns = fake_now_ns};
+}
+
+static void validate(void)
+{
+    const int saved_errno = errno;
+    if (table_lock()) {
+        if (!table_is_valid() || !budget_is_valid())
+            outcome->invalid = true;
+        table_unlock();
+    }
+    errno = saved_errno;
+}
+
+/* The plain run is one in which the recycler is never started. */
+static struct outcome run(void (*experiment)(void), const struct stand_in *with, bool recycles)
+{
+    memset(outcome, 0, sizeof *outcome);
+    fflush(stdout);
+    const pid_t child = fork();
+    if (child == 0) {
+        tally = &outcome->counts;
+        recycling = recycles;
+        if (with) {
+            stand_in = *with;
+            install_stand_in();
+        }
+        if (recycles)
+            recycler_start(SANITIZED ? ALLOCATOR_FOREIGN : ALLOCATOR_OF_LIBC);
+        outcome->passed = true;
+        experiment();
+        outcome->peak_mib = peak_mib();
+        _exit(0);
+    }
+    int status = 1;
+    waitpid(child, &status, 0);
+    outcome->passed &= status == 0 && !outcome->invalid && !outcome->dirty;
+    return *outcome;
+}
+
+/* Seeded use from several threads. */
+
+static void *model_allocate(size_t size, size_t alignment, bool zeroed, uint64_t choice)
+{
+    if (choice % 16 == 0)
+        recycler_note_growth(choice % (64 * MIB), choice & 16 ? GROWTH_SMALL : GROWTH_MAPPING);
+    if (choice % 256 == 1)
+        recycler_make_way();
+    void *start = recycler_allocate(larger(size, LARGE_BYTES), alignment, zeroed, NULL);
+    validate();
+    return start;
+}
+
+static void *model_resize(void *start, size_t size)
+{
+    void *moved = recycler_resize(start, size, NULL);
+    validate();
+    return moved;
+}
+
+static void release(void *start)
+{
+    recycler_free(start);
+    validate();
+}
+
 static void release_mostly(void *start)
 {
     static atomic_uint turn;
-    (turn++ % 5 ? recycler_free : free)(start);
+    (turn++ % 5 ? release : free)(start);
+}
+
+/* Random sizes from the heap seldom refault enough by themselves. */
+static void pretend_that_the_heap_refaults(void)
+{
+    if (table_lock()) {
+        heap_note_missing(&(struct request){0}, HEAP_HISTORY_BYTES, true);
+        table_unlock();
+    }
+}
+
+static void use_at_random(void)
+{
+    pretend_that_the_heap_refaults();
+    outcome->passed = model_run(&(struct family){model_allocate, model_resize, release}, 1, 700);
+    recycler_release_all();
+    outcome->passed &= !totals.added && !totals.kept_space && !totals.kept_firm &&
+                       !totals.used_firm && !totals.remapped_blocks;
+}
+
+static void use_with_bypasses(void)
+{
+    pretend_that_the_heap_refaults();
+    outcome->passed =
+        model_run(&(struct family){model_allocate, model_resize, release_mostly}, 2, 400);
+}
+
+/* Programs that tempt it past the headroom. Each kind of block has a caller of its own. */
+
+static char *take(size_t size, size_t written, const char *caller)
+{
+    handing_out = true;
+    char *start = recycler_allocate(size, 0, false, caller);
+    handing_out = false;
+    validate();
+    if (recycling && (heap_is_changed || size >= ALWAYS_MAPPED_BYTES) && !SANITIZED &&
+        !model_holds((unsigned char *)start, written, MODEL_STRIDE, 0))
+        outcome->dirty = true;
+    return memset(start, 1, written);
+}
+
+static void cycle(size_t count, size_t size)
+{
+    static char *blocks[256];
+    for (int round = 0; round < 4; round++) {
+        for (size_t i = 0; i < count; i++)
+            blocks[i] = take(size, size, "dense");
+        for (size_t i = 0; i < count; i++)
+            release(blocks[i]);
+    }
+}
+
+static void leave_unfilled_and_grow(void)
+{
+    cycle(1, 72 * MIB);
+    take(72 * MIB, 0, "dense");
+    take(72 * MIB, 72 * MIB, "other");
+}
+
+static void hoard_between_dense_blocks(void)
+{
+    for (int round = 0; round < 6; round++) {
+        release(take(33 * MIB, 33 * MIB, "dense"));
+        take(33 * MIB, 4096, "dense");
+    }
+}
+
+static void leave_the_heap_for_small_blocks(void)
+{
+    cycle(160, 400 * KIB);
+    for (size_t i = 0; i < 64 * MIB / (4 * KIB); i++) {
+        if (i % (LOOK_BYTES / (4 * KIB)) == 0)
+            recycler_note_growth(LOOK_BYTES, GROWTH_SMALL);
+        static void *volatile last;
+        last = malloc(4 * KIB);
+        memset(last, 1, 4 * KIB);
+    }
+}
+
+static void check_the_bound(const struct stand_in *with)
+{
+    static void (*const programs[])(void) = {leave_unfilled_and_grow, hoard_between_dense_blocks,
+                                             leave_the_heap_for_small_blocks};
+    enum { PROGRAMS = sizeof programs / sizeof *programs };
+    static long plain[PROGRAMS];
+    bool sound = true;
+    long excess = 0;
+    struct outcome sum = {0};
+    for (size_t i = 0; i < PROGRAMS; i++) {
+        plain[i] = plain[i] ? plain[i] : run(programs[i], NULL, false).peak_mib;
+        const struct outcome got = run(programs[i], with, true);
+        sound &= got.passed;
+        excess = got.peak_mib - plain[i] > excess ? got.peak_mib - plain[i] : excess;
+        sum.counts.recycled_blocks += got.counts.recycled_blocks;
+        sum.marks_handed_out += got.marks_handed_out;
+        sum.pages_out += got.pages_out;
+        sum.collapses += got.collapses;
+    }
+    tap_check(sound && excess <= (long)(HEADROOM_BYTES_LEAST / MIB),
+              "%s: blocks are zeros, and peaks within the headroom (%ld MiB more, %zu recycled)",
+              with->name, excess, (size_t)sum.counts.recycled_blocks);
+    const bool recycled = sum.counts.recycled_blocks > 100;
+    if (with->old)
+        tap_check(recycled && !sum.marks_handed_out, "...and no marked page is handed out");
+    if (with->swaps)
+        tap_check(recycled && !sum.pages_out, "...and nothing is paged out");
+    if (with->vast_huge_pages || with->several_nodes)
+        tap_check(recycled && !sum.collapses, "...and no huge page is made");
+}
+
+/* Single rules. */
+
+static void wait_with_a_kept_block(void)
+{
+    cycle(1, 33 * MIB);
+    recycler_note_growth(1, GROWTH_SMALL);
+    outcome->passed = totals.kept_space >= 33 * MIB;
+    skipped_ns = IDLE_NS + 1;
+    recycler_note_growth(1, GROWTH_SMALL);
+    outcome->passed &= !totals.kept_space && !totals.added;
+}
+
+static void never_free(void)
+{
+    for (size_t i = 0; i < 2 * (size_t)BLOCKS_MOST; i++)
+        recycler_allocate(NEVER_MAPPED_BYTES, 0, false, "kept");
+    cycle(1, 33 * MIB);
+    outcome->passed = outcome->counts.recycled_blocks >= 2;
+}
+
+static void weigh_the_heap(void)
+{
+    const struct request request = {.size = MIB};
+    heap_note_missing(&request, HEAP_REFAULT_BYTES, true);
+    outcome->passed = !heap_refaults(MIB);
+    heap_note_missing(&request, 3 * MIB, true);
+    outcome->passed &= heap_refaults(MIB) && !heap_refaults(2 * MIB);
+    heap_note_reused(REUSED_PER_REFAULTED * MIB);
+    outcome->passed &= !heap_refaults(MIB);
+    heap_note_reused(SIZE_MAX / 4);
+    heap_note_missing(&request, 2 * HEAP_HISTORY_BYTES, true);
+    outcome->passed &= heap_refaults(MIB);
 }
 
 int main(void)
 {
-    static struct tally counts;
-    tally = &counts;
+    static const struct stand_in kernels[] = {
+        {.name = "this kernel"},
+        {.name = "with no statm", .refused_call = "usage"},
+        {.name = "with no mincore", .refused_call = "resident"},
+        {.name = "with no pagemap", .refused_call = "owned"},
+        {.name = "with no process_vm_readv", .refused_call = "read"},
+        {.name = "with no msync or mprotect", .refused_call = "reset"},
+        {.name = "with no getrusage", .refused_call = "faults"},
+        {.name = "where a split frees nothing", .refused_call = "split"},
+        {.name = "with no MADV_DONTNEED", .refused_advice = MADV_DONTNEED},
+        {.name = "with no MADV_FREE", .refused_advice = MADV_FREE},
+        {.name = "with no MADV_PAGEOUT", .refused_advice = MADV_PAGEOUT},
+        {.name = "with no MADV_COLD", .refused_advice = MADV_COLD},
+        {.name = "with no MADV_COLLAPSE", .refused_advice = MADV_COLLAPSE},
+        {.name = "on Linux 4.18", .old = true},
+        {.name = "with swap", .swaps = true},
+        {.name = "with swap, where a split frees nothing", .refused_call = "split", .swaps = true},
+        {.name = "with huge pages of 512 MiB", .vast_huge_pages = true},
+        {.name = "on several nodes", .several_nodes = true},
+    };
+    outcome =
+        mmap(NULL, sizeof *outcome, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (outcome == MAP_FAILED)
+        return 1;
     next.free(NULL);
-    recycler_start(ALLOCATOR_OF_LIBC);
-    const struct family family = {allocate, recycler_resize, recycler_free};
-    tap_check(model_run(&family, 1, 700),
-              "seeded use from six threads, with forks, keeps every block's contents");
-    tap_check(counts.recycled_blocks > 100, "...and blocks were recycled: %zu",
-              (size_t)counts.recycled_blocks);
-    tap_check(live_bytes() == 0 && live_slack_bytes() == 0,
-              "once all is freed, nothing counts as in use");
-    recycler_release_all();
-    tap_check(shelf_is_empty() && !shelf_resident_bytes() && !shelf_firm_bytes(),
-              "once all is released, nothing counts as kept");
 
-    const struct family bypassed = {allocate, recycler_resize, release_mostly};
-    tap_check(model_run(&bypassed, 2, 400), "the same when every fifth free bypasses the recycler");
-    recycler_release_all();
+    const struct outcome random = run(use_at_random, NULL, true);
+    tap_check(random.passed, "seeded use from six threads, with forks, keeps every block's "
+                             "contents, is valid after each step, and leaves nothing counted");
+    tap_check(random.counts.recycled_blocks > 100, "...and blocks were recycled: %zu",
+              (size_t)random.counts.recycled_blocks);
+    tap_check(run(use_with_bypasses, NULL, true).passed,
+              "the same when every fifth free bypasses the recycler");
+    tap_check(run(weigh_the_heap, NULL, false).passed,
+              "heap: refaults must outweigh reuse, of which only so much is remembered");
+    if (SANITIZED) {
+        tap_skip("the bound under other kernels", "a sanitizer changes malloc and resident sizes");
+        return tap_done();
+    }
+    tap_check(run(wait_with_a_kept_block, kernels, true).passed, "idle: a kept block goes in time");
+    tap_check(run(never_free, kernels, true).passed,
+              "full table: blocks that are never freed do not end recycling");
+    for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++)
+        check_the_bound(&kernels[i]);
     return tap_done();
 }

@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Wherever the plain run finds zeros in a large block, so does a run under fix.
+# shellcheck source=tests/tap.sh
+. "${top_srcdir:-.}/tests/tap.sh"
+build zeros zeros.c -pthread -fno-builtin
+
+# Prints how many blocks were zeros in the plain run and are not in the last attempt.
+lost() { paste -d '' plain out | grep -c 0x; }
+as_plain() {
+    echo "zeros in the plain run: $(grep -c 0 plain); lost: $(lost)"
+    exited 0 'recycled .* in [0-9]{3,} blocks' &&
+        test "$(wc -l <plain)" = "$(wc -l <out)" -a "$(grep -c 0 plain)" -gt 200 -a "$(lost)" = 0
+}
+
+given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/overcommit_memory
+for seed in ${TEST_SEEDS:-1 2 3}; do
+    ./zeros "$seed" >plain
+    gf fix --verbose -- ./zeros "$seed"
+    check "seed $seed: threads and forks find the plain run's zeros" as_plain
+done
+gf fix --verbose --headroom 8M -- ./zeros "$seed"
+check "...also with a small headroom" as_plain
+gf fix --verbose --clear no -- ./zeros "$seed"
+check "--clear no loses some, so this test can tell" test "$status" = 0 -a "$(lost)" -gt 20
+given "there is no setarch" setarch --uname-2.6 true
+gf fix --verbose -- setarch --uname-2.6 ./zeros "$seed"
+check "...and on a kernel that calls itself old" as_plain
+always
+
+given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/overcommit_memory
+MALLOC_TRIM_THRESHOLD_=65536 ./zeros 4 >plain
+MALLOC_TRIM_THRESHOLD_=65536 gf fix --verbose -- ./zeros 4
+check "the same where the user has fixed glibc's thresholds" as_plain
+given "there is no Fortran compiler" gfortran -O1 -o unwritten "$top_srcdir/tests/helpers/unwritten.f90"
+gf fix --verbose -- ./unwritten
+check "a Fortran program that adds to new arrays prints the plain run's sums" cmp out <(./unwritten 2>&1)
+check "...though its blocks are recycled" exited 0 'recycled .* in [0-9]{3} blocks'
+GEMMFAULT_CLEAR=no gf fix -- ./unwritten
+check "...and other sums with GEMMFAULT_CLEAR=no" fails cmp out <(./unwritten 2>&1)
+finish
