@@ -44,6 +44,19 @@ int interrupt_received(void)
     return interruption;
 }
 
+int interrupt_set_aside(void)
+{
+    const int number = interruption;
+    interruption = 0;
+    return number;
+}
+
+void interrupt_restore(int number)
+{
+    if (number)
+        interruption = number;
+}
+
 unsigned supervisor_pauses(void)
 {
     return pauses;

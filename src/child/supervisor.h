@@ -27,6 +27,9 @@ bool supervise(const struct child *child, const struct terms *terms, struct endi
 void interrupts_defer(void);
 /* The signal that came, or 0. */
 int interrupt_received(void);
+/* Returns the same, and lets children run again until it is restored or another comes. */
+int interrupt_set_aside(void);
+void interrupt_restore(int number);
 /* How often this process was stopped and continued while a child ran. */
 unsigned supervisor_pauses(void);
 /* How long it has been stopped by Ctrl-Z while a child ran. */

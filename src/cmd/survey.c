@@ -10,6 +10,7 @@
 #include "cmd/resume.h"
 #include "engine/table.h"
 #include "experiment/experiments.h"
+#include "experiment/outputs.h"
 #include "sys/self.h"
 
 #include <errno.h>
@@ -147,8 +148,10 @@ static void take_step(const struct course *course, struct step *step)
     }
     /* tune only disqualifies a candidate that fails, or that changes the output. */
     for (size_t i = 0; step->part == PART_FIX && step->plan && i < step->plan->count; i++)
-        if (step->status == STATUS_OK && step->plan->cases[i].status == STATUS_FAILED)
-            refuse(step, STATUS_FAILED, step->plan->cases[i].reason);
+        if (step->status == STATUS_OK &&
+            (step->plan->cases[i].status == STATUS_FAILED ||
+             (step->plan->cases[i].trials && outputs_failure(step->plan, i))))
+            refuse(step, STATUS_FAILED, outputs_failure(step->plan, i));
     free(path);
 }
 

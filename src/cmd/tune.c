@@ -8,6 +8,7 @@
 #include "cmd/resume.h"
 #include "experiment/axes.h"
 #include "experiment/experiments.h"
+#include "sys/rank.h"
 #include "tune/candidate.h"
 #include "tune/race.h"
 #include "tune/trial.h"
@@ -27,7 +28,7 @@ static const struct option_spec input = {.name = "input",
                                          .setting = "input",
                                          .kind = OPTION_TEXT,
                                          .form = "a file",
-                                         .help = "the program's standard input, else empty"};
+                                         .help = "the program's standard input, else tune's own"};
 static const struct option_spec prepare = {.name = "prepare",
                                            .value_name = "COMMAND",
                                            .setting = "prepare",
@@ -84,7 +85,9 @@ static const struct option_spec exhaustive = {.name = "exhaustive",
 static const struct option_spec same_output = {
     .name = "same-output",
     .setting = "same_output",
-    .help = "disqualify a candidate that changes the standard output"};
+    .help = "disqualify a candidate that changes the output; the default without --check"};
+static const struct option_spec any_output = {
+    .name = "any-output", .help = "compare no outputs, for a program whose output always differs"};
 static const struct option_spec yes = {
     .name = "yes", .letter = 'y', .help = "start without asking"};
 
@@ -98,11 +101,31 @@ static bool input_is_usable(const json_t *given, struct error *error)
            MISUSE(error, "--input: %s is not a file that every run can read anew", path);
 }
 
+static bool can_start(const struct invocation *call, struct error *error)
+{
+    if (record_flag(call->options, "same-output") && record_flag(call->options, "any-output"))
+        return MISUSE(error, "--same-output and --any-output contradict each other");
+    if (job_size() <= 1)
+        return input_is_usable(call->options, error);
+    json_t *words = value_of_words(call->program);
+    char *program = value_command(words);
+    error_set(error, STATUS_USAGE,
+              "a rank cannot run its program again by itself; put tune before the launcher: "
+              "gemmfault tune -- %s -n %ld %s",
+              getenv("SLURM_STEP_ID") && !getenv("OMPI_COMM_WORLD_SIZE") ? "srun" : "mpirun",
+              job_size(), program);
+    free(program);
+    json_decref(words);
+    return false;
+}
+
 static bool user_agrees(const struct invocation *call, const struct plan *plan)
 {
     if (!race_most_runs(plan))
         return true;
-    command_note("tune may run %s up to %zu times", plan->program[0], race_most_runs(plan));
+    command_note(
+        "tune may run %s up to %zu times, and any files that it writes are written each time",
+        plan->program[0], race_most_runs(plan));
     if (record_flag(call->options, "yes") || !isatty(STDIN_FILENO))
         return true;
     fputs("Go ahead? [y/N] ", stderr);
@@ -123,6 +146,8 @@ static struct plan *new_plan(const struct invocation *call)
     if (!settings->runs && !racing && !settings->candidates && !settings->threads &&
         !record_has(given, "trials"))
         settings->runs = RUNS_DEFAULT;
+    settings->same_output |= !settings->check && !record_flag(given, "any-output");
+    settings->verified_only = true;
     /* Losers are dropped, so the number of trials is only the finalists'. */
     settings->most_rounds = settings->rounds;
     settings->rounds = 1;
@@ -159,7 +184,7 @@ static bool conduct(struct plan *plan, struct schedule schedule, struct error *e
 static int tune(const struct invocation *call)
 {
     struct error error;
-    if (!input_is_usable(call->options, &error))
+    if (!can_start(call, &error))
         return command_fail(&error);
     struct plan *plan = new_plan(call);
     if (record_flag(call->options, "resume") && !(plan = saved_plan(call, plan, &error)))
@@ -191,9 +216,10 @@ static void present(const struct plan *plan, struct page *page)
 }
 
 static const struct option_spec *const options[] = {
-    &input,         &prepare, &check,         &timeout,          &memory_cap,
-    &only,          &threads, &runs,          &exhaustive,       &same_output,
-    &option_resume, &yes,     &option_margin, MEASURING_OPTIONS, NULL};
+    &input,      &prepare,       &check, &timeout,       &memory_cap,
+    &only,       &threads,       &runs,  &exhaustive,    &same_output,
+    &any_output, &option_resume, &yes,   &option_margin, MEASURING_OPTIONS,
+    NULL};
 
 const struct command command_tune = {
     .name = "tune",

@@ -22,6 +22,7 @@ static const char *const others[] = {
     "advice malloc_recycles change options i7_9750h_ms epyc_7402p_ms",
     "extra_mib recycles note value pays pays_from pays_to stops_below stops_above",
     "best likely runners_up plain_peak_rss_mib plain_faults batch_script",
+    "needs_check verified parts most_parts holds_result files",
     "refault_seconds first_touch_seconds unexplained_seconds huge_seconds sparse torch",
     "summary runs call_seconds call_share call_faults run_seconds run_faults outside_faults",
     "sites ranks stack file line function object own startup cost_seconds saving_seconds",

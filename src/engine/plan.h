@@ -36,7 +36,7 @@ struct plan {
     struct plan_case *cases;
     size_t count;
     double elapsed_seconds;
-    size_t spoilt_trials; /* That were stopped half way, and so were not kept. */
+    size_t spoilt_trials; /* That ran and were not kept, as when they were stopped half way. */
 };
 
 /* Takes over `header` and `recorded`. */

@@ -44,14 +44,21 @@ static size_t line_up(const struct plan *plan, const struct schedule *schedule, 
     seed = random_next(&seed) + schedule->first * TRIALS_MOST + round;
     seed = random_next(&seed);
     size_t count = 0;
+    bool ends_with_first = false;
     for (size_t i = schedule->first; i < plan->count; i++) {
         const struct plan_case *item = &plan->cases[i];
         if (!wanted[i] || item->status != STATUS_OK || case_next_round(item) > round)
             continue;
+        if (i == schedule->first && schedule->first_goes_last) {
+            ends_with_first = true;
+            continue;
+        }
         const size_t place = random_below(&seed, count + 1);
         order[count++] = order[place];
         order[place] = i;
     }
+    if (ends_with_first)
+        order[count++] = schedule->first;
     free(wanted);
     return count;
 }

@@ -11,6 +11,7 @@ struct schedule {
     size_t most_rounds;    /* Further ones stop here... */
     double time_limit;     /* ...or when the plan's elapsed seconds reach this. */
     bool stops_at_failure; /* Of a case that is not optional. */
+    bool first_goes_last;  /* In each round, which is otherwise in random order. */
     bool forecasts;        /* Announces early if the first rounds will pass the time limit. */
     /* Marks the cases that deserve another round. NULL for choose_open(). */
     void (*choose)(const struct plan *plan, size_t first, bool *wanted);

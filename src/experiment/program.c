@@ -4,14 +4,15 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "child/input.h"
 #include "child/supervisor.h"
 #include "engine/warning.h"
 #include "experiment/experiments.h"
+#include "experiment/outputs.h"
 #include "preload/variables.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,10 +51,9 @@ static bool run_shell(const char *option, const char *command, double timeout, i
 static bool run_program(const struct trial *trial, int output, json_t *sample, struct error *error)
 {
     const struct settings *settings = &trial->settings;
-    const char *path = settings->input ? settings->input : "/dev/null";
-    const int input = open(path, O_RDONLY | O_CLOEXEC);
-    if (input < 0)
-        return FAIL(error, "--input: cannot open %s: %s", path, strerror(errno));
+    struct input input;
+    if (!input_open(&input, settings->input, error))
+        return false;
     const json_t *wrapper = settings->wrapper;
     const size_t before = json_array_size(wrapper);
     size_t count = 0;
@@ -64,7 +64,7 @@ static bool run_program(const struct trial *trial, int output, json_t *sample, s
         words[i] = value_bytes(json_array_get(wrapper, i));
     memcpy(words + before, trial->program, count * sizeof *words);
     const struct child child = {"the program", words, settings->variables};
-    const struct terms terms = {.input = input,
+    const struct terms terms = {.input = input.file,
                                 .output = output,
                                 .timeout = fmin(settings->timeout, settings->candidate_timeout),
                                 .memory_cap = settings->memory_cap};
@@ -75,21 +75,7 @@ static bool run_program(const struct trial *trial, int output, json_t *sample, s
     for (size_t i = 0; i < before; i++)
         free(words[i]);
     free(words);
-    close(input);
-    return ran;
-}
-
-/* FNV-1a, which only has to tell outputs apart that differ by accident. */
-static bool digest_output(int file, json_t *sample, struct error *error)
-{
-    uint64_t digest = 0xcbf29ce484222325;
-    unsigned char buffer[1 << 16];
-    ssize_t got;
-    for (off_t at = 0; (got = pread(file, buffer, sizeof buffer, at)) > 0; at += got)
-        for (ssize_t i = 0; i < got; i++)
-            digest = (digest ^ buffer[i]) * 0x100000001b3;
-    record_give_text(sample, "output_digest", text_format("%016" PRIx64, digest));
-    return got == 0 || FAIL(error, "cannot read the program's output: %s", strerror(errno));
+    return input_close(&input, error) && ran;
 }
 
 static bool run(const struct trial *trial, json_t *sample, struct error *error)
@@ -99,13 +85,14 @@ static bool run(const struct trial *trial, json_t *sample, struct error *error)
     FILE *kept = settings->check || settings->same_output ? tmpfile() : fopen("/dev/null", "r+e");
     bool ran = (nothing && kept && fcntl(fileno(kept), F_SETFD, FD_CLOEXEC) == 0) ||
                FAIL(error, "cannot make a file for the program's output: %s", strerror(errno));
-    ran = ran &&
-          run_shell("--prepare", settings->prepare, settings->timeout, fileno(nothing),
-                    fileno(nothing), error) &&
-          run_program(trial, fileno(kept), sample, error) &&
-          (!settings->same_output || digest_output(fileno(kept), sample, error)) &&
+    ran = ran && run_shell("--prepare", settings->prepare, settings->timeout, fileno(nothing),
+                           fileno(nothing), error);
+    json_t *files = ran && settings->same_output ? outputs_list_files() : NULL;
+    ran = ran && run_program(trial, fileno(kept), sample, error) &&
+          (!files || outputs_describe(sample, kept, files, error)) &&
           lseek(fileno(kept), 0, SEEK_SET) == 0 &&
           run_shell("--check", settings->check, settings->timeout, fileno(kept), -1, error);
+    json_decref(files);
     if (nothing)
         fclose(nothing);
     if (kept)
@@ -138,7 +125,8 @@ static const struct metric metrics[] = {
     {"seconds", METRIC_NUMBER},  {"user_seconds", METRIC_NUMBER}, {"system_seconds", METRIC_NUMBER},
     {"faults", METRIC_NUMBER},   {"peak_rss_mib", METRIC_NUMBER}, {"programs", METRIC_FACT},
     {"unobserved", METRIC_FACT}, {"output_digest", METRIC_FACT},  {"traced", METRIC_FACT},
-    {"failure", METRIC_FACT},    {"under_fix", METRIC_FACT},      {NULL, METRIC_NUMBER},
+    {"failure", METRIC_FACT},    {"under_fix", METRIC_FACT},      {"outputs", METRIC_FACT},
+    {NULL, METRIC_NUMBER},
 };
 
 const struct experiment experiment_program = {

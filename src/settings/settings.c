@@ -41,7 +41,7 @@ static const struct member {
     MEMBER(FLAG, strict_limit),  MEMBER(TEXT, like),
     MEMBER(TEXT, language),      MEMBER(REAL, traced_calls),
     MEMBER(REAL, traced_faults), MEMBER(REAL, traced_fresh_calls),
-    MEMBER(TEXT, preset),
+    MEMBER(TEXT, preset),        MEMBER(FLAG, verified_only),
 };
 
 const char *settings_key(size_t index)

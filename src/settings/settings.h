@@ -46,6 +46,7 @@ struct settings {
     /* A tuning. */
     size_t runs; /* The most; 0 for any number. */
     bool exhaustive, same_output;
+    bool verified_only; /* A candidate that can change results counts only if they are verified. */
     json_t *candidates, *threads; /* That the user named. */
 
     /* A diagnosis. */

@@ -104,9 +104,8 @@ static void add_ipi(struct list *list)
 
 static void add_fix(struct list *list)
 {
-    const struct step *step =
-        add(list, PART_FIX, "fix", "A threaded program under fix", 50,
-            text_copy("tune --yes --candidates fix --runs 32 --same-output --"));
+    const struct step *step = add(list, PART_FIX, "fix", "A threaded program under fix", 50,
+                                  text_copy("tune --yes --candidates fix --runs 32 --"));
     json_array_append_new(step->words, value_of_word(self_path()));
     json_array_append_new(step->words, json_string(CLIENT_COMMAND));
 }

@@ -21,3 +21,14 @@ const char *job_rank(void)
         any_rank() == getenv("SLURM_PROCID") && getenv("SLURM_JOB_ID") && !getenv("SLURM_STEP_ID");
     return batch ? NULL : any_rank();
 }
+
+long job_size(void)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    for (size_t i = 0; job_rank() && i < LENGTH(names); i++) {
+        const char *size = getenv(names[i]);
+        if (size)
+            return strtol(size, NULL, 10);
+    }
+    return 1;
+}

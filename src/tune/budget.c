@@ -68,5 +68,8 @@ bool budget_admit(struct plan *plan, size_t index)
                                     : (double)INFINITY;
     plan->settings.candidate_timeout =
         isinf(fmin(usual, at_the_limit)) ? (double)NAN : fmin(usual, at_the_limit);
-    return runs_allowed(plan) >= 1 && expected <= seconds_left(plan);
+    /* A candidate leaves room for the plain run that has to come last. */
+    const bool followed = plan->cases[index].optional;
+    return runs_allowed(plan) >= 1 + followed &&
+           expected + (followed ? budget_run_seconds(plan, NO_CASE) : 0) <= seconds_left(plan);
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "child/supervisor.h"
 #include "experiment/experiments.h"
+#include "experiment/outputs.h"
 #include "tune/budget.h"
 #include "tune/role.h"
 #include "tune/selection.h"
@@ -15,6 +16,17 @@
 enum { FIRST_RUN, PLAIN, FIRST_CANDIDATE };
 /* A sequential interval forgives no slow run before the twelfth round. */
 enum { CONFIRMING_ROUNDS = 8, ROUNDS_THAT_FORGIVE = 12, FINALISTS = 4 };
+
+static json_t *(*run_program)(const struct plan *plan, size_t index, struct error *error);
+/* The program's files may be a candidate's, or half written since one ran. */
+static bool left_by_candidate;
+
+static json_t *run_and_note(const struct plan *plan, size_t index, struct error *error)
+{
+    json_t *sample = run_program(plan, index, error);
+    left_by_candidate = plan->cases[index].optional || (left_by_candidate && !sample);
+    return sample;
+}
 
 /* Frees the treatment. */
 static size_t add_case(struct plan *plan, const char *name, enum tune_role role,
@@ -60,7 +72,7 @@ static size_t room_for_candidates(const struct plan *plan)
 {
     const size_t left = budget_runs_left(plan);
     const size_t confirming = 2 * (size_t)TRIALS_FOR_INTERVAL;
-    const size_t plain = plan->cases[PLAIN].trials || left < 2 ? 0 : 1;
+    const size_t plain = left ? 1 : 0;
     if (left - plain <= confirming)
         return left - plain;
     return left - plain - confirming;
@@ -192,26 +204,23 @@ static bool run_once(struct plan *plan, struct schedule schedule, size_t index, 
     return plan->cases[index].trials || schedule_run(plan, &schedule, error);
 }
 
-/* Faults are compared with the traced run's, so a plain run is needed only once one of them falls.
- */
+/* The time is spent either way, since a plain run has to come last. */
+static bool admit_last(struct plan *plan, size_t index)
+{
+    return budget_admit(plan, index) || left_by_candidate;
+}
+
 static bool screen(struct plan *plan, struct schedule schedule, struct error *error)
 {
-    /* Outputs can be compared only if plain runs agree. */
-    if (plan->settings.same_output && !run_once(plan, schedule, PLAIN, error))
-        return false;
     for (size_t i = FIRST_CANDIDATE; i < plan->count && plan->cases[PLAIN].status == STATUS_OK;
          i++) {
         if (schedule.progress)
             schedule.progress(0, i - FIRST_CANDIDATE, plan->count - FIRST_CANDIDATE, NAN);
         if (!run_once(plan, schedule, i, error))
             return false;
-        /* A failure may be the program's own, as when it cannot run twice. */
-        const bool needs_plain =
-            standing_is_promising(plan, i) || plan->cases[i].status == STATUS_FAILED;
-        if (needs_plain && !run_once(plan, schedule, PLAIN, error))
-            return false;
     }
-    return true;
+    schedule.may_start = admit_last;
+    return budget_runs_made(plan) == 1 || run_once(plan, schedule, PLAIN, error);
 }
 
 static bool race(struct plan *plan, struct schedule schedule, struct error *error)
@@ -236,6 +245,16 @@ static void add_fresh_pair(struct plan *plan, size_t leader)
     case_assign(&plan->cases[again], tune_role_name(TUNE_CONFIRM), true, &treatment);
 }
 
+static bool admit_while_sound(struct plan *plan, size_t index)
+{
+    const size_t leader = tune_role_find(plan, TUNE_CONFIRM);
+    if (index != leader)
+        return admit_last(plan, index);
+    if (plan->cases[leader].trials && outputs_failure(plan, leader))
+        return false;
+    return !entrant_of(plan, leader).needs_check && budget_admit(plan, index);
+}
+
 static bool confirm(struct plan *plan, struct schedule schedule, struct error *error)
 {
     if (tune_role_find(plan, TUNE_CONFIRM) == NO_CASE) {
@@ -255,12 +274,12 @@ static bool confirm(struct plan *plan, struct schedule schedule, struct error *e
     schedule.rounds =
         smaller(pairs, plan->settings.most_rounds > 1 ? CONFIRMING_ROUNDS : TRIALS_FOR_INTERVAL);
     schedule.most_rounds = pairs < ROUNDS_THAT_FORGIVE ? 0 : smaller(pairs, CONFIRMING_ROUNDS_MOST);
+    schedule.may_start = admit_while_sound;
     return schedule_run(plan, &schedule, error);
 }
 
-bool race_conduct(struct plan *plan, struct schedule schedule, struct error *error)
+static bool run_course(struct plan *plan, struct schedule schedule, struct error *error)
 {
-    schedule.may_start = budget_admit;
     /* The first run also proves that the program works, and warms the file cache. */
     if (!run_once(plan, schedule, FIRST_RUN, error))
         return false;
@@ -272,4 +291,41 @@ bool race_conduct(struct plan *plan, struct schedule schedule, struct error *err
     announce_the_rest(plan, &schedule);
     return plan->count == FIRST_CANDIDATE ||
            ((confirming || race(plan, schedule, error)) && confirm(plan, schedule, error));
+}
+
+/* For a course that an interrupt or a limit has cut short. It is no trial. */
+static void end_with_plain_run(struct plan *plan, const struct schedule *schedule)
+{
+    const int interrupt = interrupt_set_aside();
+    if (interrupt && schedule->announce)
+        schedule->announce("running the program once more, so that its files are a plain run's; "
+                           "a second interrupt ends that too");
+    plan->settings.candidate_timeout = NAN;
+    plan->spoilt_trials++;
+    json_decref(run_and_note(plan, PLAIN, &(struct error){0}));
+    interrupt_restore(interrupt);
+}
+
+static bool a_plain_run_failed(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        if (!plan->cases[i].optional && plan->cases[i].status != STATUS_OK)
+            return true;
+    return false;
+}
+
+bool race_conduct(struct plan *plan, struct schedule schedule, struct error *error)
+{
+    run_program = schedule.run_trial;
+    left_by_candidate = false;
+    schedule.run_trial = run_and_note;
+    schedule.may_start = budget_admit;
+    schedule.first_goes_last = true;
+    const bool kept = run_course(plan, schedule, error);
+    if (left_by_candidate && !a_plain_run_failed(plan))
+        end_with_plain_run(plan, &schedule);
+    if (left_by_candidate && schedule.announce)
+        schedule.announce("no plain run came last, so the program's files may be a candidate's, "
+                          "or half written; run it again before you use them");
+    return kept;
 }

@@ -1,6 +1,7 @@
 /*
  * The course of a tuning: a traced run, one run of each candidate or a race that drops the losers
- * early, and the leader again on fresh runs. It continues from whatever the plan has already.
+ * early, and the leader again on fresh runs. A plain run comes last, to leave the program's files
+ * as they should be. It continues from whatever the plan has already.
  */
 #ifndef GEMMFAULT_TUNE_RACE_H
 #define GEMMFAULT_TUNE_RACE_H

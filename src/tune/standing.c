@@ -2,6 +2,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "experiment/outputs.h"
 #include "tune/role.h"
 #include "tune/selection.h"
 
@@ -33,7 +34,8 @@ struct entrant entrant_of(const struct plan *plan, size_t index)
         .index = index,
         .name = name,
         .runs = plan->cases[index].trials,
-        .seconds = plan_median(plan, index, "seconds").middle,
+        .seconds =
+            outputs_failure(plan, index) ? (double)NAN : plan_median(plan, index, "seconds").middle,
         .faults = plan_median(plan, index, "faults").middle,
         .peak_mib = plan_median(plan, index, "peak_rss_mib").middle,
         .speedup = plan_speedup(plan, index, baseline_of(plan, index)),
@@ -41,6 +43,8 @@ struct entrant entrant_of(const struct plan *plan, size_t index)
         .needs_installing = candidate && (candidate->wrapper ||
                                           (candidate->malloc_library &&
                                            strcmp(candidate->malloc_library, "recycle") != 0)),
+        .needs_check = candidate && candidate->loses_zeros && plan->settings.verified_only &&
+                       !outputs_are_assured(plan),
     };
 }
 
@@ -53,7 +57,7 @@ bool standing_is_promising(const struct plan *plan, size_t index)
 {
     const struct entrant entrant = entrant_of(plan, index);
     const struct candidate *candidate = candidate_find(entrant.name);
-    if (case_failure(&plan->cases[index]))
+    if (outputs_failure(plan, index))
         return false;
     /* Some gain by other means, and may well take more faults. */
     if (selection_is_unconditional(plan, entrant.name) ||
@@ -102,8 +106,9 @@ static double merit_if_in_the_race(const struct plan *plan, size_t index)
         return NAN;
     const struct entrant entrant = entrant_of(plan, index);
     /* A limit can end a round half way, so finalists may differ by a run. */
-    return entrant.runs + 1 < standing_plain(plan, index).runs ? (double)NAN
-                                                               : merit_of(plan, &entrant);
+    return entrant.needs_check || entrant.runs + 1 < standing_plain(plan, index).runs
+               ? (double)NAN
+               : merit_of(plan, &entrant);
 }
 
 size_t standing_leader(const struct plan *plan)

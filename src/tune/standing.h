@@ -11,6 +11,7 @@ struct entrant {
     double seconds, faults, peak_mib;
     struct interval speedup;
     bool changes_rounding, needs_installing;
+    bool needs_check; /* It can change results, and nothing has shown that it did not. */
 };
 
 struct entrant entrant_of(const struct plan *plan, size_t index);

@@ -3,6 +3,7 @@
 #include "base/record.h"
 #include "engine/process.h"
 #include "experiment/experiments.h"
+#include "experiment/outputs.h"
 #include "trace/gather.h"
 #include "tune/role.h"
 #include "tune/symptoms.h"
@@ -43,18 +44,9 @@ static json_t *run_traced(const struct plan *plan, size_t index, struct error *e
 
 json_t *tune_run_trial(const struct plan *plan, size_t index, struct error *error)
 {
-    const size_t first = tune_role_find(plan, TUNE_FIRST);
-    if (index == first)
+    if (index == tune_role_find(plan, TUNE_FIRST))
         return run_traced(plan, index, error);
     json_t *sample = process_run_trial(plan, index, error);
-    if (!sample ||
-        record_is(sample, "output_digest", record_text(plan->cases[first].facts, "output_digest")))
-        return sample;
-    json_decref(sample);
-    error_set(error, STATUS_FAILED, "%s",
-              plan->cases[index].baseline == NO_CASE
-                  ? "plain runs differ among themselves in their output, so --same-output cannot "
-                    "judge; --check can compare a part of it"
-                  : "its output differs from that of the plain run");
-    return NULL;
+    outputs_narrow(sample, &plan->cases[index]);
+    return sample;
 }

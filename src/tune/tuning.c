@@ -43,9 +43,10 @@ static enum tuning_outcome decide(struct tuning *tuning)
     const struct plan *plan = tuning->plan;
     const size_t fresh = tune_role_find(plan, TUNE_CONFIRM);
     const size_t screened = standing_leader(plan);
-    const bool by_fresh =
-        fresh != NO_CASE && (plan->cases[fresh].trials >= FRESH_RUNS_TO_GO_BY ||
-                             plan->cases[fresh].status != STATUS_OK || screened == NO_CASE);
+    const bool by_fresh = fresh != NO_CASE && !entrant_of(plan, fresh).needs_check &&
+                          (plan->cases[fresh].trials >= FRESH_RUNS_TO_GO_BY ||
+                           screened == NO_CASE || plan->cases[fresh].status != STATUS_OK ||
+                           (plan->cases[fresh].trials && outputs_failure(plan, fresh)));
     const size_t leader = by_fresh ? fresh : screened;
     tuning->leader = entrant_of(plan, leader);
     tuning->plain = standing_plain(plan, leader);
@@ -53,7 +54,7 @@ static enum tuning_outcome decide(struct tuning *tuning)
         return TUNING_STOPPED;
     if (leader == NO_CASE)
         return without_a_leader(tuning);
-    if ((tuning->reason = case_failure(&plan->cases[leader])))
+    if ((tuning->reason = outputs_failure(plan, leader)))
         return TUNING_LEADER_FAILED;
     if (!by_fresh)
         return TUNING_LIKELY;
@@ -76,12 +77,24 @@ static void add_runners_up(struct tuning *tuning)
         const bool frugal = !standing_multiplies_memory(entrant, &tuning->plain);
         const size_t room = wants_frugal && !frugal ? RUNNERS_UP_MOST - 1 : RUNNERS_UP_MOST;
         if (tuning->runner_up_count >= room || strcmp(entrant->name, tuning->leader.name) == 0 ||
-            !(entrant->speedup.middle > 1 + plan_margin(tuning->plan)) ||
+            entrant->needs_check || !(entrant->speedup.middle > 1 + plan_margin(tuning->plan)) ||
             !standing_is_promising(tuning->plan, entrant->index))
             continue;
         tuning->runners_up[tuning->runner_up_count++] = *entrant;
         wants_frugal = wants_frugal && !frugal;
     }
+}
+
+static struct entrant fastest_unverified(const struct tuning *tuning)
+{
+    const bool has_choice = tuning->outcome == TUNING_BEST || tuning->outcome == TUNING_LIKELY;
+    const double to_beat =
+        (has_choice ? tuning->leader.speedup.middle : 1) * (1 + plan_margin(tuning->plan));
+    for (size_t i = 0; tuning->outcome != TUNING_STOPPED && i < tuning->count; i++)
+        if (tuning->ranked[i].needs_check && tuning->ranked[i].speedup.middle > to_beat &&
+            standing_is_promising(tuning->plan, tuning->ranked[i].index))
+            return tuning->ranked[i];
+    return entrant_of(tuning->plan, NO_CASE);
 }
 
 struct tuning tuning_of(const struct plan *plan)
@@ -98,6 +111,10 @@ struct tuning tuning_of(const struct plan *plan)
     }
     sort_by(tuning.ranked, tuning.count, sizeof *tuning.ranked, seconds_of, ASCENDING);
     tuning.outcome = decide(&tuning);
+    tuning.assurance = outputs_assurance(plan);
+    tuning.unverified = fastest_unverified(&tuning);
+    if (tuning.outcome == TUNING_NO_LEADER && tuning.unverified.index != NO_CASE)
+        tuning.outcome = TUNING_NEEDS_CHECK;
     if (tuning.outcome == TUNING_BEST || tuning.outcome == TUNING_LIKELY) {
         tuning.multiplies_memory = standing_multiplies_memory(&tuning.leader, &tuning.plain);
         add_runners_up(&tuning);

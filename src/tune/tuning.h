@@ -2,6 +2,7 @@
 #ifndef GEMMFAULT_TUNE_TUNING_H
 #define GEMMFAULT_TUNE_TUNING_H
 
+#include "experiment/outputs.h"
 #include "tune/standing.h"
 #include "tune/symptoms.h"
 
@@ -13,7 +14,8 @@ enum tuning_outcome {
     TUNING_NO_LEADER,     /* None was worth confirming. */
     TUNING_LEADER_FAILED, /* On its fresh runs. */
     TUNING_UNCONFIRMED,
-    TUNING_LIKELY, /* Too few runs were allowed to confirm the leader. */
+    TUNING_NEEDS_CHECK, /* Whatever seemed to help could have changed the results. */
+    TUNING_LIKELY,      /* Too few runs were allowed to confirm the leader. */
     TUNING_BEST,
 };
 
@@ -31,6 +33,8 @@ struct tuning {
     bool multiplies_memory;
     struct entrant runners_up[RUNNERS_UP_MOST];
     size_t runner_up_count;
+    enum assurance assurance;
+    struct entrant unverified; /* The fastest of those that need a check, if it is ahead of all. */
 };
 
 struct tuning tuning_of(const struct plan *plan);

@@ -31,6 +31,15 @@ static void complete_rows(const struct plan *plan, const json_t *rows)
         if (plan->cases[index].status == STATUS_OK && !plan->cases[index].trials) {
             record_set_text(row, "status", "unsupported");
             record_set_text(row, "reason", "it was not needed, or the limits left no run for it");
+        } else if (plan->cases[index].status == STATUS_OK && outputs_failure(plan, index)) {
+            record_set_text(row, "status", "failed");
+            record_set_text(row, "reason", outputs_failure(plan, index));
+            row_set_speedup(row, record_count(row, "baseline_id"), INTERVAL_UNKNOWN, 0);
+        }
+        if (record_has(row, "outputs")) {
+            json_t *outputs = json_copy(record_get(row, "outputs"));
+            json_object_del(outputs, "parts");
+            record_give(row, "outputs", outputs);
         }
     }
 }
@@ -48,6 +57,10 @@ void tuning_write(const struct tuning *tuning, json_t *result)
     for (size_t i = 0; i < tuning->runner_up_count; i++)
         json_array_append_new(others, choice_record(tuning, &tuning->runners_up[i]));
     record_give(result, "runners_up", others);
+    record_give(result, "needs_check",
+                tuning->unverified.index != NO_CASE ? choice_record(tuning, &tuning->unverified)
+                                                    : json_null());
+    record_set_flag(result, "verified", outputs_are_assured(tuning->plan));
     record_set_count(result, "runs", tuning->runs);
     if (tuning->multiplies_memory)
         warn(result, WARNING_MORE_MEMORY, NULL,

@@ -13,6 +13,17 @@
 
 #include <stdlib.h>
 
+static const char *const assurances[] = {
+    [ASSURED_BY_CHECK] = "It passed --check in every run.",
+    [ASSURED_BY_OUTPUTS] = "What it printed, and any files that it wrote here, were as in the "
+                           "plain runs, apart from times.",
+    [OUTPUTS_VARY] = "Its results were not verified: plain runs differ among themselves, and only "
+                     "the parts that do not were compared.",
+    [OUTPUTS_HOLD_NO_RESULT] = "Its results were not verified: the program printed no number, and "
+                               "wrote none in this folder.",
+    [OUTPUTS_NOT_COMPARED] = "Its results were not verified: its output was not compared.",
+};
+
 static void view_ranking(const struct tuning *tuning, struct page *page)
 {
     const json_t *rows = record_get(page->result, "rows");
@@ -86,8 +97,7 @@ static void view_choice(const struct tuning *tuning, struct page *page)
     if (tuning->multiplies_memory)
         text_add(&text, " ", "MIND THE MEMORY: that is %.1f times as much.",
                  leader->peak_mib / tuning->plain.peak_mib);
-    if (!tuning->plan->settings.same_output && !tuning->plan->settings.check)
-        text_add(&text, " ", "Its output was not checked; --same-output or --check does that.");
+    text_add(&text, " ", "%s", assurances[tuning->assurance]);
     if (leader->changes_rounding)
         text_add(&text, " ", "Another thread count can change rounding.");
     page_text(page, "%s", text);
@@ -104,6 +114,18 @@ static void view_choice(const struct tuning *tuning, struct page *page)
             tuning->runs + 2 * (size_t)CONFIRMING_ROUNDS_MOST);
     free(text);
     free(speedup);
+}
+
+static void view_unverified(const struct tuning *tuning, struct page *page)
+{
+    const struct entrant *entrant = &tuning->unverified;
+    page_text(
+        page,
+        "Needs --check: %s was %s times faster in %zu run%s, but new memory is not zero under "
+        "it, which changes the results of some programs. %s Repeat the tuning with --check "
+        "and a command that tests them.",
+        entrant->name, text_number(entrant->speedup.middle).text, entrant->runs,
+        entrant->runs == 1 ? "" : "s", assurances[tuning->assurance]);
 }
 
 static void view_no_choice(const struct tuning *tuning, struct page *page)
@@ -139,6 +161,9 @@ static void view_no_choice(const struct tuning *tuning, struct page *page)
         page_text(page, "Nothing was shown to help: on fresh runs the leader, %s, gave %s.",
                   tuning->leader.name, speedup);
         break;
+    case TUNING_NEEDS_CHECK:
+        page_text(page, "Nothing is recommended.");
+        break;
     case TUNING_NO_LEADER:
     case TUNING_LIKELY:
     case TUNING_BEST:
@@ -146,6 +171,26 @@ static void view_no_choice(const struct tuning *tuning, struct page *page)
         break;
     }
     free(speedup);
+}
+
+static void view_disqualified(const struct tuning *tuning, struct page *page)
+{
+    const json_t *rows = record_get(page->result, "rows");
+    bool by_output = false;
+    for (size_t i = 0; i < tuning->plan->count; i++) {
+        const struct plan_case *item = &tuning->plan->cases[i];
+        const json_t *row = json_array_get(rows, i);
+        if (!item->optional || !record_is(row, "status", "failed"))
+            continue;
+        by_output |= item->status == STATUS_OK;
+        if (page->is_report)
+            page_text(page, "%s was disqualified: %s.", record_text(row, "candidate"),
+                      record_text(row, "reason"));
+    }
+    if (by_output)
+        page_text(page, "An output that changes with the allocator often means that the program "
+                        "reads memory that it never wrote. If the difference is harmless, as "
+                        "rounding is, judge the runs with --check instead.");
 }
 
 /* The plain run and the leader are measured a second time. */
@@ -192,12 +237,9 @@ void view_tuning(const struct tuning *tuning, struct page *page)
         view_no_choice(tuning, page);
         title = text_copy("No candidate was shown to help");
     }
-    for (size_t i = 0; i < tuning->plan->count; i++) {
-        const struct plan_case *item = &tuning->plan->cases[i];
-        if (page->is_report && item->optional && item->status == STATUS_FAILED)
-            page_text(page, "%s was disqualified: %s.", record_text(item->axes, "candidate"),
-                      item->reason);
-    }
+    if (tuning->unverified.index != NO_CASE)
+        view_unverified(tuning, page);
+    view_disqualified(tuning, page);
     page->concluding = false;
     view_bars(&experiment_program, page, title, bars_of(record_get(page->result, "rows")),
               value_of_spaced("label"));

@@ -21,7 +21,7 @@ json tune --candidates glibc-keep,glibc-huge,glibc-keep-huge,numpy-no-huge,fix -
 cp out live.json
 reason() { holds "any(.rows[]; .candidate == \"$1\" and .status == \"failed\" and .trials == 0 and (.reason | test(\"$2\")))"; }
 check "it succeeds although candidates fail" exited 0
-check "it keeps to the number of runs that it announced" test "$(wc -l <runs)" -le "$(sed -n 's/.* up to \([0-9]*\) times/\1/p' err)"
+check "it keeps to the number of runs that it announced" test "$(wc -l <runs)" -le "$(sed -n 's/.* up to \([0-9]*\) times.*/\1/p' err)"
 check "--prepare comes before every run" test "$(wc -l <prepared)" = "$(wc -l <runs)"
 check "a candidate that fails is disqualified" reason glibc-keep-huge 'status 3'
 check "so is one that fails --check" reason glibc-keep '--check'
@@ -98,17 +98,11 @@ check "...which leaves out what cannot apply" holds '[.rows[].candidate] | index
 tuned --candidates numpy-no-huge --time-limit 0.3 -- ./sleeper
 check "no run starts that would pass --time-limit" ran 1
 
-printf '#!/bin/sh\necho "${GLIBC_TUNABLES:-same}"\n' >teller && chmod +x teller
-json tune --same-output --candidates glibc-keep,numpy-no-huge --runs 4 -- ./teller </dev/null
-check "--same-output disqualifies what changes the output, and nothing else" holds '[.rows[2:][] | .reason // "" | test("output differs")] == [true, false]'
-gf tune --same-output --candidates glibc-keep -- sh -c 'echo $$' </dev/null
-check "...and says if plain runs differ" printed 'plain runs differ among themselves'
-
 unsanitized
 given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/overcommit_memory
 [ -n "$skipping" ] || build planted planted.c -O2 -pthread -l:libopenblas.so.0
 export OPENBLAS_NUM_THREADS=1
-json tune --runs 3 --save refaults.jsonl -- ./planted </dev/null
+json tune --runs 3 --check true --save refaults.jsonl -- ./planted </dev/null
 check "for refaults, fix is tried first" holds '[.rows[].candidate] == ["plain", "plain", "fix"] and (.likely | .candidate == "fix" and .faults * 3 < .plain_faults)'
 check "...and is not taken for having been on already" fails warned under-fix
 jq -r '.likely.batch_script[]' out >job.sh
