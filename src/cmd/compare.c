@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
+#include "cmd/privacy.h"
 #include "compare/comparison.h"
 #include "engine/table.h"
 #include "experiment/experiments.h"
@@ -144,6 +145,9 @@ static int deliver(const struct invocation *call, struct comparison_question *qu
     struct error error;
     if (!destination_open(&to, call, call->command, columns, stdout, &error))
         return command_fail(&error);
+    for (size_t i = 0; to.is_private && i < question->count; i++)
+        for (size_t j = 0; j < question->sides[i].count; j++)
+            privacy_strip_plan(question->sides[i].plans[j]);
     struct plan *own = measure_new_plan(call, question->experiment, (struct effort){0});
     question->margin = plan_margin(own);
     struct page page = destination_page(&to, question->experiment, table_start(own));

@@ -3,6 +3,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "cmd/options.h"
+#include "cmd/privacy.h"
 #include "engine/saved.h"
 #include "sys/rank.h"
 #include "sys/replace.h"
@@ -55,8 +56,11 @@ static bool open_path(struct destination *to, char *path, struct error *error)
 
 bool destination_open_report(struct destination *to, char *path, struct error *error)
 {
-    *to = (struct destination){
-        .format = &format_markdown, .columns = json_array(), .plot = "", .table = "rows"};
+    *to = (struct destination){.format = &format_markdown,
+                               .columns = json_array(),
+                               .plot = "",
+                               .table = "rows",
+                               .is_private = true};
     if (open_path(to, path, error))
         return true;
     destination_abandon(to);
@@ -97,6 +101,8 @@ bool destination_open(struct destination *to, const struct invocation *call,
         .table = "rows",
         .label = standard == stderr && job_rank() ? text_format("[rank %.20s] ", job_rank()) : NULL,
     };
+    to->is_private = record_has(options, "private") ? record_is(options, "private", "yes")
+                                                    : to->format->is_posted;
     json_t *other =
         maker && maker->columns_of ? maker->columns_of(record_text(options, "table")) : NULL;
     if (other) {
@@ -194,8 +200,12 @@ static bool write_page(const struct destination *to, const struct page *page, st
 int destination_deliver(struct destination *to, struct page *page)
 {
     give_warnings(to, page);
+    if (to->is_private)
+        privacy_strip_host(page);
     if (to->format->is_report)
         view_provenance(page);
+    if (to->is_private)
+        privacy_strip_homes(page);
     struct error error;
     const int status = write_page(to, page, &error) ? STATUS_OK : command_fail(&error);
     page_free(page);

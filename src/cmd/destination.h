@@ -13,6 +13,7 @@ struct destination {
     bool created;
     json_t *columns;
     bool columns_chosen;
+    bool is_private;
     const char *plot;
     const char *table; /* The key of the array that those columns are of. */
     char *label;       /* Put before each line for people on standard error; or NULL. */

@@ -5,6 +5,7 @@
 #include "child/supervisor.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
+#include "cmd/privacy.h"
 #include "engine/table.h"
 #include "experiment/axes.h"
 #include "experiment/experiments.h"
@@ -163,6 +164,8 @@ static int info(const struct invocation *call)
         schedule_run(plan, &(struct schedule){.rounds = 1}, &error);
     if (interrupt_received())
         command_die_of(interrupt_received());
+    if (to.is_private)
+        privacy_strip_plan(plan);
     struct page page = destination_page(&to, plan->experiment, table_start(plan));
     record_set_text(page.result, "experiment", NULL);
     json_object_del(page.result, "settings");
@@ -173,8 +176,8 @@ static int info(const struct invocation *call)
     return destination_deliver(&to, &page);
 }
 
-static const struct option_spec *const options[] = {&axis_blas, &option_sysroot, &option_format,
-                                                    &option_output, NULL};
+static const struct option_spec *const options[] = {
+    &axis_blas, &option_sysroot, &option_format, &option_private, &option_output, NULL};
 
 const struct command command_info = {
     .name = "info",

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "child/supervisor.h"
 #include "cmd/options.h"
+#include "cmd/privacy.h"
 #include "engine/table.h"
 #include "engine/warning.h"
 #include "sys/machine.h"
@@ -93,8 +94,10 @@ void measure_present(const struct plan *plan, struct page *page)
     (command && command->present ? command->present : view_table)(plan, page);
 }
 
-int measure_deliver(struct destination *to, const struct plan *plan)
+int measure_deliver(struct destination *to, struct plan *plan)
 {
+    if (to->is_private)
+        privacy_strip_plan(plan);
     struct page page =
         destination_page(to, plan->experiment, table_build(plan, to->format->wants_samples));
     measure_present(plan, &page);

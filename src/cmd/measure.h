@@ -35,7 +35,7 @@ bool measure_open(const struct invocation *call, struct plan *plan, FILE *standa
 /* Concludes and lays out as the command does that made the plan. */
 void measure_present(const struct plan *plan, struct page *page);
 /* The same, and delivers the page. */
-int measure_deliver(struct destination *to, const struct plan *plan);
+int measure_deliver(struct destination *to, struct plan *plan);
 /* A new array of the columns of a plan's rows. */
 json_t *measure_columns(const struct plan *plan);
 

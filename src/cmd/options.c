@@ -24,6 +24,12 @@ const struct option_spec option_plot = {.name = "plot",
                                         .words = PLOT_BARS " size",
                                         .form = "a numeric axis",
                                         .help = "what an SVG draws"};
+const struct option_spec option_private = {
+    .name = "private",
+    .value_name = "WHETHER",
+    .kind = OPTION_WORD,
+    .words = "yes no",
+    .help = "leave out arguments, host, home folders and stderr; yes in Markdown and SVG"};
 const struct option_spec option_table = {.name = "table",
                                          .kind = OPTION_WORD,
                                          .words = "calls sites ranks",

@@ -84,8 +84,9 @@ static const struct option_spec min_size = {.name = "min-size",
                                             .fallback = "64K",
                                             .help = "calls with a smaller output are only counted"};
 static const struct option_spec *const options[] = {
-    &min_size,     &option_save,    &option_overwrite, &option_format,
-    &option_table, &option_columns, &option_output,    NULL};
+    &min_size,       &option_save,    &option_overwrite,
+    &option_format,  &option_private, &option_table,
+    &option_columns, &option_output,  NULL};
 
 const struct command command_trace = {
     .name = "trace",

@@ -10,6 +10,7 @@ struct format {
     const char *name;
     bool wants_samples, wants_stacks;
     bool is_report; /* It stands alone, so it carries the machine, the command and the warnings. */
+    bool is_posted; /* So it is private by default. */
     bool (*write)(FILE *stream, const struct page *page, struct error *error);
 };
 

@@ -124,4 +124,4 @@ static bool write_markdown(FILE *stream, const struct page *page, struct error *
 }
 
 const struct format format_markdown = {
-    .name = "markdown", .is_report = true, .write = write_markdown};
+    .name = "markdown", .is_report = true, .is_posted = true, .write = write_markdown};

@@ -26,4 +26,4 @@ static bool write_svg(FILE *stream, const struct page *page, struct error *error
     return drawn;
 }
 
-const struct format format_svg = {.name = "svg", .write = write_svg};
+const struct format format_svg = {.name = "svg", .is_posted = true, .write = write_svg};

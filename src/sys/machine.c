@@ -18,7 +18,7 @@
 
 const struct machine_fact machine_facts[] = {
     {.key = "sysroot", .label = "saved tree", .is_occasional = true},
-    {.key = "host", .label = "host"},
+    {.key = "host", .label = "host", .is_occasional = true},
     {.key = "cpu", .label = "CPU"},
     {.key = "architecture", .label = "architecture"},
     {.key = "microcode", .label = "microcode"},

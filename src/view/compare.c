@@ -134,9 +134,10 @@ void view_comparison(const struct comparison *comparison, struct page *page)
         const struct side *side = &question->sides[i];
         const json_t *machine = plan_machine(side->plans[0]);
         char *label = text_format("side %zu", i + 1);
-        page_fact(page, label, "%s: %zu run%s on %s, %s, Linux %s", side->name, side->count,
+        page_fact(page, label, "%s: %zu run%s on %s%s%s, Linux %s", side->name, side->count,
                   side->count == 1 ? "" : "s", record_text(machine, "host"),
-                  record_text(machine, "cpu"), record_text(machine, "kernel"));
+                  record_has(machine, "host") ? ", " : "", record_text(machine, "cpu"),
+                  record_text(machine, "kernel"));
         free(label);
     }
     view_joined(comparison, page);

@@ -1,0 +1,154 @@
+#include "cmd/privacy.h"
+
+#include "base/heap.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "experiment/experiments.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define LEFT_OUT "..."
+/* What ends a path in a sentence, a command or a list. */
+#define BOUNDS " \t\n'\"`=:;,()[]"
+
+static void strip_commands(struct plan *plan)
+{
+    json_t *program = record_get(plan->header, "program");
+    json_t *words = json_pack("[ss]", "gemmfault", record_text(plan->header, "command"));
+    json_array_append_new(words, json_string(LEFT_OUT));
+    if (json_array_size(program) > 1) {
+        program = json_pack("[Os]", json_array_get(program, 0), LEFT_OUT);
+        record_give(plan->header, "program", program);
+    }
+    if (json_array_size(program)) {
+        json_array_append_new(words, json_string("--"));
+        json_array_extend(words, program);
+    }
+    record_give(plan->header, "invocation", words);
+    const char **commands[] = {&plan->settings.prepare, &plan->settings.check};
+    for (size_t i = 0; i < LENGTH(commands); i++)
+        *commands[i] = *commands[i] ? LEFT_OUT : NULL;
+}
+
+/* It follows the way in which the program ended; see child_failure_text(). */
+static void strip_last_words(char *reason)
+{
+    char *ending = strstr(reason, " exited with status ");
+    char *signal = strstr(reason, " was killed by signal ");
+    ending = !ending || (signal && signal < ending) ? signal : ending;
+    char *words = ending ? strstr(ending, ": ") : NULL;
+    if (words)
+        *words = '\0';
+}
+
+/* Ranks can still be seen to share one. */
+static void number_host(json_t *record, json_t *numbers)
+{
+    const char *host = record_text(record, "host");
+    if (!*host)
+        return;
+    if (!json_object_get(numbers, host))
+        json_object_set_new(numbers, host, json_sprintf("host-%zu", json_object_size(numbers) + 1));
+    record_give(record, "host", json_copy(json_object_get(numbers, host)));
+}
+
+void privacy_strip_plan(struct plan *plan)
+{
+    json_object_del(record_get(plan->header, "machine"), "host");
+    if (plan->experiment != &experiment_program && plan->experiment != &experiment_trace)
+        return;
+    strip_commands(plan);
+    json_t *numbers = json_object();
+    for (struct plan_case *item = plan->cases; item < plan->cases + plan->count; item++) {
+        number_host(item->axes, numbers);
+        if (item->reason)
+            strip_last_words(item->reason);
+    }
+    json_decref(numbers);
+}
+
+void privacy_strip_host(struct page *page)
+{
+    json_t *machine = json_copy(record_get(page->result, "machine"));
+    json_object_del(machine, "host");
+    if (machine)
+        record_give(page->result, "machine", machine);
+}
+
+/* How much of a path is a home folder: this user's, or one of another machine. */
+static size_t home_length(const char *path, size_t length)
+{
+    const char *const known[] = {getenv("HOME"), "/root"};
+    for (size_t i = 0; i < LENGTH(known); i++) {
+        size_t own = known[i] ? strlen(known[i]) : 0;
+        own -= own && known[i][own - 1] == '/';
+        if (own && strncmp(path, known[i], own) == 0 && (path[own] == '/' || own >= length))
+            return own;
+    }
+    static const char *const parents[] = {"/home/", "/users/", "/Users/"};
+    for (size_t i = 0; i < LENGTH(parents); i++) {
+        const char *parent = memmem(path, length, parents[i], strlen(parents[i]));
+        const char *name = parent ? parent + strlen(parents[i]) : NULL;
+        if (name)
+            return (size_t)(name - path) + strcspn(name, "/" BOUNDS);
+    }
+    return 0;
+}
+
+/* The caller frees it. */
+static char *without_homes(const char *text)
+{
+    char *clean = heap_array(strlen(text) + 1, 1);
+    char *end = clean;
+    for (bool at_bound = true; *text;) {
+        const size_t home = at_bound && *text == '/' ? home_length(text, strcspn(text, BOUNDS)) : 0;
+        at_bound = strchr(BOUNDS, *text) != NULL;
+        *end++ = (char)(home ? '~' : *text);
+        text += home ? home : 1;
+    }
+    return clean;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static void strip_value(json_t *value)
+{
+    if (strchr(value_string(value), '/')) {
+        char *clean = without_homes(value_string(value));
+        json_string_set(value, clean);
+        free(clean);
+    }
+    for (size_t i = 0; i < json_array_size(value); i++)
+        strip_value(json_array_get(value, i));
+    const char *key;
+    json_t *member;
+    json_object_foreach (value, key, member)
+        strip_value(member);
+}
+
+static void strip_text(char **text)
+{
+    char *clean = *text ? without_homes(*text) : NULL;
+    free(*text);
+    *text = clean;
+}
+
+void privacy_strip_homes(struct page *page)
+{
+    json_t *const values[] = {page->result, page->blocks, page->plot.captions, page->plot.rows};
+    for (size_t i = 0; i < LENGTH(values); i++)
+        strip_value(values[i]);
+    strip_text(&page->title);
+    strip_text(&page->plot.title);
+    json_t *stacks = page->stacks ? json_object() : NULL;
+    const char *frames;
+    json_t *weight;
+    json_object_foreach (page->stacks, frames, weight) {
+        char *clean = without_homes(frames);
+        const double before = json_number_value(json_object_get(stacks, clean));
+        json_object_set_new(stacks, clean, value_of_real(before + json_number_value(weight)));
+        free(clean);
+    }
+    json_decref(page->stacks);
+    page->stacks = stacks;
+}
