@@ -33,11 +33,11 @@ struct parts {
         uint64_t first[FEW], sum;
     } places[PLACES];
     bool hold_a_result;
-};
-
-struct word {
-    char *text;
-    enum { WORD_OTHER, WORD_NUMBER, WORD_LABEL, WORD_UNIT } kind;
+    char line[LINE_BYTES + 1];
+    struct word {
+        char *text;
+        enum { WORD_OTHER, WORD_NUMBER, WORD_LABEL, WORD_UNIT } kind;
+    } words[LINE_BYTES / 2 + 4]; /* Of that line, with two blank ones on each side. */
 };
 
 struct parts *parts_new(void)
@@ -117,8 +117,7 @@ static bool is_measurement(const struct word *word)
 
 static void add_line(struct parts *parts, uint64_t source, char *line)
 {
-    static struct word padded[LINE_BYTES / 2 + 5];
-    struct word *words = padded + 2;
+    struct word *words = parts->words + 2;
     for (char *colon = line; (colon = strchr(colon, ':')); colon++)
         if (colon == line || !is_digit(colon[-1]) || !is_digit(colon[1]))
             *colon = ' ';
@@ -149,7 +148,7 @@ uint64_t parts_read(struct parts *parts, const char *name, FILE *stream)
 {
     const uint64_t source = hash_text(hash_start, name);
     uint64_t digest = hash_start;
-    char line[LINE_BYTES + 1];
+    char *line = parts->line;
     const bool is_text = !memchr(line, '\0', fread(line, 1, LINE_BYTES, stream));
     rewind(stream);
     size_t lines = 0;

@@ -34,8 +34,8 @@ size_t budget_headroom(void);
 size_t budget_margin(void);
 /* Whether that much new memory would cost a kept block. */
 bool budget_is_tight(size_t bytes);
-/* How many more bytes may be added, beyond the growth that has been announced. */
-size_t budget_room_beside(size_t announced);
+/* How many more bytes may be added, beside a growth by `bytes` that has been announced. */
+size_t budget_room_beside(size_t bytes);
 /* How many of the bytes of a block that is handed out may be firm. */
 size_t budget_firm_room(size_t wanted);
 /* The same for a block that is kept. */

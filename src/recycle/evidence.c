@@ -60,7 +60,7 @@ bool evidence_expects_filling(const struct block *block)
     /* Those that the program asks for come faster by its own faults, and it may want none. */
     return kind->known
                ? !kind->advised && !kind->altered && kind->filled_share >= FILLED_SHARE_WHOLE
-               : share >= FILLED_SHARE_WHOLE && !last->advised && !last->altered;
+               : last && share >= FILLED_SHARE_WHOLE && !last->advised && !last->altered;
 }
 
 /*

@@ -57,7 +57,7 @@ bool huge_pages_are_enabled(void)
 {
     static _Atomic int known = -1;
     if (known >= 0)
-        return known;
+        return known > 0;
     /* From Linux 6.8 each size has a setting, which can say that the general one holds. */
     char digits[24] = "";
     char *first = digits + sizeof digits - 1;
@@ -68,7 +68,8 @@ bool huge_pages_are_enabled(void)
     char text[SHORT_FILE_MOST];
     const bool read = (short_file_read(path, text) && !strstr(text, "[inherit]")) ||
                       short_file_read(THP_FOLDER "enabled", text);
-    return known = huge_page_size() && read && !strstr(text, "[never]");
+    known = huge_page_size() && read && !strstr(text, "[never]");
+    return known > 0;
 }
 
 char *align_down(char *address, size_t unit)
