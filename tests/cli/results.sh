@@ -99,7 +99,8 @@ reads() {
 }
 check "every run reads a redirected file" reads cat "$(cksum <deck)" <deck
 after_a_line() { read -r _ && reads "$@"; }
-check "...from where it stood" after_a_line cat "$(tail -n +2 deck | cksum)" <deck
+rest=$(tail -n +2 deck | cksum)
+check "...from where it stood" after_a_line cat "$rest" <deck
 check "...and a pipe" reads cat "$(cksum <deck)" < <(cat deck)
 check "...also one that never ends" reads 'head -n 3' "$(printf 'y\ny\ny\n' | cksum)" < <(yes)
 mkfifo silent
