@@ -127,17 +127,23 @@ static json_t *parts_of_plain_runs(const struct plan *plan)
     return shared;
 }
 
+static bool lacks_some(const struct plan_case *item, const json_t *expected)
+{
+    if (case_failure(item) || !outputs_of(item))
+        return false;
+    json_t *found = common_parts(expected, record_get(outputs_of(item), "parts"));
+    const bool lacks = json_array_size(found) < json_array_size(expected);
+    json_decref(found);
+    return lacks;
+}
+
 const char *outputs_failure(const struct plan *plan, size_t index)
 {
-    const struct plan_case *item = &plan->cases[index];
-    if (case_failure(item) || !outputs_of(item))
-        return case_failure(item);
     json_t *expected = parts_of_plain_runs(plan);
-    json_t *found = common_parts(expected, record_get(outputs_of(item), "parts"));
-    const bool differs = json_array_size(found) < json_array_size(expected);
-    json_decref(found);
+    const bool differs = lacks_some(&plan->cases[index], expected);
     json_decref(expected);
-    return differs ? "its output differs from that of the plain runs" : NULL;
+    return differs ? "its output differs from that of the plain runs"
+                   : case_failure(&plan->cases[index]);
 }
 
 /* The first run may write more than the later ones, as Python does its caches. */
@@ -147,6 +153,9 @@ enum assurance outputs_assurance(const struct plan *plan)
         return ASSURED_BY_CHECK;
     json_t *shared = parts_of_plain_runs(plan);
     const size_t count = json_array_size(shared);
+    bool changed = false;
+    for (size_t i = 0; i < plan->count && !changed; i++)
+        changed = lacks_some(&plan->cases[i], shared);
     json_decref(shared);
     enum assurance assurance = OUTPUTS_NOT_COMPARED;
     for (size_t i = 1; i < plan->count; i++) {
@@ -158,5 +167,5 @@ enum assurance outputs_assurance(const struct plan *plan)
         assurance =
             record_flag(outputs, "holds_result") ? ASSURED_BY_OUTPUTS : OUTPUTS_HOLD_NO_RESULT;
     }
-    return assurance;
+    return changed && assurance == ASSURED_BY_OUTPUTS ? OUTPUTS_CHANGED_BY_OTHERS : assurance;
 }

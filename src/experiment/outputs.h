@@ -27,8 +27,9 @@ const char *outputs_failure(const struct plan *plan, size_t index);
 /* What it says of a candidate that it has not failed. */
 enum assurance {
     ASSURED_BY_CHECK,
-    ASSURED_BY_OUTPUTS, /* They hold numbers, and the plain runs agree in every part. */
-    OUTPUTS_VARY,       /* Among the plain runs, in a part that may be a result. */
+    ASSURED_BY_OUTPUTS,        /* They hold numbers, and the plain runs agree in every part. */
+    OUTPUTS_VARY,              /* Among the plain runs, in a part that may be a result. */
+    OUTPUTS_CHANGED_BY_OTHERS, /* So it may have kept them only by luck. */
     OUTPUTS_HOLD_NO_RESULT,
     OUTPUTS_NOT_COMPARED,
 };

@@ -19,6 +19,8 @@ static const char *const assurances[] = {
                            "plain runs, apart from times.",
     [OUTPUTS_VARY] = "Its results were not verified: plain runs differ among themselves, and only "
                      "the parts that do not were compared.",
+    [OUTPUTS_CHANGED_BY_OTHERS] =
+        "Its output was as in the plain runs, but another candidate changed that output.",
     [OUTPUTS_HOLD_NO_RESULT] = "Its results were not verified: the program printed no number, and "
                                "wrote none in this folder.",
     [OUTPUTS_NOT_COMPARED] = "Its results were not verified: its output was not compared.",

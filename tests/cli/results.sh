@@ -42,8 +42,10 @@ tuned 'echo 78${kept:+1}; echo $$'
 check "beside a number that always differs, the others are still compared" disqualified
 tuned 'echo 78; echo $$'
 check "...but that number may be the result, so the candidate needs --check" needs_check
+tuned 'echo 78; case $kept in *hugetlb*) echo 1 ;; esac' --candidates glibc-keep-huge --runs 4
+check "so it does if another candidate changed the output" needs_check
 tuned 'echo done with float64'
-check "so it does if no number is printed" needs_check
+check "...or if no number is printed" needs_check
 tuned 'echo 78${kept:+1}' --any-output --save ../any.jsonl
 check "...and with --any-output, which disqualifies nothing" needs_check
 gf report any.jsonl
