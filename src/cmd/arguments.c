@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cmd/options.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -114,6 +115,17 @@ static const struct option_spec *option_of(const struct option_spec *const *opti
     return *options;
 }
 
+/* A dash alone, and a negative number, are values. */
+static bool is_an_option(const char *word)
+{
+    return word[0] == '-' && (word[1] == '-' || isalpha((unsigned char)word[1]));
+}
+
+static bool is_part_of(const char *value, const char *word)
+{
+    return value + strlen(value) == word + strlen(word);
+}
+
 static bool take_word(struct invocation *call, const struct option_spec *const *options, int code,
                       const char *word, struct error *error)
 {
@@ -126,6 +138,12 @@ static bool take_word(struct invocation *call, const struct option_spec *const *
                       word, call->command->name);
     if (code == '?')
         return MISUSE(error, "--%s takes no value", option->name);
+    if (code != ':' && option->kind != OPTION_FLAG && is_an_option(optarg) &&
+        !is_part_of(optarg, word))
+        return MISUSE(error,
+                      "%s needs a value, and '%.80s' looks like an option; if it is the value, "
+                      "write --%s=%.80s",
+                      word, optarg, option->name, optarg);
     if (code != ':')
         return take_option(call, option, optarg, error);
     char *accepts = option_accepts(option);

@@ -6,7 +6,6 @@
 #include "cmd/privacy.h"
 #include "engine/saved.h"
 #include "sys/rank.h"
-#include "sys/replace.h"
 #include "view/machine.h"
 #include "view/table.h"
 
@@ -14,8 +13,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static bool choose_columns(struct destination *to, const char *list, const json_t *known,
                            struct error *error)
@@ -36,32 +33,14 @@ static bool choose_columns(struct destination *to, const char *list, const json_
     return valid;
 }
 
-static bool same_file(const char *first, const char *second)
-{
-    struct stat a;
-    struct stat b;
-    return stat(first, &a) == 0 && S_ISREG(a.st_mode) && stat(second, &b) == 0 &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-/* Takes over the path. */
-static bool open_path(struct destination *to, char *path, struct error *error)
-{
-    to->path = path;
-    to->created = access(to->path, F_OK) != 0;
-    /* Replaced only when there is a result to put in it. */
-    to->stream = fopen(to->path, "ae");
-    return to->stream || FAIL(error, "cannot open %s: %s", to->path, strerror(errno));
-}
-
-bool destination_open_report(struct destination *to, char *path, struct error *error)
+bool destination_open_report(struct destination *to, const char *path, struct error *error)
 {
     *to = (struct destination){.format = &format_markdown,
                                .columns = json_array(),
                                .plot = "",
                                .table = "rows",
                                .is_private = true};
-    if (open_path(to, path, error))
+    if ((to->file = outfile_open(path, OUTFILE_REPLACE, error)))
         return true;
     destination_abandon(to);
     return false;
@@ -69,12 +48,10 @@ bool destination_open_report(struct destination *to, char *path, struct error *e
 
 static bool open_file(struct destination *to, const struct invocation *call, struct error *error)
 {
-    if (!open_path(to, saved_name(record_text(call->options, "output")), error))
-        return FAIL(error, "--output: %s", error->message);
-    char *saving = saved_name(record_text(call->options, "save"));
-    const bool clash = same_file(to->path, saving) || saved_is_at(to->path);
-    free(saving);
-    return !clash || MISUSE(error, "--output %s would overwrite saved results", to->path);
+    char *path = saved_name(record_text(call->options, "output"));
+    to->file = outfile_open(path, OUTFILE_REPLACE, error);
+    free(path);
+    return to->file || FAIL(error, "--output: %s", error->message);
 }
 
 static bool suits(const struct destination *to, const struct command *maker, const json_t *options,
@@ -172,6 +149,14 @@ static char *labelled(char *text, size_t *length, const char *label)
     return lines;
 }
 
+static bool write_to_stream(FILE *stream, const char *text, size_t length, struct error *error)
+{
+    signal(SIGXFSZ, SIG_IGN);
+    const bool written = fwrite(text, 1, length, stream) == length && fflush(stream) == 0;
+    clearerr(stream);
+    return written || FAIL(error, "cannot write the output: %s", strerror(errno));
+}
+
 static bool write_page(const struct destination *to, const struct page *page, struct error *error)
 {
     /* Rendered first, so that a format that refuses leaves the file as it was. */
@@ -183,16 +168,10 @@ static bool write_page(const struct destination *to, const struct page *page, st
     bool written = to->format->write(memory, page, error);
     if (fclose(memory) != 0)
         written = FAIL(error, "out of memory");
-    if (written && to->label && !to->path && to->format == &format_text)
+    if (written && to->label && !to->file && to->format == &format_text)
         text = labelled(text, &length, to->label);
-    signal(SIGXFSZ, SIG_IGN);
-    if (written &&
-        !(to->path && file_is_replaceable(to->path)
-              ? file_replace(to->path, text, length)
-              : fwrite(text, 1, length, to->stream) == length && fflush(to->stream) == 0))
-        written =
-            FAIL(error, "cannot write %s: %s", to->path ? to->path : "the output", strerror(errno));
-    clearerr(to->stream);
+    written = written && (to->file ? outfile_write(to->file, text, length, error)
+                                   : write_to_stream(to->stream, text, length, error));
     free(text);
     return written;
 }
@@ -207,21 +186,19 @@ int destination_deliver(struct destination *to, struct page *page)
     if (to->is_private)
         privacy_strip_homes(page);
     struct error error;
-    const int status = write_page(to, page, &error) ? STATUS_OK : command_fail(&error);
+    struct error later;
+    bool written = write_page(to, page, &error);
+    written = outfile_close(to->file, written ? &error : &later) && written;
+    to->file = NULL;
+    const int status = written ? STATUS_OK : command_fail(&error);
     page_free(page);
-    to->created &= status != STATUS_OK;
     destination_abandon(to);
     return status;
 }
 
 void destination_abandon(struct destination *to)
 {
-    if (to->path && to->stream) {
-        fclose(to->stream);
-        if (to->created)
-            unlink(to->path);
-    }
+    outfile_close(to->file, &(struct error){0});
     json_decref(to->columns);
-    free(to->path);
     free(to->label);
 }

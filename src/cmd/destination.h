@@ -5,12 +5,12 @@
 
 #include "cmd/command.h"
 #include "output/format.h"
+#include "sys/outfile.h"
 
 struct destination {
     const struct format *format;
     FILE *stream;
-    char *path; /* NULL for a standard stream. */
-    bool created;
+    struct outfile *file; /* In place of that stream; or NULL. */
     json_t *columns;
     bool columns_chosen;
     bool is_private;
@@ -26,14 +26,14 @@ struct destination {
 bool destination_open(struct destination *to, const struct invocation *call,
                       const struct command *maker, json_t *known, FILE *standard,
                       struct error *error);
-/* For Markdown in a file, whose path this takes over. */
-bool destination_open_report(struct destination *to, char *path, struct error *error);
+/* For Markdown in a file. */
+bool destination_open_report(struct destination *to, const char *path, struct error *error);
 /* An empty page for `result`, which it takes over. */
 struct page destination_page(const struct destination *to, const struct experiment *experiment,
                              json_t *result);
 /* Writes the page and frees it, prints its warnings, and closes. Returns an exit status. */
 int destination_deliver(struct destination *to, struct page *page);
-/* Closes without writing; an existing file keeps its contents, and a new one goes. */
+/* Closes without writing. */
 void destination_abandon(struct destination *to);
 
 #endif

@@ -28,7 +28,7 @@ static int diagnose(const struct invocation *call)
                                          (struct effort){TRIALS_FOR_INTERVAL, TIME_LIMIT_DEFAULT});
     struct error error;
     if (prepare(call, plan, &error))
-        return measure(call, plan, inquiry_conduct);
+        return measure(call, plan, NULL, inquiry_conduct);
     plan_free(plan);
     return command_fail(&error);
 }

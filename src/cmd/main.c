@@ -6,6 +6,7 @@
 #include "cmd/help.h"
 #include "cmd/options.h"
 #include "cmd/vocabulary.h"
+#include "cmd/written.h"
 #include "engine/process.h"
 #include "experiment/experiments.h"
 #include "survey/client.h"
@@ -41,7 +42,8 @@ static int run_command(const struct command *command, char **words, size_t first
     struct error error;
     int status = STATUS_OK;
     if (!arguments_parse(command, words, first, &call, &error) ||
-        !use_sysroot(record_text(call.options, "sysroot"), &error)) {
+        !use_sysroot(record_text(call.options, "sysroot"), &error) ||
+        !written_files_are_apart(&call, NULL, &error)) {
         command_fail(&error);
         status = command->usage_status ? command->usage_status : STATUS_USAGE;
     } else if (record_flag(call.options, "help")) {

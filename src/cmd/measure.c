@@ -14,7 +14,6 @@
 #include "view/table.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -138,13 +137,10 @@ static int outcome(const struct plan *plan)
 static bool open_saved(const struct invocation *call, struct plan *plan, struct saved **saved,
                        struct error *error)
 {
-    if (!record_has(call->options, "save"))
+    if (*saved || !record_has(call->options, "save"))
         return true;
-
     char *path = saved_name(record_text(call->options, "save"));
-    *saved = record_flag(call->options, "resume")
-                 ? saved_reopen(path, plan, error)
-                 : saved_create(path, plan, record_flag(call->options, "overwrite"), error);
+    *saved = saved_create(path, plan, record_flag(call->options, "overwrite"), error);
     free(path);
     return *saved != NULL;
 }
@@ -179,9 +175,6 @@ static bool run_trials(struct plan *plan, struct saved *saved, conductor *conduc
         conduct ? conduct(plan, schedule, error) : schedule_run(plan, &schedule, error);
     if (terminal)
         fputs("\r\033[K", stderr);
-    /* The user is about to correct the command, and should not then find the name taken. */
-    if (plan->program && !plan->cases[0].trials)
-        saved_withdraw(saved);
     struct error later;
     return saved_close(saved, ran ? error : &later) && ran;
 }
@@ -196,13 +189,13 @@ static void give_caution(const struct plan *plan)
     free(caution);
 }
 
-int measure(const struct invocation *call, struct plan *plan, conductor *conduct)
+int measure(const struct invocation *call, struct plan *plan, struct saved *saved,
+            conductor *conduct)
 {
     struct error error;
     struct destination to;
-    struct saved *saved = NULL;
-    signal(SIGXFSZ, SIG_IGN); /* So that a file-size limit is a write error with a message. */
     if (!measure_open(call, plan, stdout, &to, &saved, &error)) {
+        saved_close(saved, &(struct error){0});
         plan_free(plan);
         return command_fail(&error);
     }

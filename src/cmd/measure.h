@@ -27,9 +27,13 @@ bool measure_add_cases(const struct invocation *call, struct plan *plan, struct 
 
 /* Runs trials, starting from a schedule with the plan's rounds, limit, file and progress. */
 typedef bool conductor(struct plan *plan, struct schedule schedule, struct error *error);
-/* Measures, delivers, and frees the plan. `conduct` may be NULL. Returns the exit status. */
-int measure(const struct invocation *call, struct plan *plan, conductor *conduct);
-/* Opens the destination and the file of --save, if there is one. */
+/*
+ * Measures, delivers, frees the plan, and returns the exit status. `saved` is the file of a plan
+ * that is resumed, which it closes. That and `conduct` may be NULL.
+ */
+int measure(const struct invocation *call, struct plan *plan, struct saved *saved,
+            conductor *conduct);
+/* Opens the destination, and the file of --save if there is one and `*saved` is still NULL. */
 bool measure_open(const struct invocation *call, struct plan *plan, FILE *standard,
                   struct destination *to, struct saved **saved, struct error *error);
 /* Concludes and lays out as the command does that made the plan. */

@@ -2,7 +2,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "engine/saved.h"
+#include "cmd/written.h"
 #include "experiment/experiments.h"
 #include "sys/machine.h"
 
@@ -83,25 +83,17 @@ bool resume_suits_machine(const struct plan *saved, const struct plan *asked, st
     return same;
 }
 
-struct plan *plan_to_resume(const struct invocation *call, const struct plan *asked,
-                            struct error *error)
+static bool can_continue(const struct invocation *call, const char *path, const struct plan *saved,
+                         const struct plan *asked, struct error *error)
 {
-    if (!record_has(call->options, "save") || record_flag(call->options, "overwrite")) {
-        error_set(error, STATUS_USAGE,
-                  "--resume continues the file of --save; give that, and no --overwrite");
-        return NULL;
-    }
-    char *path = saved_name(record_text(call->options, "save"));
-    struct plan *saved = saved_read(path, experiments, error);
-    if (saved &&
-        (!same_plan(call, saved, asked, error) || !resume_suits_machine(saved, asked, error))) {
-        error_set(error, STATUS_USAGE, "--resume: %s is another plan: %s", path, error->message);
-        plan_free(saved);
-        saved = NULL;
-    }
-    free(path);
-    if (!saved)
-        return NULL;
+    if (!same_plan(call, saved, asked, error) || !resume_suits_machine(saved, asked, error))
+        return MISUSE(error, "--resume: %s is another plan: %s", path, error->message);
+    return written_files_are_apart(call, saved, error);
+}
+
+static void bring_up_to_date(const struct invocation *call, struct plan *saved,
+                             const struct plan *asked)
+{
     /* Cases are checked against the memory that is free today. */
     json_object_set(saved->header, "machine", record_get(asked->header, "machine"));
     json_object_del(saved->header, "cut_line");
@@ -109,5 +101,29 @@ struct plan *plan_to_resume(const struct invocation *call, const struct plan *as
         saved->settings.time_limit = asked->settings.time_limit;
     if (record_has(call->options, "runs"))
         saved->settings.runs = asked->settings.runs;
-    return saved;
+}
+
+bool resume_if_asked(const struct invocation *call, struct plan **plan, struct saved **saved,
+                     struct error *error)
+{
+    if (!record_flag(call->options, "resume"))
+        return true;
+    if (!record_has(call->options, "save") || record_flag(call->options, "overwrite"))
+        return MISUSE(error,
+                      "--resume continues the file of --save; give that, and no --overwrite");
+    char *path = saved_name(record_text(call->options, "save"));
+    struct plan *earlier = NULL;
+    *saved = saved_reopen(path, experiments, &earlier, error);
+    const bool continues = *saved && can_continue(call, path, earlier, *plan, error);
+    free(path);
+    if (!continues) {
+        saved_close(*saved, &(struct error){0});
+        *saved = NULL;
+        plan_free(earlier);
+        return false;
+    }
+    bring_up_to_date(call, earlier, *plan);
+    plan_free(*plan);
+    *plan = earlier;
+    return true;
 }

@@ -42,7 +42,7 @@ static int run(const struct invocation *call)
         measure_new_plan(call, &experiment_gemm, (struct effort){.rounds = RUN_TRIALS});
     struct error error;
     if (prepare(call, plan, &error))
-        return measure(call, plan, conduct);
+        return measure(call, plan, NULL, conduct);
     plan_free(plan);
     return command_fail(&error);
 }

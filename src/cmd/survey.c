@@ -167,7 +167,9 @@ static int write_report(const struct course *course, const struct survey *survey
     char *path = text_format("%s/report.md", course->folder);
     struct destination to;
     struct error error;
-    if (!destination_open_report(&to, path, &error))
+    const bool opened = destination_open_report(&to, path, &error);
+    free(path);
+    if (!opened)
         return command_fail(&error);
     struct page page = destination_page(&to, &experiment_gemm, table_start(course->whole));
     view_survey(survey, &page);

@@ -41,18 +41,15 @@ int tabulate(const struct invocation *call, struct presets presets)
     struct plan *plan = measure_new_plan(call, call->command->experiment,
                                          (struct effort){TRIALS_FOR_INTERVAL, TIME_LIMIT_DEFAULT});
     struct error error;
-    bool ready = measure_add_cases(call, plan, presets, &error);
-    if (ready && record_flag(call->options, "resume")) {
-        struct plan *saved = plan_to_resume(call, plan, &error);
-        plan_free(plan);
-        plan = saved;
-        ready = saved != NULL;
-    }
+    struct saved *saved = NULL;
+    bool ready = measure_add_cases(call, plan, presets, &error) &&
+                 resume_if_asked(call, &plan, &saved, &error);
     if (ready && plan->count * plan->settings.rounds > SAVED_TRIALS_MOST)
         ready = MISUSE(&error, "%zu cases of %zu trials pass the limit of %d trials in a plan",
                        plan->count, plan->settings.rounds, SAVED_TRIALS_MOST);
     if (ready && !record_flag(call->options, "dry-run"))
-        return measure(call, plan, NULL);
+        return measure(call, plan, saved, NULL);
+    saved_close(saved, &(struct error){0});
     const int status = ready ? list_cases(call, plan) : command_fail(&error);
     plan_free(plan);
     return status;

@@ -53,13 +53,11 @@ static int trace(const struct invocation *call)
     struct ending ending = {0};
     struct error later;
     bool worked = observe(call, plan, saved, &ending, &error);
-    if (!plan->count)
-        saved_withdraw(saved);
     worked = saved_close(saved, worked ? &error : &later) && worked;
     if (!worked)
         command_fail(&error);
     /* Standard error is the program's too, and what becomes of it is no failure of ours. */
-    const bool to_file = to.path != NULL;
+    const bool to_file = to.file != NULL;
     if (!plan->count)
         destination_abandon(&to);
     else if (measure_deliver(&to, plan) != STATUS_OK && to_file)

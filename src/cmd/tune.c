@@ -161,18 +161,10 @@ static struct plan *new_plan(const struct invocation *call)
     return plan;
 }
 
-/* Takes over `asked`. */
-static struct plan *saved_plan(const struct invocation *call, struct plan *asked,
-                               struct error *error)
+static bool is_sound(const struct plan *plan, struct error *error)
 {
-    struct plan *saved = plan_to_resume(call, asked, error);
-    plan_free(asked);
-    if (!saved || (race_is_sound(saved) && json_array_size(record_get(saved->header, "program"))))
-        return saved;
-    plan_free(saved);
-    error_set(error, STATUS_FAILED,
-              "--resume: the file is damaged; it lacks the program or its plain runs");
-    return NULL;
+    return (race_is_sound(plan) && json_array_size(record_get(plan->header, "program"))) ||
+           FAIL(error, "--resume: the file is damaged; it lacks the program or its plain runs");
 }
 
 static bool conduct(struct plan *plan, struct schedule schedule, struct error *error)
@@ -187,8 +179,12 @@ static int tune(const struct invocation *call)
     if (!can_start(call, &error))
         return command_fail(&error);
     struct plan *plan = new_plan(call);
-    if (record_flag(call->options, "resume") && !(plan = saved_plan(call, plan, &error)))
+    struct saved *saved = NULL;
+    if (!resume_if_asked(call, &plan, &saved, &error) || !is_sound(plan, &error)) {
+        saved_close(saved, &(struct error){0});
+        plan_free(plan);
         return command_fail(&error);
+    }
     const json_t *words = record_get(plan->header, "program");
     char **program = heap_array(json_array_size(words) + 1, sizeof *program);
     for (size_t i = 0; i < json_array_size(words); i++)
@@ -196,8 +192,9 @@ static int tune(const struct invocation *call)
     plan->program = program;
     int status = STATUS_FAILED;
     if (user_agrees(call, plan)) {
-        status = measure(call, plan, conduct);
+        status = measure(call, plan, saved, conduct);
     } else {
+        saved_close(saved, &(struct error){0});
         plan_free(plan);
         command_note("nothing was run");
     }

@@ -36,6 +36,7 @@ struct plan {
     struct plan_case *cases;
     size_t count;
     double elapsed_seconds;
+    size_t saved_trials;  /* In the file that it was read from, failed ones too. */
     size_t spoilt_trials; /* That ran and were not kept, as when they were stopped half way. */
 };
 

@@ -4,7 +4,7 @@
 
 #include "engine/plan.h"
 
-enum { FORMAT_VERSION = 1, SAVED_TRIALS_MOST = 2000000 };
+enum { FORMAT_VERSION = 1, SAVED_TRIALS_MOST = 2000000, SAVED_LINE_MOST = 128 << 20 };
 #define SAVED_BYTES_MOST 0x1p31
 
 struct saved;
@@ -18,18 +18,20 @@ char *saved_name(const char *pattern);
  */
 char *saved_pattern_for_rank(const char *pattern);
 
-/* Writes the header, with the cases that the plan has so far. NULL with the reason. */
+/*
+ * For a plan with the cases that it has so far. Nothing is written until a trial has succeeded, so
+ * a run that comes to nothing leaves the name as it was. NULL with the reason.
+ */
 struct saved *saved_create(const char *path, struct plan *plan, bool overwrite,
                            struct error *error);
-/* Opens the file that a plan was read from to add to it, dropping a last line that was cut. */
-struct saved *saved_reopen(const char *path, const struct plan *plan, struct error *error);
+/* Locks a file, and then reads its plan. The next trial takes the place of a line that was cut. */
+struct saved *saved_reopen(const char *path, const struct experiment *const *known,
+                           struct plan **plan, struct error *error);
 /* Adds a trial's sample, or the reason why its case stopped. */
 bool saved_append(struct saved *saved, struct plan *plan, size_t index, size_t round,
                   json_t *sample, struct error *error);
-/* Adds every trial of a plan whose cases were not measured by a schedule. */
+/* Adds, at once, every trial of a plan whose cases were not measured by a schedule. */
 bool saved_append_all(struct saved *saved, struct plan *plan, struct error *error);
-/* Removes a file that saved_create() made, for a run that came to nothing. Accepts NULL. */
-void saved_withdraw(const struct saved *saved);
 /* Accepts NULL. */
 bool saved_close(struct saved *saved, struct error *error);
 
@@ -37,7 +39,7 @@ bool saved_close(struct saved *saved, struct error *error);
 bool saved_is_at(const char *path);
 /*
  * A new plan of the `known` experiments, or NULL with the reason. If the last line was cut, its
- * header has `cut_line`.
+ * header has `cut_line`. The path "-" is standard input.
  */
 struct plan *saved_read(const char *path, const struct experiment *const *known,
                         struct error *error);

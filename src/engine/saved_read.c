@@ -1,5 +1,6 @@
 #include "engine/saved.h"
 
+#include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
 
@@ -72,6 +73,8 @@ static bool read_trial(const json_t *line, struct plan *plan, const struct exper
 {
     if (record_has(line, "format_version"))
         return FAIL(error, "a second header; keep one run in each file");
+    if (++plan->saved_trials > SAVED_TRIALS_MOST)
+        return FAIL(error, "a file holds at most %d trials", SAVED_TRIALS_MOST);
     if (record_has(line, "cases") &&
         !add_cases(plan, record_get(line, "cases"), NULL, known, error))
         return false;
@@ -99,46 +102,88 @@ static bool read_trial(const json_t *line, struct plan *plan, const struct exper
     return true;
 }
 
-static bool read_lines(FILE *stream, struct plan **plan, size_t *number,
+struct reader {
+    FILE *stream;
+    size_t number; /* Of the line that it has. */
+    double bytes;  /* Of the file, so far. */
+    char *text;
+    size_t length, capacity;
+    bool ended, too_long;
+};
+
+/* A byte of 0 spoils the line, so nothing after one is kept. False at the end of the file. */
+static bool read_line(struct reader *reader)
+{
+    size_t count = 0;
+    int letter = 0;
+    reader->length = 0;
+    while (letter != '\n' && count <= SAVED_LINE_MOST &&
+           (letter = getc_unlocked(reader->stream)) != EOF) {
+        if (count++ && !reader->text[reader->length - 1])
+            continue;
+        if (reader->length + 1 >= reader->capacity)
+            reader->text =
+                heap_require(realloc(reader->text, reader->capacity += 4096 + count / 2));
+        reader->text[reader->length++] = (char)letter;
+        reader->text[reader->length] = '\0';
+    }
+    reader->number += count > 0;
+    reader->bytes += (double)count;
+    reader->ended = letter == '\n';
+    reader->too_long = count > SAVED_LINE_MOST;
+    return count > 0;
+}
+
+/* The next line that is not blank. `value` is NULL if that is not JSON. */
+static bool read_value(struct reader *reader, json_t **value, json_error_t *syntax)
+{
+    while (read_line(reader)) {
+        const size_t mark =
+            reader->number == 1 && text_starts(reader->text, "\xef\xbb\xbf") ? 3 : 0;
+        if (mark + strspn(reader->text + mark, " \t\r\n") < reader->length || reader->too_long ||
+            reader->bytes > SAVED_BYTES_MOST) {
+            *value = json_loadb(reader->text + mark, reader->length - mark, 0, syntax);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool read_lines(struct reader *reader, struct plan **plan,
                        const struct experiment *const *known, struct error *error)
 {
-    char *text = NULL;
-    size_t capacity = 0;
     bool valid = true;
-    for (ssize_t length; valid && (length = getline(&text, &capacity, stream)) > 0;) {
-        const size_t mark = !(*number)++ && text_starts(text, "\xef\xbb\xbf") ? 3 : 0;
-        if (mark + strspn(text + mark, " \t\r\n") == (size_t)length)
-            continue;
-        json_error_t syntax;
-        json_t *line = json_loadb(text + mark, (size_t)length - mark, 0, &syntax);
-        if (!line && *plan && text[length - 1] != '\n')
-            record_set_count((*plan)->header, "cut_line", *number);
-        else if (!line && !*plan && text_among(text_trim(text), "{"))
+    json_t *line;
+    json_error_t syntax;
+    while (valid && read_value(reader, &line, &syntax)) {
+        if (reader->too_long || reader->bytes > SAVED_BYTES_MOST)
+            valid = FAIL(error, "a saved file holds at most %s, and a line of it %s",
+                         text_size(SAVED_BYTES_MOST).text, text_size(SAVED_LINE_MOST).text);
+        else if (!line && *plan && !reader->ended)
+            record_set_count((*plan)->header, "cut_line", reader->number);
+        else if (!line && !*plan && text_among(text_trim(reader->text), "{"))
             valid = FAIL(
                 error,
                 "this looks like the output of --format json; only a file from --save can be read");
         else if (!line)
             valid = FAIL(error, "not a line of JSON in UTF-8, as --save writes (%s)", syntax.text);
-        else if (*number > SAVED_TRIALS_MOST + 1)
-            valid = FAIL(error, "a file holds at most %d trials", SAVED_TRIALS_MOST);
         else
             valid = *plan ? read_trial(line, *plan, known, error)
                           : read_header(line, plan, known, error);
         json_decref(line);
     }
-    if (valid && ferror(stream))
-        valid = FAIL(error, "%s", strerror(errno));
-    free(text);
-    return valid;
+    return valid && (!ferror(reader->stream) || FAIL(error, "%s", strerror(errno)));
 }
 
 struct plan *saved_read_stream(FILE *stream, const char *path,
                                const struct experiment *const *known, struct error *error)
 {
     struct plan *plan = NULL;
-    size_t number = 0;
-    if (!read_lines(stream, &plan, &number, known, error)) {
-        error_set(error, error->status, "%s, line %zu: %s", path, number, error->message);
+    struct reader reader = {.stream = stream};
+    const bool valid = read_lines(&reader, &plan, known, error);
+    free(reader.text);
+    if (!valid) {
+        error_set(error, error->status, "%s, line %zu: %s", path, reader.number, error->message);
         plan_free(plan);
         return NULL;
     }
@@ -150,18 +195,24 @@ struct plan *saved_read_stream(FILE *stream, const char *path,
 bool saved_is_at(const char *path)
 {
     struct stat facts;
-    FILE *stream = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "re") : NULL;
-    if (!stream)
+    struct reader reader = {
+        .stream = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "re") : NULL};
+    if (!reader.stream)
         return false;
-    char start[32] = "";
-    const bool saved = fgets(start, sizeof start, stream) && strstr(start, "{\"format_version\":");
-    fclose(stream);
+    json_t *first = NULL;
+    read_value(&reader, &first, NULL);
+    const bool saved = record_has(first, "format_version") && record_has(first, "plan");
+    json_decref(first);
+    free(reader.text);
+    fclose(reader.stream);
     return saved;
 }
 
 struct plan *saved_read(const char *path, const struct experiment *const *known,
                         struct error *error)
 {
+    if (strcmp(path, "-") == 0)
+        return saved_read_stream(stdin, "standard input", known, error);
     FILE *stream = fopen(path, "re");
     if (!stream) {
         error_set(error, STATUS_FAILED, "cannot open %s: %s", path, strerror(errno));

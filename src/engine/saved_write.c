@@ -3,28 +3,29 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "sys/outfile.h"
 #include "sys/rank.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 struct saved {
-    int file;
+    struct outfile *file;
     char *path;
-    size_t trials;
-    bool created;
+    FILE *lines; /* That are not in the file yet. */
+    char *text;
+    size_t length;
+    size_t trials, bytes;
+    bool holds_result;
 };
 
 char *saved_pattern_for_rank(const char *pattern)
 {
     if (!job_rank() || strstr(pattern, "%r") || strstr(pattern, "%p") ||
-        text_starts(pattern, "/dev/"))
+        text_starts(pattern, "/dev/") || strcmp(pattern, "-") == 0)
         return text_copy(pattern);
     const char *dot = strrchr(pattern, '.');
     const size_t stem =
@@ -51,54 +52,56 @@ char *saved_name(const char *pattern)
     return name;
 }
 
-static struct saved *open_locked(const char *path, int flags, struct error *error)
+static struct saved *open_as(const char *path, enum outfile_mode mode, struct error *error)
 {
-    const int file = open(path, flags | O_APPEND | O_CLOEXEC, 0666);
-    if (file < 0) {
-        if (errno == EEXIST)
-            error_set(error, STATUS_USAGE,
-                      "--save: %s exists; choose another name, or add --overwrite to replace it",
-                      path);
-        else
-            error_set(error, STATUS_FAILED, "--save: cannot open %s: %s", path, strerror(errno));
-        return NULL;
-    }
-    /* File systems without locks, as on some clusters, go unguarded. */
-    if (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        error_set(error, STATUS_FAILED, "--save: another run is writing %s", path);
-        close(file);
+    struct outfile *file = outfile_open(path, mode, error);
+    if (!file) {
+        error_set(error, error->status, "--save: %s%s", error->message,
+                  error->status == STATUS_USAGE
+                      ? "; choose another name, or add --overwrite to replace it"
+                      : "");
         return NULL;
     }
     struct saved *saved = heap_array(1, sizeof *saved);
     *saved = (struct saved){.file = file, .path = text_copy(path)};
+    saved->lines = heap_require(open_memstream(&saved->text, &saved->length));
     return saved;
-}
-
-static bool cannot_write(const struct saved *saved, struct error *error)
-{
-    return FAIL(error, "cannot write %s: %s", saved->path, strerror(errno));
 }
 
 static struct saved *abandon(struct saved *saved)
 {
-    struct error unused;
-    saved_close(saved, &unused);
+    saved_close(saved, &(struct error){0});
     return NULL;
 }
 
 /* Takes over `record`. */
-static bool write_line(const struct saved *saved, json_t *record, struct error *error)
+static bool add_line(struct saved *saved, json_t *record, struct error *error)
 {
     char *text = heap_require(json_dumps(record, JSON_COMPACT | RECORD_DUMP_FLAGS));
     json_decref(record);
-    size_t left = strlen(text) + 1;
-    text[left - 1] = '\n';
-    ssize_t written = 0;
-    for (const char *at = text; left && (written = write(saved->file, at, left)) > 0; at += written)
-        left -= (size_t)written;
-    const bool whole = !left || cannot_write(saved, error);
+    const size_t length = strlen(text) + 1;
+    saved->bytes += length;
+    const bool fits = length <= SAVED_LINE_MOST && (double)saved->bytes <= SAVED_BYTES_MOST &&
+                      saved->trials <= SAVED_TRIALS_MOST;
+    const bool added = fits && fprintf(saved->lines, "%s\n", text) > 0;
     free(text);
-    return whole;
+    if (!fits)
+        return FAIL(error,
+                    "%s would be too large: a file holds at most %d trials and %s, and a line %s",
+                    saved->path, SAVED_TRIALS_MOST, text_size(SAVED_BYTES_MOST).text,
+                    text_size(SAVED_LINE_MOST).text);
+    return added || FAIL(error, "out of memory");
+}
+
+static bool write_lines(struct saved *saved, struct error *error)
+{
+    if (!saved->holds_result)
+        return true;
+    if (fflush(saved->lines) != 0)
+        return FAIL(error, "out of memory");
+    const bool written = outfile_write(saved->file, saved->text, saved->length, error);
+    rewind(saved->lines);
+    return written;
 }
 
 /* Leaves out the axes that equal those in `shared`. */
@@ -129,18 +132,9 @@ struct saved *saved_create(const char *path, struct plan *plan, bool overwrite, 
                   CASES_MOST, plan->count);
         return NULL;
     }
-    /* There is nothing to lose in a pipe or a device. */
-    struct stat facts;
-    const bool exists = stat(path, &facts) == 0;
-    const bool stream = exists && !S_ISREG(facts.st_mode);
-    struct saved *saved =
-        open_locked(path, O_WRONLY | O_CREAT | (overwrite || stream ? 0 : O_EXCL), error);
+    struct saved *saved = open_as(path, overwrite ? OUTFILE_REPLACE : OUTFILE_NEW, error);
     if (!saved)
         return NULL;
-    saved->created = !exists;
-    if (!stream && ftruncate(saved->file, 0) != 0 && !cannot_write(saved, error))
-        return abandon(saved);
-
     json_t *shared = plan->count ? plan->cases[0].axes : NULL;
     json_t *cases = json_array();
     for (size_t i = 0; i < plan->count; i++)
@@ -152,39 +146,47 @@ struct saved *saved_create(const char *path, struct plan *plan, bool overwrite, 
     record_give(header, "plan",
                 json_pack("{so sO* so}", "settings", plan_settings_record(plan), "axes", shared,
                           "cases", cases));
-    return write_line(saved, header, error) ? saved : abandon(saved);
+    return add_line(saved, header, error) ? saved : abandon(saved);
 }
 
-struct saved *saved_reopen(const char *path, const struct plan *plan, struct error *error)
+/* A last line that lacks only its line end was read as whole, and has to stay. */
+static void find_the_end(struct saved *saved, FILE *contents, bool is_cut)
 {
-    struct saved *saved = open_locked(path, O_RDWR, error);
-    if (!saved)
-        return NULL;
-    for (size_t i = 0; i < plan->count; i++)
-        saved->trials += plan->cases[i].trials + (plan->cases[i].status == STATUS_OK ? 0 : 1);
-    const off_t size = lseek(saved->file, 0, SEEK_END);
+    const off_t size = ftello(contents);
     off_t start = size;
     char letter = '\0';
-    while (start > 0 && pread(saved->file, &letter, 1, start - 1) == 1 && letter != '\n')
+    while (start > 0 && pread(fileno(contents), &letter, 1, start - 1) == 1 && letter != '\n')
         start--;
-    if (start == size)
-        return saved;
-    /* A last line that lacks only its line end was read as whole, and has to stay. */
-    lseek(saved->file, start, SEEK_SET);
-    json_t *last = json_loadfd(saved->file, 0, NULL);
-    const bool mended =
-        last ? write(saved->file, "\n", 1) == 1 : ftruncate(saved->file, start) == 0;
-    json_decref(last);
-    return mended || cannot_write(saved, error) ? saved : abandon(saved);
+    if (is_cut)
+        outfile_rewind_to(saved->file, start);
+    else if (start < size)
+        fputc('\n', saved->lines);
+    saved->bytes = (size_t)size + 1;
 }
 
-bool saved_append(struct saved *saved, struct plan *plan, size_t index, size_t round,
-                  json_t *sample, struct error *error)
+struct saved *saved_reopen(const char *path, const struct experiment *const *known,
+                           struct plan **plan, struct error *error)
 {
-    if (++saved->trials > SAVED_TRIALS_MOST ||
-        (double)lseek(saved->file, 0, SEEK_END) > SAVED_BYTES_MOST - 0x1p26)
-        return FAIL(error, "%s is full: a file holds at most %d trials and %s", saved->path,
-                    SAVED_TRIALS_MOST, text_size(SAVED_BYTES_MOST).text);
+    struct saved *saved = open_as(path, OUTFILE_EXTEND, error);
+    if (!saved)
+        return NULL;
+    FILE *contents = outfile_contents(saved->file);
+    if (!contents) {
+        error_set(error, STATUS_FAILED, "cannot read %s: %s", path, strerror(errno));
+        return abandon(saved);
+    }
+    if ((*plan = saved_read_stream(contents, path, known, error))) {
+        find_the_end(saved, contents, record_has((*plan)->header, "cut_line"));
+        saved->trials = (*plan)->saved_trials;
+        saved->holds_result = true;
+    }
+    fclose(contents);
+    return *plan ? saved : abandon(saved);
+}
+
+static bool add_trial(struct saved *saved, struct plan *plan, size_t index, size_t round,
+                      json_t *sample, struct error *error)
+{
     const struct plan_case *item = &plan->cases[index];
     json_t *line = json_object();
     record_set_count(line, "id", index + 1);
@@ -207,7 +209,15 @@ bool saved_append(struct saved *saved, struct plan *plan, size_t index, size_t r
         record_set_text(line, "status", item->status == STATUS_FAILED ? "failed" : "unsupported");
         record_set_text(line, "reason", item->reason);
     }
-    return write_line(saved, line, error);
+    saved->trials++;
+    saved->holds_result |= item->status == STATUS_OK;
+    return add_line(saved, line, error);
+}
+
+bool saved_append(struct saved *saved, struct plan *plan, size_t index, size_t round,
+                  json_t *sample, struct error *error)
+{
+    return add_trial(saved, plan, index, round, sample, error) && write_lines(saved, error);
 }
 
 bool saved_append_all(struct saved *saved, struct plan *plan, struct error *error)
@@ -219,24 +229,20 @@ bool saved_append_all(struct saved *saved, struct plan *plan, struct error *erro
             const size_t round = record_count(sample, "round");
             json_object_del(sample, "round");
             json_object_update(sample, plan->cases[i].facts);
-            kept = saved_append(saved, plan, i, round, sample, error);
+            kept = add_trial(saved, plan, i, round, sample, error);
             json_decref(sample);
         }
     }
-    return kept;
-}
-
-void saved_withdraw(const struct saved *saved)
-{
-    if (saved && saved->created)
-        unlink(saved->path);
+    return kept && write_lines(saved, error);
 }
 
 bool saved_close(struct saved *saved, struct error *error)
 {
     if (!saved)
         return true;
-    const bool closed = close(saved->file) == 0 || cannot_write(saved, error);
+    const bool closed = outfile_close(saved->file, error);
+    fclose(saved->lines);
+    free(saved->text);
     free(saved->path);
     free(saved);
     return closed;
