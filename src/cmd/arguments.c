@@ -24,6 +24,18 @@ const struct option_spec **command_options(const struct command *command)
     return all;
 }
 
+static bool take_list(const struct option_spec *option, const char *text, json_t *values,
+                      struct error *error)
+{
+    if (!option_list(option, text, values, error))
+        return false;
+    char *doubt = option_doubt(option, text);
+    if (doubt)
+        command_note("%s", doubt);
+    free(doubt);
+    return true;
+}
+
 static bool take_axis(struct invocation *call, const struct option_spec *axis, const char *text,
                       struct error *error)
 {
@@ -39,7 +51,7 @@ static bool take_axis(struct invocation *call, const struct option_spec *axis, c
     /* Where there are no lists, a comma is part of a path. */
     if (!lists && axis->kind == OPTION_TEXT && !axis->tidy)
         return json_array_append_new(values, option_value(axis, text, error)) == 0;
-    if (!option_list(axis, text, values, error))
+    if (!take_list(axis, text, values, error))
         return false;
     if (!lists && json_array_size(values) > 1)
         return MISUSE(error, "%s%s: %s takes one value%s; %s takes lists", option_dashes(axis),
@@ -62,7 +74,7 @@ static bool take_option(struct invocation *call, const struct option_spec *optio
     if (option->is_list) {
         if (!record_has(call->options, option->name))
             json_object_set_new(call->options, option->name, json_array());
-        return option_list(option, text, json_object_get(call->options, option->name), error);
+        return take_list(option, text, json_object_get(call->options, option->name), error);
     }
     if (option->divides_operands)
         json_array_append_new(call->files, json_null());

@@ -95,7 +95,8 @@ static bool read_across(const struct invocation *call, struct comparison_questio
 {
     char *list = text_copy(record_text(call->options, "across"));
     bool valid = true;
-    for (char *rest = *list ? list : NULL, *name; valid && (name = strsep(&rest, ","));) {
+    for (char *rest = *list ? list : NULL, *name;
+         valid && (name = strsep(&rest, ",")) && (*name || rest);) {
         const struct option_spec *axis =
             option_find(question->experiment->axes, text_lower(text_trim(name)));
         valid = (axis && !axis->sets) || MISUSE(error, "--across: '%s' is not an axis of %s", name,
@@ -189,7 +190,7 @@ static const struct option_spec across = {.name = "across",
 static const struct option_spec fail_slower = {
     .name = "fail-slower",
     .value_name = "PERCENT",
-    .kind = OPTION_REAL,
+    .kind = OPTION_PERCENT,
     .most = 1e6,
     .help = "exit 4 if a row is surely this many percent slower"};
 static const struct option_spec bisect = {.name = "bisect",

@@ -19,7 +19,8 @@ static bool choose_columns(struct destination *to, const char *list, const json_
 {
     char *copy = text_lower(text_copy(list));
     bool valid = true;
-    for (char *rest = copy, *name; valid && (name = strsep(&rest, ","));) {
+    for (char *rest = copy, *name;
+         valid && (name = strsep(&rest, ",")) && (*name || rest || name == copy);) {
         if (array_holds(known, text_trim(name))) {
             json_array_append_new(to->columns, json_string(name));
             continue;
@@ -64,14 +65,39 @@ static bool suits(const struct destination *to, const struct command *maker, con
                   to->format->wants_stacks ? "--format folded" : "--table");
 }
 
+/* NULL with the reason, if the file's name promises what no format gives. */
+static const struct format *choose_format(const json_t *options, struct error *error)
+{
+    if (record_has(options, "format"))
+        return format_find(record_text(options, "format"));
+    const char *path = record_text(options, "output");
+    const char *dot = record_flag(options, "quiet") ? NULL : strrchr(path, '.');
+    char *ending = text_lower(text_copy(dot ? dot + 1 : ""));
+    const char *name = format_name_of_ending(ending);
+    const bool is_foreign =
+        text_among(ending, "html htm xml pdf png jpg jpeg xls xlsx ods yaml yml jsonl");
+    if (is_foreign)
+        error_set(error, STATUS_USAGE,
+                  "--output %s: no result is written as %s; %s, or give --format", path, ending,
+                  strcmp(ending, "jsonl") == 0
+                      ? "use --save"
+                      : "end the name in .txt, .md, .csv, .tsv, .json or .svg");
+    free(ending);
+    return is_foreign ? NULL : format_find(name ? name : "text");
+}
+
 bool destination_open(struct destination *to, const struct invocation *call,
                       const struct command *maker, json_t *known, FILE *standard,
                       struct error *error)
 {
     const json_t *options = call->options;
+    const struct format *format = choose_format(options, error);
+    if (!format) {
+        json_decref(known);
+        return false;
+    }
     *to = (struct destination){
-        .format = record_has(options, "format") ? format_find(record_text(options, "format"))
-                                                : &format_text,
+        .format = format,
         .stream = standard,
         .columns_chosen = record_has(options, "columns"),
         .plot = record_text(options, "plot"),

@@ -1,4 +1,5 @@
 /* fix: runs the user's program with the preloaded libraries told what to do. */
+#include "base/quantity.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "child/environment.h"
@@ -30,7 +31,7 @@ static void pass_on(const json_t *given, const char *option, const char *variabl
 static bool is_recycling(void)
 {
     char word[VARIABLE_MOST];
-    return !variable_read(RECYCLE_WHETHER, word) || strcmp(word, "no") != 0;
+    return !variable_read(RECYCLE_WHETHER, word) || strcmp(quantity_answer(word), "no") != 0;
 }
 
 static bool compose(const json_t *given, json_t *variables, struct error *error)

@@ -8,11 +8,12 @@
 #include "settings/settings.h"
 
 const struct option_spec option_help = {.name = "help", .letter = 'h', .help = "show this list"};
-const struct option_spec option_format = {.name = "format",
-                                          .kind = OPTION_WORD,
-                                          .word_at = format_name,
-                                          .fallback = "text",
-                                          .help = "output format"};
+const struct option_spec option_format = {
+    .name = "format",
+    .kind = OPTION_WORD,
+    .word_at = format_name,
+    .word_for = format_name_of_ending,
+    .help = "output format; by the ending of --output, or else text"};
 const struct option_spec option_columns = {.name = "columns",
                                            .value_name = "NAMES",
                                            .kind = OPTION_TEXT,
@@ -78,7 +79,7 @@ const struct option_spec option_memory = {.name = "memory",
                                           .help = "the memory that outputs are taken from in turn"};
 const struct option_spec option_time_limit = {.name = "time-limit",
                                               .value_name = "SECONDS",
-                                              .kind = OPTION_REAL,
+                                              .kind = OPTION_SECONDS,
                                               .least = 0.001,
                                               .most = 1e7,
                                               .help =
@@ -92,7 +93,7 @@ const struct option_spec option_seed = {.name = "seed",
 const struct option_spec option_margin = {.name = "margin",
                                           .value_name = "PERCENT",
                                           .setting = "margin",
-                                          .kind = OPTION_REAL,
+                                          .kind = OPTION_PERCENT,
                                           .least = 0,
                                           .most = 1000,
                                           .fallback = TEXT_OF(MARGIN_DEFAULT),
@@ -124,7 +125,7 @@ const struct option_spec option_shapes = {.name = "shapes",
                                           .help = "replay the calls of a saved trace"};
 const struct option_spec option_seconds = {.name = "seconds",
                                            .setting = "seconds",
-                                           .kind = OPTION_REAL,
+                                           .kind = OPTION_SECONDS,
                                            .least = 0.001,
                                            .most = 3600,
                                            .fallback = TEXT_OF(SECONDS_DEFAULT),

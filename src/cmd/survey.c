@@ -273,7 +273,7 @@ static const struct option_spec resume = {
     .name = "resume", .help = "keep the finished steps in that folder, and run the others"};
 static const struct option_spec time_limit = {.name = "time-limit",
                                               .value_name = "SECONDS",
-                                              .kind = OPTION_REAL,
+                                              .kind = OPTION_SECONDS,
                                               .least = 0.001,
                                               .most = 1e7,
                                               .fallback = TEXT_OF(TIME_LIMIT_DEFAULT),

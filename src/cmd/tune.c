@@ -45,7 +45,7 @@ static const struct option_spec check = {.name = "check",
 static const struct option_spec timeout = {.name = "timeout",
                                            .value_name = "SECONDS",
                                            .setting = "timeout",
-                                           .kind = OPTION_REAL,
+                                           .kind = OPTION_SECONDS,
                                            .least = 0.001,
                                            .most = 1e7,
                                            .help = "seconds that one run may take"};

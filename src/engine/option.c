@@ -1,15 +1,16 @@
 #include "engine/option.h"
 
+#include "base/quantity.h"
 #include "base/record.h"
 #include "base/text.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #define RANGES "1..8, 0..64+16 or 32..1024x2"
+#define NO_COMMAS "write thousands without a comma, and decimals with a point"
 enum { PERCENT_MOST = 10000 };
 
 const struct option_spec *option_find(const struct option_spec *const *options, const char *name)
@@ -38,45 +39,40 @@ char *option_accepts(const struct option_spec *option)
         text_add(&text, " or ", "a whole number from %.0f to %.0f", option->least, option->most);
     else if (option->kind == OPTION_REAL)
         text_add(&text, " or ", "a number from %g to %g", option->least, option->most);
+    else if (option->kind == OPTION_PERCENT)
+        text_add(&text, " or ", "a percentage from %g to %g", option->least, option->most);
+    else if (option->kind == OPTION_SECONDS)
+        text_add(&text, " or ", "a time from %g to %g s, as in 30, 500ms, 2min or 1:30:00",
+                 option->least, option->most);
     else if (option->kind == OPTION_SIZE)
         text_add(&text, " or ", "a size from %s to %s, as in 4096, 64K or 2G",
                  text_size(option->least).text, text_size(option->most).text);
     else if (option->kind == OPTION_TEXT)
         text_add(&text, " or ", "%s", option->form);
     if (option->takes_percent)
-        text_add(&text, ", or ", "a whole percentage up to %d, as in 25%%", PERCENT_MOST);
+        text_add(&text, ", or ", "a percentage up to %d, as in 25%%", PERCENT_MOST);
     return text;
 }
 
 static bool is_numeric(const struct option_spec *option)
 {
-    return option->kind == OPTION_INTEGER || option->kind == OPTION_SIZE ||
-           option->kind == OPTION_REAL;
+    return option->kind != OPTION_FLAG && option->kind != OPTION_WORD &&
+           option->kind != OPTION_TEXT;
 }
 
-/* K, KB and KiB all mean 1024, in any letter case. */
-static double unit_of(const char *suffix)
+static bool is_whole(const struct option_spec *option)
 {
-    static const char letters[] = "kmgt";
-    const char *letter = *suffix ? strchr(letters, tolower((unsigned char)*suffix)) : NULL;
-    const char *rest = letter ? suffix + 1 : suffix;
-    if (*rest && strcasecmp(rest, "b") != 0 && !(letter && strcasecmp(rest, "ib") == 0))
-        return NAN;
-    return letter ? pow(1024, (double)(letter - letters + 1)) : 1;
+    return option->kind == OPTION_INTEGER || option->kind == OPTION_SIZE;
 }
 
-/* NaN for anything but a decimal number: strtod() alone would take "inf" and "0x10". */
 static double read_number(const char *text, enum option_kind kind)
 {
-    text += strspn(text, " ");
-    char *end;
-    const double value = strtod(text, &end);
-    if (end == text || strspn(text, "0123456789+-.eE") < (size_t)(end - text))
-        return NAN;
-    end += strspn(end, " ");
-    if (kind == OPTION_SIZE && *end)
-        return ceil(value * unit_of(end));
-    return *end || (kind != OPTION_REAL && value != floor(value)) ? (double)NAN : value;
+    static const enum quantity quantities[] = {[OPTION_INTEGER] = QUANTITY_COUNT,
+                                               [OPTION_SIZE] = QUANTITY_BYTES,
+                                               [OPTION_REAL] = QUANTITY_NUMBER,
+                                               [OPTION_PERCENT] = QUANTITY_PERCENT,
+                                               [OPTION_SECONDS] = QUANTITY_SECONDS};
+    return quantity_read(text, quantities[kind]);
 }
 
 static bool in_range(const struct option_spec *option, double value)
@@ -87,18 +83,18 @@ static bool in_range(const struct option_spec *option, double value)
 static json_t *read_value(const struct option_spec *option, char *text)
 {
     json_t *words = option_words(option);
+    const char *meant = option->word_for ? option->word_for(text) : quantity_answer(text);
     json_t *value = NULL;
     for (size_t i = 0; !value && i < json_array_size(words); i++)
-        if (strcasecmp(text, array_text(words, i)) == 0)
+        if (strcasecmp(text, array_text(words, i)) == 0 ||
+            (meant && strcmp(meant, array_text(words, i)) == 0))
             value = json_incref(json_array_get(words, i));
     json_decref(words);
     if (value)
         return value;
     if (option->takes_percent && *text && text[strlen(text) - 1] == '%') {
-        text[strlen(text) - 1] = '\0';
-        const double percent = read_number(text, OPTION_INTEGER);
-        return percent >= 0 && percent <= PERCENT_MOST ? json_sprintf("%.0f%%", fabs(percent))
-                                                       : NULL;
+        const double percent = read_number(text, OPTION_PERCENT);
+        return percent >= 0 && percent <= PERCENT_MOST ? json_sprintf("%g%%", fabs(percent)) : NULL;
     }
     if (is_numeric(option)) {
         const double number = read_number(text, option->kind);
@@ -120,6 +116,12 @@ static void refuse(const struct option_spec *option, const char *text, struct er
               option->name, text, accepts);
     if (option->kind == OPTION_TEXT && (strlen(text) > TEXT_MOST || !option->tidy))
         error_set(error, STATUS_USAGE, "%s, in 1 to %d bytes of UTF-8", error->message, TEXT_MOST);
+    if (is_whole(option) && quantity_is_grouped(text, '.'))
+        error_set(error, STATUS_USAGE,
+                  "%s%s: '%.80s' is ambiguous; write thousands without a point",
+                  option_dashes(option), option->name, text);
+    else if (is_numeric(option) && strchr(text, ','))
+        error_set(error, STATUS_USAGE, "%s; " NO_COMMAS, error->message);
     free(accepts);
 }
 
@@ -184,7 +186,7 @@ static bool read_range(const struct option_spec *option, const char *text, json_
     for (size_t i = 0;; i++) {
         double value = geometric ? first * pow(step, (double)i) : first + step * (double)i;
         /* Fractional steps land a rounding error away from 0 and from the end. */
-        const double slack = option->kind == OPTION_REAL ? step * 1e-9 : 0;
+        const double slack = is_whole(option) ? 0 : step * 1e-9;
         if (value > last + slack)
             return true;
         value = fabs(value) < slack ? 0 : value;
@@ -206,11 +208,39 @@ bool option_list(const struct option_spec *option, const char *text, json_t *val
                 error, "%s%s: in '%.80s' the comma would make a list; write thousands without one",
                 option_dashes(option), option->name, text);
         text_trim(item);
-        if (valid)
+        /* A list that a loop has put together often ends in a comma. */
+        if (valid && (*item || rest || item == copy))
             valid = is_numeric(option) && strstr(item, "..")
                         ? read_range(option, item, values, error)
                         : append(option, values, option_value(option, item, error), error);
     }
     free(copy);
     return valid;
+}
+
+/* Lists such as 64,128 and 0,1 are so common that they leave no doubt. */
+char *option_doubt(const struct option_spec *option, const char *text)
+{
+    if (!is_numeric(option) || !strchr(text, ',') || text[strspn(text, "-0123456789,")])
+        return NULL;
+    char *copy = text_copy(text);
+    char *single = NULL;
+    size_t count = 0;
+    bool is_usual = true;
+    for (char *rest = copy, *item; (item = strsep(&rest, ",")) && *item; count++) {
+        const double value = read_number(item, option->kind);
+        is_usual &=
+            is_whole(option) ? frexp(value, &(int){0}) == 0.5 : value == 0 || fabs(value) == 1;
+        text_add(&single, is_whole(option) ? "" : ".", "%s", item);
+    }
+    const bool could_be_one = (is_whole(option) ? quantity_is_grouped(text, ',') : count == 2) &&
+                              single && in_range(option, read_number(single, option->kind));
+    char *doubt =
+        could_be_one && !is_usual
+            ? text_format("%s%s %.80s is a list of %zu values; for one number, write %.80s",
+                          option_dashes(option), option->name, text, count, single)
+            : NULL;
+    free(single);
+    free(copy);
+    return doubt;
 }

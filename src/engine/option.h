@@ -15,6 +15,8 @@ enum option_kind {
     OPTION_INTEGER,
     OPTION_SIZE,
     OPTION_REAL,
+    OPTION_PERCENT,
+    OPTION_SECONDS,
     OPTION_TEXT
 };
 
@@ -29,13 +31,14 @@ struct option_spec {
     double least, most;
     const char *words;              /* Space-separated; accepted beside numbers or text too. */
     const char *(*word_at)(size_t); /* Words that come from a registry, up to a NULL. */
-    bool (*tidy)(char *text);       /* Checks text, and may put it in a canonical form. */
-    const char *form;               /* What such text looks like. */
-    bool repeated;                  /* Values may hold commas: a list is made by repeating. */
-    bool is_list;                   /* No axis, yet it takes a list. */
-    bool takes_percent;   /* Beside a size, a whole percentage, which stays a text such as "25%". */
-    bool spares_operands; /* A flag with which the command needs none. */
-    const char *stands_for;         /* Space-separated axes that this one sets together. */
+    const char *(*word_for)(const char *); /* The word that another name means, or NULL. */
+    bool (*tidy)(char *text);              /* Checks text, and may put it in a canonical form. */
+    const char *form;                      /* What such text looks like. */
+    bool repeated;          /* Values may hold commas: a list is made by repeating. */
+    bool is_list;           /* No axis, yet it takes a list. */
+    bool takes_percent;     /* Beside a size, a percentage, which stays a text such as "25%". */
+    bool spares_operands;   /* A flag with which the command needs none. */
+    const char *stands_for; /* Space-separated axes that this one sets together. */
     const struct option_spec *sets; /* A flag that gives another option... */
     const char *sets_to;            /* ...this value. */
     bool is_baseline;        /* An axis along which rows are compared by default, if it varies. */
@@ -67,5 +70,7 @@ json_t *option_default(const struct option_spec *option);
 /* Appends the values of a list such as "1,4..8,32..1024x2" to an array. */
 bool option_list(const struct option_spec *option, const char *text, json_t *values,
                  struct error *error);
+/* A new text if a valid list could have been meant as one number, as 8,192 could; or NULL. */
+char *option_doubt(const struct option_spec *option, const char *text);
 
 #endif

@@ -1,6 +1,7 @@
 #include "output/format.h"
 
 #include <string.h>
+#include <strings.h>
 
 static const struct format *const formats[] = {&format_text,     &format_tsv,  &format_csv,
                                                &format_markdown, &format_json, &format_svg,
@@ -9,6 +10,15 @@ static const struct format *const formats[] = {&format_text,     &format_tsv,  &
 const char *format_name(size_t index)
 {
     return formats[index] ? formats[index]->name : NULL;
+}
+
+const char *format_name_of_ending(const char *ending)
+{
+    for (const struct format *const *at = formats; *at; at++)
+        if (strcasecmp((*at)->name, ending) == 0 ||
+            ((*at)->ending && strcasecmp((*at)->ending, ending) == 0))
+            return (*at)->name;
+    return NULL;
 }
 
 const struct format *format_find(const char *name)

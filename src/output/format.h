@@ -8,6 +8,7 @@
 
 struct format {
     const char *name;
+    const char *ending; /* Of a file's name, where that is usually not `name`. */
     bool wants_samples, wants_stacks;
     bool is_report; /* It stands alone, so it carries the machine, the command and the warnings. */
     bool is_posted; /* So it is private by default. */
@@ -19,6 +20,8 @@ extern const struct format format_text, format_tsv, format_csv, format_markdown,
 
 /* NULL past the last. */
 const char *format_name(size_t index);
+/* In any letter case. NULL if it stands for none. */
+const char *format_name_of_ending(const char *ending);
 /* NULL if there is none of that name. */
 const struct format *format_find(const char *name);
 

@@ -123,5 +123,8 @@ static bool write_markdown(FILE *stream, const struct page *page, struct error *
     return true;
 }
 
-const struct format format_markdown = {
-    .name = "markdown", .is_report = true, .is_posted = true, .write = write_markdown};
+const struct format format_markdown = {.name = "markdown",
+                                       .ending = "md",
+                                       .is_report = true,
+                                       .is_posted = true,
+                                       .write = write_markdown};

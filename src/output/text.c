@@ -192,4 +192,4 @@ static bool write_text(FILE *stream, const struct page *page, struct error *erro
     return true;
 }
 
-const struct format format_text = {.name = "text", .write = write_text};
+const struct format format_text = {.name = "text", .ending = "txt", .write = write_text};

@@ -1,9 +1,9 @@
 #include "preload/policy.h"
 
+#include "base/quantity.h"
 #include "preload/variables.h"
 #include "sys/mapping.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -25,9 +25,9 @@ static bool read_method(struct fix_policy *policy)
 {
     char word[VARIABLE_MOST];
     const bool advice_chosen = variable_read(FIX_HUGE, word);
-    if (!advice_chosen || strcmp(word, "yes") == 0)
+    if (!advice_chosen || strcmp(quantity_answer(word), "yes") == 0)
         policy->advice = MADV_HUGEPAGE;
-    else if (strcmp(word, "no") == 0)
+    else if (strcmp(quantity_answer(word), "no") == 0)
         policy->advice = MADV_NOHUGEPAGE;
     else if (strcmp(word, "system") != 0)
         reject(policy, FIX_HUGE, "yes, no or system");
@@ -44,11 +44,10 @@ static bool read_method(struct fix_policy *policy)
 static void read_least_bytes(struct fix_policy *policy)
 {
     char word[VARIABLE_MOST];
-    char *end = word;
-    policy->least_bytes = variable_read(FIX_MIN_BYTES, word) ? (double)strtoull(word, &end, 10)
+    policy->least_bytes = variable_read(FIX_MIN_BYTES, word) ? quantity_read(word, QUANTITY_BYTES)
                                                              : FIX_MIN_MIB_DEFAULT * 0x1p20;
-    if (*end || *word == '-')
-        reject(policy, FIX_MIN_BYTES, "a number of bytes");
+    if (!(policy->least_bytes >= 0))
+        reject(policy, FIX_MIN_BYTES, "a size such as 4096 or 2M");
 }
 
 static void read_when(struct fix_policy *policy)
@@ -59,15 +58,15 @@ static void read_when(struct fix_policy *policy)
     for (policy->when = FIX_ALWAYS; policy->when > FIX_OFF; policy->when--)
         if (strcmp(word, fix_when_name(policy->when)) == 0)
             return;
-    if (strcmp(word, fix_when_name(FIX_OFF)) != 0)
+    if (strcmp(quantity_answer(word), "no") != 0)
         reject(policy, FIX_WHEN, "certain, always or off");
 }
 
 struct fix_policy fix_policy_read(enum fix_when unasked)
 {
     char word[VARIABLE_MOST];
-    struct fix_policy policy = {.verbose =
-                                    variable_read(FIX_VERBOSE, word) && strcmp(word, "0") != 0};
+    struct fix_policy policy = {.verbose = variable_read(FIX_VERBOSE, word) &&
+                                           strcmp(quantity_answer(word), "no") != 0};
     const bool method_chosen = read_method(&policy);
     policy.when = method_chosen ? FIX_ALWAYS : unasked;
     read_least_bytes(&policy);

@@ -1,12 +1,12 @@
 #include "recycle/policy.h"
 
+#include "base/quantity.h"
 #include "preload/notice.h"
 #include "preload/tally.h"
 #include "preload/variables.h"
 #include "recycle/kernel.h"
 #include "recycle/limits.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct policy policy = {.headroom_bytes = HEADROOM_BYTES_LEAST, .headroom_share = HEADROOM_SHARE};
@@ -29,23 +29,20 @@ static bool read_headroom(void)
     char word[VARIABLE_MOST];
     if (!variable_read(RECYCLE_HEADROOM, word))
         return true;
-    /* Not strtod(), whose decimal point is the program's to choose. */
-    char *end;
-    const unsigned long long number = strtoull(word, &end, 10);
-    const bool percent = strcmp(end, "%") == 0;
-    if (end == word || *word == '-' || (*end && !percent))
-        return reject(RECYCLE_HEADROOM, "a number of bytes, or a whole percentage such as 25%");
-    const size_t bounded = number < SIZE_MAX / 4 ? number : SIZE_MAX / 4;
-    policy.headroom_bytes = percent ? 0 : bounded;
-    policy.headroom_share = percent ? (double)bounded / 100 : 0;
+    const bool percent = strchr(word, '%');
+    const double number = quantity_read(word, percent ? QUANTITY_PERCENT : QUANTITY_BYTES);
+    if (!(number >= 0 && number < 0x1p62))
+        return reject(RECYCLE_HEADROOM, "a size such as 2G, or a percentage such as 25%");
+    policy.headroom_bytes = percent ? 0 : (size_t)number;
+    policy.headroom_share = percent ? number / 100 : 0;
     return true;
 }
 
 static bool read_whether(const char *name, bool *answer)
 {
     char word[VARIABLE_MOST];
-    *answer = !variable_read(name, word) || strcmp(word, "yes") == 0;
-    return *answer || strcmp(word, "no") == 0 || reject(name, "yes or no");
+    *answer = !variable_read(name, word) || strcmp(quantity_answer(word), "yes") == 0;
+    return *answer || strcmp(quantity_answer(word), "no") == 0 || reject(name, "yes or no");
 }
 
 bool policy_start(enum allocator_origin origin)

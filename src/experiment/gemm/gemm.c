@@ -71,7 +71,7 @@ static const struct option_spec prime = {.name = "prime",
                                          .help = "touch and free as much memory first"};
 static const struct option_spec idle = {.name = "idle",
                                         .value_name = "SECONDS",
-                                        .kind = OPTION_REAL,
+                                        .kind = OPTION_SECONDS,
                                         .most = 60,
                                         .fallback = "0",
                                         .help =
