@@ -194,12 +194,15 @@ char *value_text(const json_t *value)
 
 char *value_command(const json_t *words)
 {
-    char *command = text_copy("");
+    char *command;
+    FILE *stream = text_stream(&command);
     for (size_t i = 0; i < json_array_size(words); i++) {
         char *word = value_bytes(json_array_get(words, i));
-        text_add_quoted(&command, word);
+        fputs(i ? " " : "", stream);
+        text_write_quoted(stream, word);
         free(word);
     }
+    fclose(stream);
     return command;
 }
 

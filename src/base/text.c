@@ -50,45 +50,82 @@ bool text_is_utf8(const char *text)
     return value != NULL;
 }
 
+size_t text_control_length(const char *text)
+{
+    const unsigned char *at = (const unsigned char *)text;
+    if (at[0] < 0x80)
+        return at[0] && (at[0] < ' ' || at[0] == 0x7f);
+    if (at[0] == 0xc2)
+        return at[1] >= 0x80 && at[1] < 0xa0 ? 2 : 0;
+    if (at[0] >> 4 != 0xe || at[1] >> 6 != 2 || at[2] >> 6 != 2)
+        return 0;
+    const int code = (at[0] & 0xf) << 12 | (at[1] & 0x3f) << 6 | (at[2] & 0x3f);
+    const bool turns = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return turns || code >= 0xfffe ? 3 : 0;
+}
+
+void text_write_visible(FILE *stream, const char *text, size_t length)
+{
+    for (const char *end = text + length; text < end;) {
+        const size_t control = text_control_length(text);
+        fputc(control ? '?' : *text, stream);
+        text += control ? control : 1;
+    }
+}
+
+FILE *text_stream(char **text)
+{
+    static _Thread_local size_t unused;
+    return heap_require(open_memstream(text, &unused));
+}
+
 /* For bytes that would not survive a terminal or a web page. */
-static void add_through_printf(char **text, const char *word)
+static void write_through_printf(FILE *stream, const char *word)
 {
     size_t length = strlen(word);
     while (length && word[length - 1] == '\n')
         length--;
-    text_add(text, " ", "\"$(printf '");
+    fputs("\"$(printf '", stream);
     for (size_t i = 0; i < length; i++) {
         const unsigned char byte = (unsigned char)word[i];
         if (byte < ' ' || byte > '~' || strchr("'\\%!", byte) || (i == 0 && byte == '-'))
-            text_add(text, "", "\\%03o", byte);
+            fprintf(stream, "\\%03o", byte);
         else
-            text_add(text, "", "%c", byte);
+            fputc(byte, stream);
     }
-    text_add(text, "", "')\"");
+    fputs("')\"", stream);
     /* A substitution drops line ends at its end. This is the last of the shell's default IFS. */
     for (; word[length]; length++)
-        text_add(text, "", "\"${IFS#??}\"");
+        fputs("\"${IFS#??}\"", stream);
 }
 
-void text_add_quoted(char **text, const char *word)
+void text_write_quoted(FILE *stream, const char *word)
 {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-";
     bool printable = text_is_utf8(word);
     for (const char *at = word; *at; at++)
-        printable &= !iscntrl((unsigned char)*at);
+        printable &= !text_control_length(at);
     if (!printable) {
-        add_through_printf(text, word);
-        return;
+        write_through_printf(stream, word);
+    } else if (*word && *word != '=' && !word[strspn(word, plain)]) {
+        fputs(word, stream);
+    } else {
+        fputc('\'', stream);
+        for (const char *quote; (quote = strchr(word, '\'')); word = quote + 1)
+            fprintf(stream, "%.*s'\\''", (int)(quote - word), word);
+        fprintf(stream, "%s'", word);
     }
-    if (*word && *word != '=' && !word[strspn(word, plain)]) {
-        text_add(text, " ", "%s", word);
-        return;
-    }
-    text_add(text, " ", "'");
-    for (const char *quote; (quote = strchr(word, '\'')); word = quote + 1)
-        text_add(text, "", "%.*s'\\''", (int)(quote - word), word);
-    text_add(text, "", "%s'", word);
+}
+
+void text_add_quoted(char **text, const char *word)
+{
+    char *quoted;
+    FILE *stream = text_stream(&quoted);
+    text_write_quoted(stream, word);
+    fclose(stream);
+    text_add(text, " ", "%s", quoted);
+    free(quoted);
 }
 
 char *text_trim(char *text)

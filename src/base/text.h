@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 /* The value of a macro, as a string literal. */
 #define TEXT_OF(macro) TEXT_OF_TOKENS(macro)
@@ -18,8 +19,19 @@ char *text_copy(const char *text) __attribute__((returns_nonnull));
 void text_add(char **text, const char *separator, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 bool text_is_utf8(const char *text);
+/*
+ * The length of the character at the start of a text if it is not fit to be shown, and otherwise 0.
+ * Such a one could drive a terminal, turn the text around, or spoil XML.
+ */
+size_t text_control_length(const char *text);
+/* Writes that many bytes, with '?' for each such character. */
+void text_write_visible(FILE *stream, const char *text, size_t length);
+/* A stream that builds `*text`, which is whole after fclose(). */
+FILE *text_stream(char **text) __attribute__((returns_nonnull));
 /* Appends one word, of any bytes, as printable text that a POSIX shell reads back unchanged. */
 void text_add_quoted(char **text, const char *word);
+/* Writes it alone. */
+void text_write_quoted(FILE *stream, const char *word);
 /* Strips white space from both ends, in place. */
 char *text_trim(char *text);
 /* In place. */

@@ -37,10 +37,13 @@ void command_note(const char *format, ...)
     va_start(arguments, format);
     char *text = text_format_list(format, arguments);
     va_end(arguments);
-    for (char *at = text; *at; at++)
-        if ((unsigned char)*at < ' ')
-            *at = '?';
-    fprintf(stderr, "gemmfault: %s\n", text);
+    /* In one write, since several ranks may share the stream. */
+    char *line;
+    FILE *stream = text_stream(&line);
+    text_write_visible(stream, text, strlen(text));
+    fclose(stream);
+    fprintf(stderr, "gemmfault: %s\n", line);
+    free(line);
     free(text);
 }
 

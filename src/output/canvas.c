@@ -29,11 +29,12 @@ void canvas_label(const struct canvas *canvas, double x, double y, const char *a
                   const char *text)
 {
     fprintf(canvas->stream, "<text x=\"%.1f\" y=\"%.1f\" %s>", x, y, attributes);
-    for (; *text; text++) {
-        if (strchr("<>&\"", *text))
-            fprintf(canvas->stream, "&#%d;", *text);
-        else
-            fputc((unsigned char)*text < ' ' ? '?' : *text, canvas->stream);
+    while (*text) {
+        const size_t length = strcspn(text, "<>&\"");
+        text_write_visible(canvas->stream, text, length);
+        text += length;
+        if (*text)
+            fprintf(canvas->stream, "&#%d;", *text++);
     }
     fputs("</text>\n", canvas->stream);
 }

@@ -2,37 +2,48 @@
 #include "output/format.h"
 
 #include "base/record.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static void write_tsv_field(FILE *stream, const char *guard, const char *text)
+/* A spreadsheet would run it, also after spaces, or inside quotes that it takes off. */
+static const char *guard_for(const char *text, const char *skipped)
 {
-    fputs(guard, stream);
-    for (; *text; text++) {
-        static const char special[] = "\t\n\r\\";
-        const char *found = strchr(special, *text);
-        if (found)
-            fprintf(stream, "\\%c", "tnr\\"[found - special]);
-        else
-            fputc(*text, stream);
-    }
+    const char first = text[strspn(text, skipped)];
+    return first && strchr("=+-@\t\r", first) ? "'" : "";
 }
 
-static void write_csv_field(FILE *stream, const char *guard, const char *text)
+/* Gives the `special` bytes to the caller, one at a time; 0 at the end. */
+static char write_until(FILE *stream, const char **text, const char *special)
 {
-    const char *quote = strpbrk(text, ",\"\n\r") ? "\"" : "";
-    fprintf(stream, "%s%s", quote, guard);
-    for (; *text; text++) {
-        if (*text == '"')
-            fputc('"', stream);
-        fputc(*text, stream);
-    }
+    const size_t length = strcspn(*text, special);
+    text_write_visible(stream, *text, length);
+    *text += length + 1;
+    return (*text)[-1];
+}
+
+/* A quote at the start would swallow the fields that follow. */
+static void write_tsv_field(FILE *stream, const char *text, bool is_text)
+{
+    static const char special[] = "\t\n\r\\";
+    fputs(*text == '"' ? "'" : is_text ? guard_for(text, " ") : "", stream);
+    for (char found; (found = write_until(stream, &text, special));)
+        fprintf(stream, "\\%c", "tnr\\"[strchr(special, found) - special]);
+}
+
+/* Some spreadsheets divide at semicolons and tabs too. */
+static void write_csv_field(FILE *stream, const char *text, bool is_text)
+{
+    const char *quote = strpbrk(text, ",;\t\"\n\r") ? "\"" : "";
+    fprintf(stream, "%s%s", quote, is_text ? guard_for(text, " \"") : "");
+    for (char found; (found = write_until(stream, &text, "\t\"\n\r"));)
+        fprintf(stream, found == '"' ? "\"%c" : "%c", found);
     fputs(quote, stream);
 }
 
 static void write_rows(FILE *stream, const struct page *page, char separator,
-                       void (*write_field)(FILE *, const char *, const char *))
+                       void (*write_field)(FILE *, const char *, bool))
 {
     const json_t *rows = record_get(page->result, page->table);
     const size_t width = json_array_size(page->columns);
@@ -43,9 +54,7 @@ static void write_rows(FILE *stream, const struct page *page, char separator,
                 line ? json_object_get(json_array_get(rows, line - 1), json_string_value(name))
                      : name;
             char *text = value_text(value);
-            /* A spreadsheet would run such text as a formula. */
-            const bool formula = json_is_string(value) && *text && strchr("=+-@\t\r", *text);
-            write_field(stream, formula ? "'" : "", text);
+            write_field(stream, text, json_is_string(value));
             fputc(i + 1 < width ? separator : '\n', stream);
             free(text);
         }

@@ -1,14 +1,17 @@
 /* A line for each stack with its weight, as flame graph tools read them. */
 #include "output/format.h"
 
+#include "base/text.h"
+
+#include <string.h>
+
 static bool write_folded(FILE *stream, const struct page *page, struct error *error)
 {
     (void)error;
     const char *stack;
     json_t *weight;
     json_object_foreach (page->stacks, stack, weight) {
-        for (const char *at = stack; *at; at++)
-            fputc((unsigned char)*at < ' ' ? '?' : *at, stream);
+        text_write_visible(stream, stack, strlen(stack));
         fprintf(stream, " %.0f\n", json_number_value(weight));
     }
     return true;

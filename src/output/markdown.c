@@ -16,7 +16,9 @@ static void write_escaped(FILE *stream, const char *text)
                            isalnum((unsigned char)at[1]);
         if (strchr("\\`*_[]<>|&~#$", *at) && !inner)
             fputc('\\', stream);
-        fputc((unsigned char)*at < ' ' ? ' ' : *at, stream);
+        const size_t control = text_control_length(at);
+        fputc(control ? ' ' : *at, stream);
+        at += control ? control - 1 : 0;
     }
 }
 
@@ -28,7 +30,12 @@ static void write_code(FILE *stream, const char *text)
         fence = strspn(at, "`") >= fence ? strspn(at, "`") + 1 : fence;
     for (size_t i = 0; i < fence; i++)
         fputc('`', stream);
-    fprintf(stream, "\n%s\n", text);
+    fputc('\n', stream);
+    for (const char *end; text; text = *end ? end + 1 : NULL) {
+        end = strchrnul(text, '\n');
+        text_write_visible(stream, text, (size_t)(end - text));
+        fputc('\n', stream);
+    }
     for (size_t i = 0; i < fence; i++)
         fputc('`', stream);
     fputc('\n', stream);

@@ -23,12 +23,6 @@ static size_t width_of(const char *text, size_t bytes)
     return width;
 }
 
-/* Text from a saved file must not be able to drive the terminal. */
-static void put_visible(FILE *stream, char byte)
-{
-    fputc((unsigned char)byte < ' ' || byte == 127 ? '?' : byte, stream);
-}
-
 void text_wrap(FILE *stream, const char *text, size_t at, size_t indent)
 {
     for (bool first = true; *text; first = false) {
@@ -40,8 +34,7 @@ void text_wrap(FILE *stream, const char *text, size_t at, size_t indent)
             fputc(' ', stream);
             at++;
         }
-        for (size_t i = 0; i < length; i++)
-            put_visible(stream, text[i]);
+        text_write_visible(stream, text, length);
         at += width_of(text, length);
         text += length + strspn(text + length, " ");
     }
@@ -50,14 +43,12 @@ void text_wrap(FILE *stream, const char *text, size_t at, size_t indent)
 
 static void write_code(FILE *stream, const char *text)
 {
-    fputs("    ", stream);
-    for (; *text; text++) {
-        if (*text == '\n')
-            fputs(text[1] == '\n' ? "\n" : "\n    ", stream);
-        else
-            put_visible(stream, *text);
+    for (const char *end; text; text = *end ? end + 1 : NULL) {
+        end = strchrnul(text, '\n');
+        fputs(end > text ? "    " : "", stream);
+        text_write_visible(stream, text, (size_t)(end - text));
+        fputc('\n', stream);
     }
-    fputc('\n', stream);
 }
 
 static void write_facts(FILE *stream, const json_t *facts)
@@ -70,8 +61,7 @@ static void write_facts(FILE *stream, const json_t *facts)
     for (size_t i = 0; i < json_array_size(facts); i++) {
         const json_t *fact = json_array_get(facts, i);
         const char *label = record_text(fact, "label");
-        for (const char *at = label; *at; at++)
-            put_visible(stream, *at);
+        text_write_visible(stream, label, strlen(label));
         fprintf(stream, "%*s", (int)(width + GAP - strlen(label)), "");
         text_wrap(stream, record_text(fact, "value"), width + GAP, width + GAP);
     }
@@ -107,8 +97,7 @@ static void write_cell(FILE *stream, const json_t *row, const struct column *col
     const size_t padding = column->width - width_of(text, strlen(text));
     if (*text)
         fprintf(stream, "%*s", (int)(*owed + (column->numeric ? padding : 0)), "");
-    for (const char *at = text; *at; at++)
-        put_visible(stream, *at);
+    text_write_visible(stream, text, strlen(text));
     *owed = GAP + (!*text ? *owed + padding : column->numeric ? 0 : padding);
     free(text);
 }

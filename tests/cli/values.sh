@@ -57,6 +57,23 @@ refuses 2 'use --save' sweep -o new.jsonl
 gf run -s 16 -r 1 -q -o seconds.csv
 check "-q prints its number under any name" grep -qxE '[0-9.e-]+' seconds.csv
 
+odd=$'a\e[2J\xc2\x9bb\xef\xbf\xbfc\xe2\x80\xaed'
+cp "$old" '"=1+1"' && cp "$old" ' @x' && cp "$old" "$odd"
+gf compare '"=1+1"' ' @x' --format tsv --columns source
+check "TSV has no formula, in quotes or after a space" test "$(sed -n 2,3p out | xargs -d '\n')" = "'\"=1+1\" ' @x"
+gf compare '"=1+1"' ' @x' --format csv --columns source
+check "...nor has CSV" test "$(sed -n 2,3p out | xargs -d '\n')" = "\"'\"\"=1+1\"\"\" ' @x"
+is_harmless() { grep -q 'a.*2J.b.c.d' out && ! LC_ALL=C grep -qE $'\e|\xc2\x9b|\xef\xbf\xbf|\xe2\x80\xae' out err; }
+for format in text markdown tsv csv svg; do
+    gf compare "$old" "$odd" --format $format
+    check "$format shows a name without its control characters" is_harmless
+done
+given "xmllint is not installed" command -v xmllint
+check "...and is well formed" xmllint --noout out
+always
+gf trace --format markdown --private no -o out.md -- true "$odd"
+check "a command is printed so that the shell reads it back" test "$(eval "$(sed -n 's/^gemmfault trace.* true/printf %s/p' out.md)")" = "$odd"
+
 unsanitized
 given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/overcommit_memory
 [ -n "$skipping" ] || build harms harms.c -fno-builtin -pthread
