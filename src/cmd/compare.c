@@ -109,31 +109,56 @@ static bool read_across(const struct invocation *call, struct comparison_questio
     return valid;
 }
 
-static int judge(const struct invocation *call, const struct comparison *comparison)
+static bool lacks_cases(const struct comparison *comparison)
 {
     const struct join *join = &comparison->join;
-    if (!join->matched_count && !comparison->question->bisect) {
-        command_note("the files have no case in common; --across leaves an axis out of the join");
-        return STATUS_FAILED;
-    }
-    int status = STATUS_OK;
-    const double percent = record_real(call->options, "fail-slower");
-    for (size_t i = 0; !isnan(percent) && i < join->matched_count; i++) {
+    size_t lacking = 0;
+    for (const struct joined *lone = join->unmatched;
+         lone < join->unmatched + join->unmatched_count; lone++)
+        lacking += lone->missing_from && !record_is(lone->row, "status", "unsupported");
+    if (lacking)
+        command_note(
+            "--fail-slower cannot judge %zu of the first side's cases, which another side lacks",
+            lacking);
+    return lacking;
+}
+
+static int apply_gate(const struct comparison *comparison, double percent)
+{
+    const struct join *join = &comparison->join;
+    int status = lacks_cases(comparison) ? STATUS_FAILED : STATUS_OK;
+    bool judged = false;
+    for (size_t i = 0; i < join->matched_count; i++) {
         const struct joined *joined = &join->matched[i];
         const enum gate gate = comparison_gate(comparison, i, percent);
+        judged |= gate != GATE_NO_BASELINE;
         if (gate == GATE_SLOWER) {
             command_note("row %zu is at least %.1f%% slower in %s", i + 1,
                          100 * (1 / joined->speedup.high - 1),
                          comparison->question->sides[joined->side].name);
             status = STATUS_LIMIT;
         } else if (gate == GATE_UNJUDGED) {
+            const char *failure =
+                joined->failure ? joined->failure : join->matched[joined->baseline].failure;
             command_note("--fail-slower cannot judge row %zu: %s", i + 1,
-                         joined->failure ? joined->failure
-                                         : "an interval needs six trials on each side");
+                         failure ? failure : "an interval needs six trials on each side");
             status = status ? status : STATUS_FAILED;
         }
     }
-    return status;
+    if (!judged)
+        command_note("--fail-slower cannot judge: no case ran on both sides");
+    return judged ? status : STATUS_FAILED;
+}
+
+static int judge(const struct invocation *call, const struct comparison *comparison)
+{
+    if (!comparison->join.matched_count && !comparison->question->bisect) {
+        command_note("the files have no case in common; --across leaves an axis out of the join");
+        return STATUS_FAILED;
+    }
+    return record_has(call->options, "fail-slower")
+               ? apply_gate(comparison, record_real(call->options, "fail-slower"))
+               : STATUS_OK;
 }
 
 static int deliver(const struct invocation *call, struct comparison_question *question)

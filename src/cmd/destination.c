@@ -165,39 +165,50 @@ static void give_warnings(const struct destination *to, struct page *page)
 }
 
 /* Takes over the text. */
-static char *labelled(char *text, size_t *length, const char *label)
+static char *labelled(char *text, const char *label)
 {
     char *lines = text_copy("");
     for (char *rest = text, *line; (line = strsep(&rest, "\n")) && rest;)
         text_add(&lines, "", "%s%s\n", label, line);
     free(text);
-    *length = strlen(lines);
     return lines;
 }
 
-static bool write_to_stream(FILE *stream, const char *text, size_t length, struct error *error)
+static bool write_to_stream(FILE *stream, const char *text, struct error *error)
 {
     signal(SIGXFSZ, SIG_IGN);
-    const bool written = fwrite(text, 1, length, stream) == length && fflush(stream) == 0;
+    const bool written = fputs(text, stream) >= 0 && fflush(stream) == 0;
     clearerr(stream);
     return written || FAIL(error, "cannot write the output: %s", strerror(errno));
 }
 
+/* The caller frees `*text` in any case. */
+static bool render(const struct format *format, const struct page *page, char **text,
+                   struct error *error)
+{
+    FILE *stream = text_stream(text);
+    const bool rendered = format->write(stream, page, error);
+    const bool is_whole = !ferror(stream);
+    return ((fclose(stream) == 0 && is_whole) || FAIL(error, "out of memory")) && rendered;
+}
+
+bool destination_can_show(const struct destination *to, struct page *page, struct error *error)
+{
+    char *text;
+    const bool rendered = render(to->format, page, &text, error);
+    free(text);
+    page_free(page);
+    return rendered;
+}
+
 static bool write_page(const struct destination *to, const struct page *page, struct error *error)
 {
-    /* Rendered first, so that a format that refuses leaves the file as it was. */
-    char *text = NULL;
-    size_t length = 0;
-    FILE *memory = open_memstream(&text, &length);
-    if (!memory)
-        return FAIL(error, "out of memory");
-    bool written = to->format->write(memory, page, error);
-    if (fclose(memory) != 0)
-        written = FAIL(error, "out of memory");
+    char *text;
+    bool written = render(to->format, page, &text, error);
     if (written && to->label && !to->file && to->format == &format_text)
-        text = labelled(text, &length, to->label);
-    written = written && (to->file ? outfile_write(to->file, text, length, error)
-                                   : write_to_stream(to->stream, text, length, error));
+        text = labelled(text, to->label);
+    written = written && (to->file ? outfile_write(to->file, text, strlen(text), error)
+                                   : write_to_stream(to->stream, text, error));
     free(text);
     return written;
 }
@@ -217,6 +228,11 @@ int destination_deliver(struct destination *to, struct page *page)
     written = outfile_close(to->file, written ? &error : &later) && written;
     to->file = NULL;
     const int status = written ? STATUS_OK : command_fail(&error);
+    if (!written && to->is_measured) {
+        to->format = &format_text;
+        to->stream = stderr;
+        write_page(to, page, &later);
+    }
     page_free(page);
     destination_abandon(to);
     return status;

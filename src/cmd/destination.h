@@ -14,6 +14,7 @@ struct destination {
     json_t *columns;
     bool columns_chosen;
     bool is_private;
+    bool is_measured; /* So it is shown in some other way, if it cannot be as asked. */
     const char *plot;
     const char *table; /* The key of the array that those columns are of. */
     char *label;       /* Put before each line for people on standard error; or NULL. */
@@ -31,6 +32,8 @@ bool destination_open_report(struct destination *to, const char *path, struct er
 /* An empty page for `result`, which it takes over. */
 struct page destination_page(const struct destination *to, const struct experiment *experiment,
                              json_t *result);
+/* Whether the format can hold such a page. It frees the page. */
+bool destination_can_show(const struct destination *to, struct page *page, struct error *error);
 /* Writes the page and frees it, prints its warnings, and closes. Returns an exit status. */
 int destination_deliver(struct destination *to, struct page *page);
 /* Closes without writing. */

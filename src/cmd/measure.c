@@ -11,6 +11,7 @@
 #include "engine/table.h"
 #include "engine/warning.h"
 #include "sys/machine.h"
+#include "view/plot.h"
 #include "view/table.h"
 
 #include <math.h>
@@ -145,12 +146,33 @@ static bool open_saved(const struct invocation *call, struct plan *plan, struct 
     return *saved != NULL;
 }
 
+static void suppose_result(json_t *row, const struct experiment *experiment)
+{
+    record_set_real(row, experiment->metrics[0].name, 1);
+    for (const struct option_spec *const *axis = experiment->axes; *axis; axis++)
+        if ((*axis)->resolved_as && !record_has(row, (*axis)->resolved_as))
+            record_set_real(row, (*axis)->resolved_as, fmax(1, record_real(row, (*axis)->name)));
+}
+
+/* Only a plot has limits. Where all the cases are known, it is tried with a value for each. */
+static bool can_be_shown(const struct destination *to, const struct plan *plan, struct error *error)
+{
+    if (to->format != &format_svg || !command_of(plan) || !command_of(plan)->takes_lists)
+        return true;
+    struct page page = destination_page(to, plan->experiment, table_build(plan, false));
+    const json_t *rows = record_get(page.result, "rows");
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        suppose_result(json_array_get(rows, i), plan->experiment);
+    view_plot(plan->experiment, &page, text_copy(""));
+    return destination_can_show(to, &page, error);
+}
+
 bool measure_open(const struct invocation *call, struct plan *plan, FILE *standard,
                   struct destination *to, struct saved **saved, struct error *error)
 {
     if (!destination_open(to, call, command_of(plan), measure_columns(plan), standard, error))
         return false;
-    if (open_saved(call, plan, saved, error))
+    if (can_be_shown(to, plan, error) && open_saved(call, plan, saved, error))
         return true;
     destination_abandon(to);
     return false;
@@ -199,6 +221,7 @@ int measure(const struct invocation *call, struct plan *plan, struct saved *save
         plan_free(plan);
         return command_fail(&error);
     }
+    to.is_measured = true;
     give_caution(plan);
     const int running = run_trials(plan, saved, conduct, &error) ? STATUS_OK : command_fail(&error);
     /* With one case that did not run there is only the reason to tell, unless a script reads. */

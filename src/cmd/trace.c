@@ -50,6 +50,7 @@ static int trace(const struct invocation *call)
         command_fail(&error);
         return STATUS_WRAPPER_FAILED;
     }
+    to.is_measured = true;
     struct ending ending = {0};
     struct error later;
     bool worked = observe(call, plan, saved, &ending, &error);

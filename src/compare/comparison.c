@@ -1,5 +1,7 @@
 #include "compare/comparison.h"
 
+#include "base/record.h"
+
 struct comparison comparison_of(const struct comparison_question *question)
 {
     const struct side *sides = question->sides;
@@ -27,8 +29,9 @@ void comparison_free(struct comparison *comparison)
 enum gate comparison_gate(const struct comparison *comparison, size_t index, double percent)
 {
     const struct joined *joined = &comparison->join.matched[index];
-    if (joined->baseline == NO_CASE || comparison->join.matched[joined->baseline].failure)
-        return GATE_PASSED;
+    if (joined->baseline == NO_CASE ||
+        record_is(comparison->join.matched[joined->baseline].row, "status", "unsupported"))
+        return GATE_NO_BASELINE;
     if (isnan(joined->speedup.high))
         return GATE_UNJUDGED;
     return joined->speedup.high < 1 / (1 + percent / 100) ? GATE_SLOWER : GATE_PASSED;

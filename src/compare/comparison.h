@@ -25,7 +25,7 @@ struct comparison {
 struct comparison comparison_of(const struct comparison_question *question);
 void comparison_free(struct comparison *comparison);
 
-enum gate { GATE_PASSED, GATE_SLOWER, GATE_UNJUDGED };
+enum gate { GATE_NO_BASELINE, GATE_PASSED, GATE_SLOWER, GATE_UNJUDGED };
 /* Whether a matched case is surely that many percent slower than on the first side. */
 enum gate comparison_gate(const struct comparison *comparison, size_t index, double percent);
 

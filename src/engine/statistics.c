@@ -95,23 +95,59 @@ bool is_bimodal(double *values, size_t count)
     return false;
 }
 
+/* Both are sorted, and above 0. */
+struct quotients {
+    const double *top, *bottom;
+    size_t top_count, bottom_count;
+};
+
+/* How many are at most `limit`. It also finds the nearest on either side of that. */
+static size_t count_up_to(const struct quotients *all, double limit, double *below, double *above)
+{
+    size_t count = 0;
+    *below = 0;
+    *above = INFINITY;
+    for (size_t b = 0, t = 0; b < all->bottom_count; b++, count += t) {
+        while (t < all->top_count && all->top[t] / all->bottom[b] <= limit)
+            t++;
+        if (t)
+            *below = fmax(*below, all->top[t - 1] / all->bottom[b]);
+        if (t < all->top_count)
+            *above = fmin(*above, all->top[t] / all->bottom[b]);
+    }
+    return count;
+}
+
+/* The one of that rank, from 1, by bisection: there are too many to be listed. */
+static double quotient_at(const struct quotients *all, size_t rank)
+{
+    double low = all->top[0] / all->bottom[all->bottom_count - 1];
+    double high = all->top[all->top_count - 1] / all->bottom[0];
+    while (low < high) {
+        const double between = fmin(fmax(low, sqrt(low) * sqrt(high)), nextafter(high, 0));
+        double below;
+        double above;
+        if (count_up_to(all, between, &below, &above) >= rank)
+            high = below;
+        else
+            low = above;
+    }
+    return high;
+}
+
 /* The interval that inverts the Mann-Whitney test, by its normal approximation. */
 struct interval ratio_of_trials(double *top, size_t top_count, double *bottom, size_t bottom_count)
 {
     const double middle = median(top, top_count) / median(bottom, bottom_count);
-    if (top_count < TRIALS_FOR_INTERVAL || bottom_count < TRIALS_FOR_INTERVAL)
+    if (top_count < TRIALS_FOR_INTERVAL || bottom_count < TRIALS_FOR_INTERVAL || !(top[0] > 0) ||
+        !(bottom[0] > 0))
         return (struct interval){middle, NAN, NAN};
+    const struct quotients all = {top, bottom, top_count, bottom_count};
     const size_t count = top_count * bottom_count;
-    double *ratios = heap_array(count, sizeof *ratios);
-    for (size_t i = 0; i < count; i++)
-        ratios[i] = top[i / bottom_count] / bottom[i % bottom_count];
-    median(ratios, count);
     const double deviation = sqrt((double)count * (double)(top_count + bottom_count + 1) / 12);
     const size_t rank = (size_t)((double)count / 2 - 1.96 * deviation);
-    const struct interval ratio = {middle, fmin(middle, ratios[rank - 1]),
-                                   fmax(middle, ratios[count - rank])};
-    free(ratios);
-    return ratio;
+    return (struct interval){middle, fmin(middle, quotient_at(&all, rank)),
+                             fmax(middle, quotient_at(&all, count + 1 - rank))};
 }
 
 /* The 97.5% point of Student's t, never below the true one. */

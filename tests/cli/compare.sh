@@ -45,6 +45,11 @@ head -n 5 on >short
 refuses 1 'six trials' compare off short --fail-slower 5
 
 sed '1s/"k":2/"k":3/' on >moved
+refuses 1 'another side lacks' compare off moved --fail-slower 90
+for kind in failed unsupported; do
+    jq -c "if .id then {id, round, status: \"$kind\", reason: \"why\"} else . end" off >$kind
+    refuses 1 'cannot judge' compare $kind on --fail-slower 90
+done
 json compare off moved
 check "unmatched rows are listed" holds '[.unmatched[] | [.k, .missing_from]] == [[2,"moved"],[3,"off"]]'
 sed '1s/"blas":"[^"]*"/"blas":"other"/' on >library

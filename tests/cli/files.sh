@@ -75,6 +75,14 @@ gf trace --save taken.jsonl -- sh -c 'echo theirs >taken.jsonl'
 check "a name that is taken meanwhile stays so" grep -qx theirs taken.jsonl
 check "...and the result goes beside it" gemmfault report "$(grep -o '/[^ ]*taken\.jsonl\.[0-9]*' err)"
 
+for plot in '-k 1..201 --plot bars' '-k 1..3 -m 1..33 --plot k' '-t 1,2 -m 1..33 --plot threads'; do
+    # shellcheck disable=SC2086 # Several words.
+    refuses 2 'a plot holds at most' sweep "${tiny[@]}" $plot --format svg --save unmeasured.jsonl
+done
+check "...before anything is measured" test ! -e unmeasured.jsonl
+gf sweep "${tiny[@]}" -k 777 -o /dev/full --format json
+check "a result that cannot be written is shown all the same" test "$status $(grep -c 'k=777' err)" = '1 1'
+
 { echo; jq -cS . old.jsonl; } >sorted.jsonl
 echo 'echo 1' >model.sh
 cp /bin/true program

@@ -7,7 +7,8 @@ released=$top_srcdir/tests/released
 # Times are set, so that verdicts are too: a memset halves them, and k multiplies them.
 gf sweep --preset classic -r 1 --trials 1 --save measured.jsonl
 jq -sc '.[0], (.[0].plan as $plan | .[1:][] | ($plan.axes + $plan.cases[.id - 1].axes) as $axes | range(6) as $round |
-    .round = $round | .sample.ms = $axes.k / (if $axes.prefault == "memset" then 16 else 8 end))' measured.jsonl >classic.jsonl
+    .round = $round | .sample.ms = $axes.k / (if $axes.prefault == "memset" then 16 else 8 end) |
+    .sample |= . + {alloc_ms: 0, free_ms: 0, gemm_ms: (.ms * 0.75), prefault_ms: (.ms * 0.25)})' measured.jsonl >classic.jsonl
 gf report classic.jsonl --format markdown
 check "Markdown opens with a title" grep -q '^# gemmfault sweep: milliseconds a call by k, threads, huge and prefault' <(head -n 1 out)
 check "...and the conclusion" grep -q 'Compared with prefault=none, the verdicts are: 8 faster\. The largest gain is a speedup of 2 ' <(sed -n 3p out)

@@ -165,6 +165,36 @@ static void test_unpaired_coverage(void)
               "unpaired intervals miss %zu and %zu times in 4000", trial_misses, run_misses);
 }
 
+static void test_ratio_against_listing(void)
+{
+    enum { MOST = 40, TRIES = 300 };
+    uint64_t seed = 5;
+    size_t agreed = 0;
+    for (size_t attempt = 0; attempt < TRIES; attempt++) {
+        double values[2][MOST];
+        size_t counts[2];
+        for (size_t side = 0; side < 2; side++) {
+            counts[side] = 6 + random_below(&seed, MOST - 5);
+            for (size_t i = 0; i < counts[side]; i++)
+                values[side][i] = 1 + (double)random_below(&seed, attempt % 2 ? 4 : 1000000);
+        }
+        const size_t count = counts[0] * counts[1];
+        double listed[MOST * MOST];
+        for (size_t i = 0; i < count; i++)
+            listed[i] = values[0][i / counts[1]] / values[1][i % counts[1]];
+        median(listed, count);
+        const size_t rank =
+            (size_t)((double)count / 2 -
+                     1.96 * sqrt((double)(count * (counts[0] + counts[1] + 1)) / 12));
+        const struct interval found = ratio_of_trials(values[0], counts[0], values[1], counts[1]);
+        agreed += found.low == fmin(found.middle, listed[rank - 1]) &&
+                  found.high == fmax(found.middle, listed[count - rank]);
+    }
+    tap_check(agreed == TRIES,
+              "an unpaired interval is that of all quotients, listed, in %zu of %d tries", agreed,
+              TRIES);
+}
+
 static void test_saving_many_rounds(void)
 {
     char path[] = "/tmp/gemmfault-rounds-XXXXXX";
@@ -190,6 +220,7 @@ static void test_saving_many_rounds(void)
 int main(void)
 {
     test_saving_many_rounds();
+    test_ratio_against_listing();
     test_known_values();
     test_sequential_coverage();
     test_error_rates();
