@@ -13,6 +13,9 @@ enum status {
     STATUS_LIMIT = 4,
 };
 
+/* How the message starts where a computation was checked, and failed. */
+#define WRONG_RESULT "wrong result"
+
 struct error {
     enum status status;
     char message[768];

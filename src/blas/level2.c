@@ -72,10 +72,10 @@ bool level2_check(const struct level2 *problem, struct error *error)
             sum += vector[column] * problem->matrix[row <= column ? row + column * problem->n
                                                                   : column + row * problem->n];
         if (!(fabs(sum - product[row]) < 1e-10))
-            return FAIL(
-                error,
-                "wrong result from %s; is this build of the BLAS safe for concurrent callers?",
-                names[problem->which]);
+            return FAIL(error,
+                        WRONG_RESULT
+                        " from %s; is this build of the BLAS safe for concurrent callers?",
+                        names[problem->which]);
     }
     return true;
 }

@@ -162,8 +162,8 @@ bool output_check(const struct shape *shape, const struct operands *operands, co
         const double expected = operands->expected[i / parts * 2 + i % parts] + kept;
         if (!(fabs(sums[i] - expected) <= allowed))
             right = FAIL(error,
-                         "wrong result from %cgemm: a weighted sum over %s %zu of C is %.9g and "
-                         "should be %.9g",
+                         WRONG_RESULT " from %cgemm: a weighted sum over %s %zu of C is %.9g and "
+                                      "should be %.9g",
                          shape->type, shape->row_major ? "column" : "row", i / parts, sums[i],
                          expected);
     }

@@ -5,35 +5,12 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static bool is_executable(const char *path)
-{
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && access(path, X_OK) == 0;
-}
-
-char *child_find(const char *name)
-{
-    if (strchr(name, '/'))
-        return is_executable(name) ? text_copy(name) : NULL;
-    const char *path = getenv("PATH");
-    char *folders = text_copy(path ? path : "/bin:/usr/bin");
-    char *found = NULL;
-    for (char *rest = folders, *folder; !found && (folder = strsep(&rest, ":"));) {
-        char *candidate = text_format("%s/%s", *folder ? folder : ".", name);
-        found = is_executable(candidate) ? text_copy(candidate) : NULL;
-        free(candidate);
-    }
-    free(folders);
-    return found;
-}
 
 int child_exec(const struct child *child)
 {

@@ -21,8 +21,6 @@ struct ending {
     struct rusage usage;
 };
 
-/* The file that a program's name stands for, or NULL. The caller frees it. */
-char *child_find(const char *name);
 /* Becomes the child. If that fails it returns the reason, an errno. */
 int child_exec(const struct child *child);
 /*

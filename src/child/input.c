@@ -9,16 +9,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static FILE *copy; /* Of what a pipe has given so far. */
+
 /*
  * Replays what earlier runs were given, and only then takes more: a pipe that the program never
  * reads may never end. Returns 0 or an errno.
  */
-static int feed(int copy, int program)
+static int feed(int kept, int program)
 {
     char chunk[4096];
     for (off_t at = 0;;) {
         struct pollfd ready[] = {{.fd = program}, {.fd = STDIN_FILENO, .events = POLLIN}};
-        ssize_t got = pread(copy, chunk, sizeof chunk, at);
+        ssize_t got = pread(kept, chunk, sizeof chunk, at);
         if (got < 0)
             return errno;
         if (got && write(program, chunk, (size_t)got) != got)
@@ -29,14 +31,13 @@ static int feed(int copy, int program)
         if (ready[0].revents || (got = read(STDIN_FILENO, chunk, sizeof chunk)) <= 0)
             return 0;
         errno = ENOSPC;
-        if (pwrite(copy, chunk, (size_t)got, at) != got)
+        if (pwrite(kept, chunk, (size_t)got, at) != got)
             return errno;
     }
 }
 
 static bool start_feeder(struct input *input)
 {
-    static FILE *copy;
     int ends[2];
     if (!copy && (copy = tmpfile()))
         fcntl(fileno(copy), F_SETFD, FD_CLOEXEC);
@@ -64,13 +65,27 @@ static bool open_own(struct input *input)
     return input->file >= 0;
 }
 
+static bool is_own(const char *path)
+{
+    return !path || strcmp(path, "-") == 0;
+}
+
+size_t input_repeatable_bytes(const char *path, size_t most)
+{
+    struct stat facts;
+    if (is_own(path) && copy && fstat(fileno(copy), &facts) == 0)
+        return (size_t)facts.st_size < most ? (size_t)facts.st_size : most;
+    const bool found = (is_own(path) ? fstat(STDIN_FILENO, &facts) : stat(path, &facts)) == 0;
+    return found && S_ISREG(facts.st_mode) ? most : 0;
+}
+
 bool input_open(struct input *input, const char *path, struct error *error)
 {
     *input = (struct input){0};
-    if (!path && !isatty(STDIN_FILENO))
+    if (is_own(path) && !isatty(STDIN_FILENO))
         return open_own(input) ||
                FAIL(error, "cannot pass on the standard input: %s", strerror(errno));
-    path = path ? path : "/dev/null";
+    path = is_own(path) ? "/dev/null" : path;
     input->file = open(path, O_RDONLY | O_CLOEXEC);
     return input->file >= 0 || FAIL(error, "--input: cannot open %s: %s", path, strerror(errno));
 }

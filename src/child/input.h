@@ -13,6 +13,8 @@ struct input {
 
 /* Without a path it is this process's own input, from where that began; a terminal gives none. */
 bool input_open(struct input *input, const char *path, struct error *error);
+/* How many of its bytes, up to `most`, can be read again without waiting. */
+size_t input_repeatable_bytes(const char *path, size_t most);
 /* False if the run could not be given all that it asked for. */
 bool input_close(const struct input *input, struct error *error);
 

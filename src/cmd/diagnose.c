@@ -2,6 +2,7 @@
 #include "base/record.h"
 #include "cmd/likeness.h"
 #include "cmd/options.h"
+#include "cmd/resume.h"
 #include "diagnose/inquiry.h"
 #include "experiment/axes.h"
 #include "experiment/experiments.h"
@@ -27,8 +28,10 @@ static int diagnose(const struct invocation *call)
     struct plan *plan = measure_new_plan(call, &experiment_gemm,
                                          (struct effort){TRIALS_FOR_INTERVAL, TIME_LIMIT_DEFAULT});
     struct error error;
-    if (prepare(call, plan, &error))
-        return measure(call, plan, NULL, inquiry_conduct);
+    struct saved *saved = NULL;
+    if (prepare(call, plan, &error) &&
+        resume_if_asked(call, &plan, &saved, inquiry_is_sound, &error))
+        return measure(call, plan, saved, inquiry_conduct);
     plan_free(plan);
     return command_fail(&error);
 }
@@ -55,9 +58,9 @@ static const struct option_spec callers = {
     .most = THREADS_MOST,
     .help = "threads that make this call at once, to examine the library's lock"};
 static const struct option_spec *const options[] = {
-    &callers,     &option_shapes, &option_like,   &boundary,       &option_language,
-    &option_reps, &option_memory, &option_margin, &option_sysroot, MEASURING_OPTIONS,
-    NULL};
+    &callers,         &option_shapes, &option_like,      &boundary,
+    &option_language, &option_reps,   &option_memory,    &option_margin,
+    &option_sysroot,  &option_resume, MEASURING_OPTIONS, NULL};
 
 const struct command command_diagnose = {
     .name = "diagnose",

@@ -6,6 +6,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "child/supervisor.h"
+#include "cmd/conditions.h"
 #include "cmd/options.h"
 #include "cmd/privacy.h"
 #include "engine/table.h"
@@ -49,6 +50,8 @@ struct plan *measure_new_plan(const struct invocation *call, const struct experi
                               struct effort effort)
 {
     struct plan *plan = plan_new(experiment, new_header(call), settings_given(call));
+    if (option_find(call->command->options, "resume"))
+        record_give(plan->header, "conditions", conditions_read(experiment));
     struct settings *settings = &plan->settings;
     uint64_t seed = (uint64_t)clock_ns();
     if (!record_has(call->options, "seed"))
@@ -128,7 +131,7 @@ static int outcome(const struct plan *plan)
     for (size_t i = 0; i < plan->count; i++) {
         if (plan->cases[i].optional)
             continue;
-        if (plan->cases[i].status == STATUS_FAILED)
+        if (plan->cases[i].status == STATUS_FAILED || plan->cases[i].setback)
             return STATUS_FAILED;
         any_ran |= plan->cases[i].status == STATUS_OK;
     }
@@ -224,6 +227,7 @@ int measure(const struct invocation *call, struct plan *plan, struct saved *save
     to.is_measured = true;
     give_caution(plan);
     const int running = run_trials(plan, saved, conduct, &error) ? STATUS_OK : command_fail(&error);
+    plan_settle(plan);
     /* With one case that did not run there is only the reason to tell, unless a script reads. */
     const bool lone_failure = !call->command->takes_lists && plan->cases[0].status != STATUS_OK;
     if (lone_failure || outcome(plan) == STATUS_UNSUPPORTED)

@@ -64,6 +64,8 @@ void privacy_strip_plan(struct plan *plan)
         number_host(item->axes, numbers);
         if (item->reason)
             strip_last_words(item->reason);
+        if (item->setback)
+            strip_last_words(item->setback);
     }
     json_decref(numbers);
 }

@@ -2,9 +2,9 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "cmd/conditions.h"
 #include "cmd/written.h"
 #include "experiment/experiments.h"
-#include "sys/machine.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,10 +25,11 @@ static char *asked_key(const struct invocation *call, const struct plan_case *as
 static bool same_cases(const struct invocation *call, const struct plan *saved,
                        const struct plan *asked, struct error *error)
 {
-    if (saved->count != asked->count)
+    /* A command that chooses its cases has added to those of its options. */
+    if (call->command->has_roles ? saved->count < asked->count : saved->count != asked->count)
         return MISUSE(error, "it has %zu cases, and these options make %zu", saved->count,
                       asked->count);
-    for (size_t i = 0; i < saved->count; i++) {
+    for (size_t i = 0; i < asked->count; i++) {
         char *there = record_key(saved->cases[i].axes);
         char *here = asked_key(call, &asked->cases[i], &saved->cases[i]);
         const bool same =
@@ -45,7 +46,8 @@ static bool same_cases(const struct invocation *call, const struct plan *saved,
 static bool same_plan(const struct invocation *call, const struct plan *saved,
                       const struct plan *asked, struct error *error)
 {
-    if (!record_is(saved->header, "command", call->command->name))
+    if (!record_is(saved->header, "command", call->command->name) ||
+        saved->experiment != asked->experiment || !saved->count)
         return MISUSE(error, "it was written by %s", record_text(saved->header, "command"));
     if (record_has(asked->header, "program") &&
         !json_equal(record_get(asked->header, "program"), record_get(saved->header, "program")))
@@ -68,35 +70,50 @@ static bool same_plan(const struct invocation *call, const struct plan *saved,
     return !cases_given || same_cases(call, saved, asked, error);
 }
 
-bool resume_suits_machine(const struct plan *saved, const struct plan *asked, struct error *error)
+/* They can load any code, and the file may be someone else's. */
+static void show_libraries(const struct plan *saved)
 {
-    json_t *differences = machine_differences(plan_machine(saved), plan_machine(asked));
-    char *names = NULL;
-    const char *name;
-    json_t *values;
-    json_object_foreach (differences, name, values)
-        text_add(&names, ", ", "%s", name);
-    json_decref(differences);
-    const bool same =
-        !names || MISUSE(error, "it is from another machine, which differs in %s", names);
-    free(names);
-    return same;
+    json_t *shown = json_object();
+    for (const struct plan_case *item = saved->cases; item < saved->cases + saved->count; item++) {
+        for (const struct option_spec *const *axis = item->experiment->axes; *axis; axis++) {
+            const char *value = record_text(item->axes, (*axis)->name);
+            if (!text_among((*axis)->name, "blas preload env") || strcmp(value, "none") == 0)
+                continue;
+            char *words = text_format("--%s", (*axis)->name);
+            text_add_quoted(&words, value);
+            if (!json_object_get(shown, words))
+                command_note("from the file: %s", words);
+            json_object_set_new(shown, words, json_true());
+            free(words);
+        }
+    }
+    json_decref(shown);
 }
 
-static bool can_continue(const struct invocation *call, const char *path, const struct plan *saved,
-                         const struct plan *asked, struct error *error)
+static bool can_continue(const struct invocation *call, const char *path, struct plan *saved,
+                         const struct plan *asked,
+                         bool (*suits)(const struct plan *, struct error *), struct error *error)
 {
-    if (!same_plan(call, saved, asked, error) || !resume_suits_machine(saved, asked, error))
+    if (!same_plan(call, saved, asked, error))
         return MISUSE(error, "--resume: %s is another plan: %s", path, error->message);
-    return written_files_are_apart(call, saved, error);
+    if (!written_files_are_apart(call, saved, error))
+        return false;
+    bool same = conditions_are_the_same(saved, plan_machine(asked), error) &&
+                (!suits || suits(saved, error));
+    /* Cases are checked against the memory that is free today. */
+    json_object_set(saved->header, "machine", record_get(asked->header, "machine"));
+    if (same && !json_object_size(call->lists))
+        show_libraries(saved);
+    same = same && conditions_give_the_same_trials(saved, error);
+    return same || MISUSE(error, "--resume: %s is left as it is: %s", path, error->message);
 }
 
 static void bring_up_to_date(const struct invocation *call, struct plan *saved,
                              const struct plan *asked)
 {
-    /* Cases are checked against the memory that is free today. */
-    json_object_set(saved->header, "machine", record_get(asked->header, "machine"));
     json_object_del(saved->header, "cut_line");
+    plan_revive(saved);
+    saved->settings.strict_limit |= asked->settings.strict_limit;
     if (record_has(call->options, "time-limit"))
         saved->settings.time_limit = asked->settings.time_limit;
     if (record_has(call->options, "runs"))
@@ -104,6 +121,7 @@ static void bring_up_to_date(const struct invocation *call, struct plan *saved,
 }
 
 bool resume_if_asked(const struct invocation *call, struct plan **plan, struct saved **saved,
+                     bool (*suits)(const struct plan *plan, struct error *error),
                      struct error *error)
 {
     if (!record_flag(call->options, "resume"))
@@ -114,7 +132,7 @@ bool resume_if_asked(const struct invocation *call, struct plan **plan, struct s
     char *path = saved_name(record_text(call->options, "save"));
     struct plan *earlier = NULL;
     *saved = saved_reopen(path, experiments, &earlier, error);
-    const bool continues = *saved && can_continue(call, path, earlier, *plan, error);
+    const bool continues = *saved && can_continue(call, path, earlier, *plan, suits, error);
     free(path);
     if (!continues) {
         saved_close(*saved, &(struct error){0});

@@ -5,11 +5,12 @@
 #include "cmd/command.h"
 #include "engine/saved.h"
 
-/* With --resume, puts the saved plan in `*plan` and its locked file in `*saved`, or says why not.
+/*
+ * With --resume, puts the saved plan in `*plan` and its locked file in `*saved`, or says why not.
+ * `suits` is the command's own check of that plan, or NULL.
  */
 bool resume_if_asked(const struct invocation *call, struct plan **plan, struct saved **saved,
+                     bool (*suits)(const struct plan *plan, struct error *error),
                      struct error *error);
-/* Whether both are of one machine, with the same settings. */
-bool resume_suits_machine(const struct plan *saved, const struct plan *asked, struct error *error);
 
 #endif

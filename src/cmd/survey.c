@@ -5,9 +5,9 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "child/supervisor.h"
+#include "cmd/conditions.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
-#include "cmd/resume.h"
 #include "engine/table.h"
 #include "experiment/experiments.h"
 #include "experiment/outputs.h"
@@ -119,13 +119,12 @@ static void measure_step(const struct course *course, struct step *step, const c
     free(partial);
 }
 
-static bool is_of_step(const struct course *course, const struct step *step, struct error *error)
+static bool is_of_step(const struct step *step, struct error *error)
 {
     const struct plan *plan = step->plan;
-    if (!record_is(plan->header, "command", array_text(step->words, 0)) || !plan->count ||
-        !plan->cases[0].trials)
-        return FAIL(error, "its file holds no trials of %s", array_text(step->words, 0));
-    return resume_suits_machine(plan, course->whole, error);
+    return (record_is(plan->header, "command", array_text(step->words, 0)) && plan->count &&
+            plan->cases[0].trials) ||
+           FAIL(error, "its file holds no trials of %s", array_text(step->words, 0));
 }
 
 static void take_step(const struct course *course, struct step *step)
@@ -136,7 +135,7 @@ static void take_step(const struct course *course, struct step *step)
     const struct step *before = step > course->steps ? step - 1 : NULL;
     if (access(path, F_OK) == 0) {
         step->plan = saved_read(path, experiments, &error);
-        if (!step->plan || !is_of_step(course, step, &error)) {
+        if (!step->plan || !is_of_step(step, &error)) {
             refuse(step, STATUS_FAILED, error.message);
             plan_free(step->plan);
             step->plan = NULL;
@@ -207,11 +206,26 @@ static int outcome(const struct course *course, const struct survey *survey)
     return status == STATUS_OK && survey->missed ? STATUS_LIMIT : status;
 }
 
+static bool can_go_on(const struct course *course, struct error *error)
+{
+    bool same = true;
+    for (size_t i = 0; same && i < course->count; i++) {
+        char *path = text_format("%s/%s.jsonl", course->folder, course->steps[i].name);
+        struct plan *plan = saved_read(path, experiments, error);
+        same = !plan || conditions_are_the_same(plan, plan_machine(course->whole), error) ||
+               MISUSE(error, "--resume: %s is left as it is: %s", course->folder, error->message);
+        plan_free(plan);
+        free(path);
+    }
+    return same;
+}
+
 static bool make_folder(const struct course *course, struct error *error)
 {
-    if (mkdir(course->folder, 0777) == 0 ||
-        (errno == EEXIST && record_flag(course->call->options, "resume")))
+    if (mkdir(course->folder, 0777) == 0)
         return true;
+    if (errno == EEXIST && record_flag(course->call->options, "resume"))
+        return can_go_on(course, error);
     if (errno == EEXIST)
         return MISUSE(error, "%s exists already; name another --folder, or finish it with --resume",
                       course->folder);

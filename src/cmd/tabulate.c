@@ -43,7 +43,7 @@ int tabulate(const struct invocation *call, struct presets presets)
     struct error error;
     struct saved *saved = NULL;
     bool ready = measure_add_cases(call, plan, presets, &error) &&
-                 resume_if_asked(call, &plan, &saved, &error);
+                 resume_if_asked(call, &plan, &saved, NULL, &error);
     if (ready && plan->count * plan->settings.rounds > SAVED_TRIALS_MOST)
         ready = MISUSE(&error, "%zu cases of %zu trials pass the limit of %d trials in a plan",
                        plan->count, plan->settings.rounds, SAVED_TRIALS_MOST);

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "child/environment.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
 #include "cmd/resume.h"
@@ -10,6 +11,7 @@
 #include "experiment/experiments.h"
 #include "sys/rank.h"
 #include "tune/candidate.h"
+#include "tune/inputs.h"
 #include "tune/race.h"
 #include "tune/trial.h"
 
@@ -95,9 +97,11 @@ static bool input_is_usable(const json_t *given, struct error *error)
 {
     struct stat facts;
     const char *path = record_text(given, "input");
-    if (*path && (stat(path, &facts) != 0 || access(path, R_OK) != 0))
+    if (!*path || strcmp(path, "-") == 0)
+        return true;
+    if (stat(path, &facts) != 0 || access(path, R_OK) != 0)
         return MISUSE(error, "--input: cannot open %s: %s", path, strerror(errno));
-    return !*path || S_ISREG(facts.st_mode) || S_ISCHR(facts.st_mode) ||
+    return S_ISREG(facts.st_mode) || S_ISCHR(facts.st_mode) ||
            MISUSE(error, "--input: %s is not a file that every run can read anew", path);
 }
 
@@ -161,15 +165,46 @@ static struct plan *new_plan(const struct invocation *call)
     return plan;
 }
 
-static bool is_sound(const struct plan *plan, struct error *error)
+static bool can_go_on(const struct plan *plan, struct error *error)
 {
-    return (race_is_sound(plan) && json_array_size(record_get(plan->header, "program"))) ||
-           FAIL(error, "--resume: the file is damaged; it lacks the program or its plain runs");
+    if (!race_is_sound(plan) || !json_array_size(record_get(plan->header, "program")))
+        return FAIL(error, "it is damaged, and lacks the program or its plain runs");
+    return inputs_are_the_same(plan, error);
+}
+
+static void show_command(const char *label, json_t *words)
+{
+    char *command = value_command(words);
+    command_note("from the file: %s%s", label, command);
+    free(command);
+    json_decref(words);
+}
+
+/* Each treatment is shown by what it does, and not by the words that the file has for it. */
+static void show_commands(const struct plan *plan)
+{
+    show_command("", json_incref(record_get(plan->header, "program")));
+    if (plan->settings.prepare)
+        show_command("--prepare ", json_pack("[s]", plan->settings.prepare));
+    if (plan->settings.check)
+        show_command("--check ", json_pack("[s]", plan->settings.check));
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct settings own = plan_case_settings(plan, i);
+        if (plan->cases[i].status != STATUS_OK)
+            continue;
+        if (own.prepare != plan->settings.prepare || own.check != plan->settings.check)
+            show_command("", json_pack("[s*s*]", own.prepare, own.check));
+        json_t *words = environment_words(own.variables, "");
+        json_array_extend(words, own.wrapper);
+        if (json_array_size(words))
+            show_command("before it, ", json_incref(words));
+        json_decref(words);
+    }
 }
 
 static bool conduct(struct plan *plan, struct schedule schedule, struct error *error)
 {
-    schedule.run_trial = tune_run_trial;
+    schedule.run_trial = schedule.saved ? inputs_run_trial : tune_run_trial;
     return race_conduct(plan, schedule, error);
 }
 
@@ -180,11 +215,12 @@ static int tune(const struct invocation *call)
         return command_fail(&error);
     struct plan *plan = new_plan(call);
     struct saved *saved = NULL;
-    if (!resume_if_asked(call, &plan, &saved, &error) || !is_sound(plan, &error)) {
-        saved_close(saved, &(struct error){0});
+    if (!resume_if_asked(call, &plan, &saved, can_go_on, &error)) {
         plan_free(plan);
         return command_fail(&error);
     }
+    if (saved)
+        show_commands(plan);
     const json_t *words = record_get(plan->header, "program");
     char **program = heap_array(json_array_size(words) + 1, sizeof *program);
     for (size_t i = 0; i < json_array_size(words); i++)

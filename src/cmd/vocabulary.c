@@ -15,6 +15,7 @@ static const char *const others[] = {
     /* A saved file, and the pipe to a trial. */
     "format_version tool_version command invocation date experiment machine program cut_line",
     "plan settings axes cases extra role optional round elapsed_seconds sample reply",
+    "conditions input_bytes",
     /* Any result. */
     "rows samples controls notes warnings code message",
     /* The conclusions and their tables. */

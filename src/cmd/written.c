@@ -1,32 +1,12 @@
 #include "cmd/written.h"
 
 #include "base/record.h"
-#include "base/text.h"
+#include "child/named.h"
 #include "engine/saved.h"
 #include "sys/outfile.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
-
-/* A word may be a file's name, or a shell command or a list that holds one. */
-static void add_word(json_t *names, const json_t *word)
-{
-    char *text = value_bytes(word);
-    json_array_append_new(names, value_of_word(text));
-    for (char *rest = text, *part; (part = strsep(&rest, " \t\n'\"=,:;<>|&()"));)
-        if (*part && (rest || part > text))
-            json_array_append_new(names, value_of_word(part));
-    free(text);
-}
-
-static void add_words(json_t *names, const json_t *words)
-{
-    if (json_is_string(words))
-        add_word(names, words);
-    for (size_t i = 0; i < json_array_size(words); i++)
-        add_word(names, json_array_get(words, i));
-}
 
 /* A new array, of more names than are files. */
 static json_t *names_read(const struct invocation *call, const struct plan *resumed)
@@ -36,20 +16,14 @@ static json_t *names_read(const struct invocation *call, const struct plan *resu
     json_t *names = json_copy(call->files);
     json_array_append_new(names, json_string("/dev/stdin"));
     for (const char *const *key = keys; *key; key++) {
-        add_words(names, record_get(call->options, *key));
-        add_words(names, record_get(call->lists, *key));
-        add_words(names, resumed ? record_get(resumed->recorded, *key) : NULL);
+        named_add(names, record_get(call->options, *key));
+        named_add(names, record_get(call->lists, *key));
+        named_add(names, resumed ? record_get(resumed->recorded, *key) : NULL);
     }
     json_t *program = resumed         ? json_incref(record_get(resumed->header, "program"))
                       : call->program ? value_of_words(call->program)
                                       : NULL;
-    add_words(names, program);
-    char *word = value_bytes(json_array_get(program, 0));
-    char *found = child_find(word);
-    if (found)
-        json_array_append_new(names, value_of_word(found));
-    free(found);
-    free(word);
+    named_add_program(names, program);
     json_decref(program);
     return names;
 }

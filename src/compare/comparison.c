@@ -32,7 +32,7 @@ enum gate comparison_gate(const struct comparison *comparison, size_t index, dou
     if (joined->baseline == NO_CASE ||
         record_is(comparison->join.matched[joined->baseline].row, "status", "unsupported"))
         return GATE_NO_BASELINE;
-    if (isnan(joined->speedup.high))
-        return GATE_UNJUDGED;
-    return joined->speedup.high < 1 / (1 + percent / 100) ? GATE_SLOWER : GATE_PASSED;
+    if (joined->speedup.high < 1 / (1 + percent / 100))
+        return GATE_SLOWER;
+    return isnan(joined->speedup.high) || joined->failure ? GATE_UNJUDGED : GATE_PASSED;
 }

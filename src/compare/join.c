@@ -119,10 +119,11 @@ static json_t *pooled_row(const struct pooled *pooled)
 
 static struct joined joined_of(const struct pooled *pooled, size_t side)
 {
+    const struct plan_case *item = &pooled->plan->cases[pooled->index];
     return (struct joined){.side = side,
                            .runs = pooled->runs,
                            .row = pooled_row(pooled),
-                           .failure = case_failure(&pooled->plan->cases[pooled->index]),
+                           .failure = item->setback ? item->setback : case_failure(item),
                            .baseline = NO_CASE,
                            .speedup = INTERVAL_UNKNOWN};
 }

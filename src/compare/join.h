@@ -8,7 +8,7 @@
 struct joined {
     size_t side, runs;
     json_t *row;         /* Its axes and its pooled figures. */
-    const char *failure; /* Why it has none, or NULL. */
+    const char *failure; /* Why it has none, or stopped early; or NULL. */
     size_t baseline;     /* The place of the first side's, or NO_CASE for that itself. */
     struct interval speedup;
     size_t missing_from; /* For an unmatched one: a side that lacks it. */

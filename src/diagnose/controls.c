@@ -27,7 +27,7 @@ static bool run_race_control(struct plan *plan, struct schedule schedule,
     const size_t first = add_writers(plan, ROLE_OWN_PAGES, "own", given->threads);
     add_writers(plan, ROLE_SHARED_PAGES, "shared", given->threads);
     schedule.rounds = COUNTING_ROUNDS;
-    return stage_run(plan, schedule, first, 0, error);
+    return stage_run(plan, schedule, first, 2, 0, error);
 }
 
 /* A case of another experiment, with the user's axes wherever they mean the same, and `own`. */
@@ -56,12 +56,12 @@ static bool run_shootdown_control(struct plan *plan, struct schedule schedule,
     const size_t first = add_shootdowns(plan, ROLE_NO_SHOOTDOWN, 0);
     add_shootdowns(plan, ROLE_SHOOTDOWN, others);
     schedule.rounds = COUNTING_ROUNDS;
-    return stage_run(plan, schedule, first, 0, error);
+    return stage_run(plan, schedule, first, 2, 0, error);
 }
 
 /* The same `work`, which this takes over, by callers that are threads and that are processes. */
-static void add_callers(struct plan *plan, enum role as_threads, enum role as_processes,
-                        json_t *work)
+static size_t add_callers(struct plan *plan, enum role as_threads, enum role as_processes,
+                          json_t *work)
 {
     record_set_count(work, "callers", plan->settings.callers);
     record_set_text(work, "isolate", "no");
@@ -69,6 +69,7 @@ static void add_callers(struct plan *plan, enum role as_threads, enum role as_pr
         add_control(plan, &experiment_contend, as_threads, json_copy(work), NO_CASE);
     record_set_text(work, "isolate", "yes");
     add_control(plan, &experiment_contend, as_processes, work, threads);
+    return threads;
 }
 
 static bool run_lock_controls(struct plan *plan, struct schedule schedule, struct error *error)
@@ -77,13 +78,12 @@ static bool run_lock_controls(struct plan *plan, struct schedule schedule, struc
         schedule.rounds *= 2;
     if (budget_trials(plan) < 4 * (double)schedule.rounds)
         return true;
-    const size_t first = plan->count;
-    add_callers(plan, ROLE_CALLERS_THREADS, ROLE_CALLERS_PROCESSES,
-                json_pack("{ss ss}", "work", "gemm", "alloc", "tls"));
+    const size_t first = add_callers(plan, ROLE_CALLERS_THREADS, ROLE_CALLERS_PROCESSES,
+                                     json_pack("{ss ss}", "work", "gemm", "alloc", "tls"));
     add_callers(
         plan, ROLE_ALLOCATOR_THREADS, ROLE_ALLOCATOR_PROCESSES,
         json_pack("{ss ss ss}", "work", "none", "alloc", "blas-internal", "huge", "system"));
-    return stage_run(plan, schedule, first, schedule.time_limit / 4, error);
+    return stage_run(plan, schedule, first, 4, schedule.time_limit / 4, error);
 }
 
 bool controls_run(struct plan *plan, struct schedule schedule, const struct evidence *evidence,

@@ -32,7 +32,7 @@ static bool run_once(struct plan *plan, struct schedule schedule, size_t first, 
 {
     schedule.rounds = 1;
     schedule.most_rounds = 0;
-    return stage_run(plan, schedule, first, 0, error);
+    return stage_run(plan, schedule, first, 1, 0, error);
 }
 
 /* One trial will do, since noise can only raise the price, and it serves as a bound. */
@@ -159,21 +159,46 @@ static bool confirm(struct plan *plan, struct schedule schedule, enum role varia
     const size_t remedy =
         stage_add(plan, &experiment_gemm, stage_axes(plan, variant), ROLE_CONFIRM, own, again);
     schedule.choose = choose_while_promising;
-    if (!stage_run(plan, schedule, again, schedule.time_limit / 4, error))
+    if (!stage_run(plan, schedule, again, 2, schedule.time_limit / 4, error))
         return false;
     return !plan->settings.boundary || plan_verdict(plan, remedy, again) != VERDICT_FASTER ||
            walk_conduct(plan, schedule, variant, error);
 }
 
+static enum role remedy_being_confirmed(const struct plan *plan)
+{
+    const size_t index = role_find(plan, ROLE_CONFIRM);
+    return index == NO_CASE ? ROLE_NONE : role_named(plan_case_settings(plan, index).remedy);
+}
+
+bool inquiry_is_sound(const struct plan *plan, struct error *error)
+{
+    const enum role remedy = remedy_being_confirmed(plan);
+    return (role_find(plan, ROLE_PILOT) == 0 && plan->cases[0].experiment == &experiment_gemm &&
+            (role_find(plan, ROLE_CONFIRM) == NO_CASE ||
+             (remedy != ROLE_NONE && variant_find(remedy) &&
+              role_find(plan, remedy) != NO_CASE))) ||
+           FAIL(error, "it is damaged, and lacks the first trial or the remedy that it confirms");
+}
+
+static bool has_variants(const struct plan *plan)
+{
+    const enum role last = role_named(plan->cases[plan->count - 1].role);
+    const size_t given = role_find(plan, ROLE_GIVEN);
+    return given != NO_CASE &&
+           (plan->cases[given].trials || (last != ROLE_GIVEN && last != ROLE_FAULT_PRICE));
+}
+
 static bool follow_up(struct plan *plan, struct schedule schedule, struct error *error)
 {
     struct evidence evidence = evidence_gather(plan);
-    const enum role candidate = remedy_candidate(&evidence);
-    const bool done =
-        controls_run(plan, schedule, &evidence, candidate == ROLE_NONE ? 0 : CONFIRMING_TRIALS,
-                     error) &&
-        (candidate == ROLE_NONE || interrupt_received() ||
-         budget_trials(plan) < CONFIRMING_TRIALS || confirm(plan, schedule, candidate, error));
+    const enum role chosen = remedy_being_confirmed(plan);
+    const enum role candidate = chosen != ROLE_NONE ? chosen : remedy_candidate(&evidence);
+    const bool done = controls_run(plan, schedule, &evidence,
+                                   candidate == ROLE_NONE ? 0 : CONFIRMING_TRIALS, error) &&
+                      (candidate == ROLE_NONE || interrupt_received() ||
+                       (chosen == ROLE_NONE && budget_trials(plan) < CONFIRMING_TRIALS) ||
+                       confirm(plan, schedule, candidate, error));
     evidence_free(&evidence);
     return done;
 }
@@ -186,13 +211,15 @@ bool inquiry_conduct(struct plan *plan, struct schedule schedule, struct error *
         return true;
 
     schedule.may_start = budget_may_start;
-    const size_t given =
-        budget_trials(plan) >= 2
-            ? stage_add_alike(plan, stage_axes(plan, ROLE_PILOT), ROLE_GIVEN, NO_CASE)
-            : NO_CASE;
-    if (!price_faults(plan, schedule, error))
-        return false;
-    add_variants(plan, &schedule, given);
+    if (!has_variants(plan)) {
+        if (budget_trials(plan) >= 2)
+            stage_add_alike(plan, stage_axes(plan, ROLE_PILOT), ROLE_GIVEN, NO_CASE);
+        if (!price_faults(plan, schedule, error))
+            return false;
+        add_variants(plan, &schedule, role_find(plan, ROLE_GIVEN));
+    }
+    const size_t given = role_find(plan, ROLE_GIVEN);
     return given == NO_CASE || (screening_run(plan, schedule, given, error) &&
-                                (interrupt_received() || follow_up(plan, schedule, error)));
+                                (interrupt_received() || plan->cases[given].status != STATUS_OK ||
+                                 follow_up(plan, schedule, error)));
 }

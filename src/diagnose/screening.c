@@ -118,7 +118,10 @@ static void choose(const struct plan *plan, size_t first, bool *wanted)
 
 bool screening_run(struct plan *plan, struct schedule schedule, size_t given, struct error *error)
 {
-    schedule.first = given;
+    schedule.first = schedule.end = given;
+    while (schedule.end < plan->count &&
+           role_named(plan->cases[schedule.end].role) <= ROLE_FAULT_PRICE)
+        schedule.end++;
     schedule.choose = choose;
     schedule.forecasts = !plan->settings.screens;
     if (plan->settings.screens) {

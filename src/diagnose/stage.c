@@ -13,6 +13,14 @@ struct settings stage_like_pilot(const struct plan *plan)
 size_t stage_add(struct plan *plan, const struct experiment *experiment, json_t *axes,
                  enum role role, struct settings own, size_t baseline)
 {
+    const bool is_one_of_many = role == ROLE_BOUNDARY_GIVEN || role == ROLE_BOUNDARY;
+    for (size_t i = 0; i < plan->count; i++) {
+        if (role_named(plan->cases[i].role) == role &&
+            (!is_one_of_many || json_equal(plan->cases[i].axes, axes))) {
+            json_decref(axes);
+            return i;
+        }
+    }
     if (experiment != plan->experiment)
         own.seconds = STAGE_TRIAL_SECONDS;
     const size_t index = plan_add(plan, experiment, axes, baseline);
@@ -30,10 +38,11 @@ json_t *stage_axes(const struct plan *plan, enum role role)
     return json_copy(plan->cases[role_find(plan, role)].axes);
 }
 
-bool stage_run(struct plan *plan, struct schedule schedule, size_t first, double seconds,
-               struct error *error)
+bool stage_run(struct plan *plan, struct schedule schedule, size_t first, size_t count,
+               double seconds, struct error *error)
 {
     schedule.first = first;
+    schedule.end = first + count;
     schedule.time_limit = plan->elapsed_seconds + seconds;
     if (plan->settings.strict_limit)
         schedule.time_limit = fmin(schedule.time_limit, plan->settings.time_limit);

@@ -1,4 +1,7 @@
-/* A diagnosis is measured in stages, each of which adds cases and runs only those. */
+/*
+ * A diagnosis is measured in stages, each of which adds cases and runs only those. One that is
+ * resumed takes the same course, and finds the cases and the trials that it had.
+ */
 #ifndef GEMMFAULT_DIAGNOSE_STAGE_H
 #define GEMMFAULT_DIAGNOSE_STAGE_H
 
@@ -18,8 +21,8 @@ size_t stage_add(struct plan *plan, const struct experiment *experiment, json_t 
 size_t stage_add_alike(struct plan *plan, json_t *axes, enum role role, size_t baseline);
 /* A copy of the axes of a case that the plan has. */
 json_t *stage_axes(const struct plan *plan, enum role role);
-/* Measures the cases from `first` on, and may spend `seconds` more on open comparisons. */
-bool stage_run(struct plan *plan, struct schedule schedule, size_t first, double seconds,
-               struct error *error);
+/* Measures `count` cases from `first` on, and may spend `seconds` more on open comparisons. */
+bool stage_run(struct plan *plan, struct schedule schedule, size_t first, size_t count,
+               double seconds, struct error *error);
 
 #endif

@@ -63,7 +63,7 @@ static bool measure_point(struct walk *walk, double value, enum payoff *payoff)
         stage_add(plan, &experiment_gemm, plain, ROLE_BOUNDARY_GIVEN, settings_none(), NO_CASE);
     stage_add(plan, &experiment_gemm, cured, ROLE_BOUNDARY, settings_none(), first);
     walk->failed =
-        !stage_run(plan, walk->schedule, first, walk->schedule.time_limit / 4, walk->error);
+        !stage_run(plan, walk->schedule, first, 2, walk->schedule.time_limit / 4, walk->error);
     const struct interval speedup = plan_speedup(plan, first + 1, first);
     *payoff = payoff_of(speedup, plan_margin(plan));
     walk->last_ms = plan_median(plan, first, "ms").middle;

@@ -28,6 +28,7 @@ void plan_free(struct plan *plan)
         json_decref(plan->cases[i].extra);
         json_decref(plan->cases[i].facts);
         free(plan->cases[i].reason);
+        free(plan->cases[i].setback);
         free(plan->cases[i].samples);
     }
     json_decref(plan->header);
@@ -148,6 +149,94 @@ void case_refuse(struct plan_case *item, const struct error *error)
     free(item->reason);
     item->status = error->status;
     item->reason = text_copy(error->message);
+}
+
+static const char *changed_identity(const struct plan_case *item, const json_t *sample)
+{
+    for (const struct metric *metric = item->experiment->metrics; metric->name; metric++)
+        if (metric->kind == METRIC_IDENTITY && record_get(item->facts, metric->name) &&
+            record_get(sample, metric->name) &&
+            !json_equal(record_get(item->facts, metric->name), record_get(sample, metric->name)))
+            return metric->name;
+    return NULL;
+}
+
+bool case_has_identity(const struct plan_case *item, const json_t *sample, struct error *error)
+{
+    const char *name = changed_identity(item, sample);
+    if (!name)
+        return true;
+    char *before = value_text(record_get(item->facts, name));
+    char *now = value_text(record_get(sample, name));
+    error_set(error, STATUS_FAILED, "%s changed from %s to %s", name, *before ? before : "none",
+              *now ? now : "none");
+    free(before);
+    free(now);
+    return false;
+}
+
+static void set_trouble_aside(struct plan_case *item)
+{
+    if (item->status == STATUS_OK || item->disproved)
+        return;
+    free(item->setback);
+    item->setback_status = item->status;
+    item->setback = item->reason;
+    item->status = STATUS_OK;
+    item->reason = NULL;
+}
+
+static void forget_setback(struct plan_case *item)
+{
+    free(item->setback);
+    item->setback = NULL;
+}
+
+void plan_record(struct plan *plan, size_t index, size_t round, const json_t *sample)
+{
+    struct plan_case *item = &plan->cases[index];
+    set_trouble_aside(item);
+    forget_setback(item);
+    item->mixed = item->mixed ? item->mixed : changed_identity(item, sample);
+    case_record(item, round, sample);
+    plan->good_runs += !item->optional;
+}
+
+/*
+ * Our own trials check their results, so only a wrong one casts doubt on those before it. A user's
+ * program that fails under a treatment is taken to fail by it, unless it next fails without one
+ * too.
+ */
+void plan_stop(struct plan *plan, size_t index, const struct error *error)
+{
+    struct plan_case *item = &plan->cases[index];
+    case_refuse(item, error);
+    forget_setback(item);
+    item->good_runs = plan->good_runs;
+    const bool is_program = item->experiment->supervises;
+    item->disproved |= is_program ? item->optional : strstr(item->reason, WRONG_RESULT) != NULL;
+    for (size_t i = 0; is_program && !item->optional && i < plan->count; i++)
+        plan->cases[i].disproved &= plan->cases[i].good_runs != plan->good_runs;
+}
+
+void plan_settle(struct plan *plan)
+{
+    for (struct plan_case *item = plan->cases; item < plan->cases + plan->count; item++) {
+        if (item->trials) {
+            set_trouble_aside(item);
+        } else if (item->setback) {
+            free(item->reason);
+            item->status = item->setback_status;
+            item->reason = item->setback;
+            item->setback = NULL;
+        }
+    }
+}
+
+void plan_revive(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        set_trouble_aside(&plan->cases[i]);
 }
 
 const char *case_failure(const struct plan_case *item)

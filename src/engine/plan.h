@@ -21,6 +21,12 @@ struct plan_case {
 
     enum status status; /* Once this is not STATUS_OK, the case runs no more. */
     char *reason;
+    bool disproved; /* That reason tells against the case itself, and so against its trials. */
+    /* Any other reason is set aside here, until the case has had another trial. */
+    enum status setback_status;
+    char *setback;
+    size_t good_runs;  /* The plan's, when it stopped. */
+    const char *mixed; /* A metric of identity in which its saved trials differ, or NULL. */
     json_t *facts;
     size_t trials;
     double *samples; /* For each trial: its round, then one value for each metric. */
@@ -36,6 +42,7 @@ struct plan {
     struct plan_case *cases;
     size_t count;
     double elapsed_seconds;
+    size_t good_runs;     /* Of the cases that are not optional. */
     size_t saved_trials;  /* In the file that it was read from, failed ones too. */
     size_t spoilt_trials; /* That ran and were not kept, as when they were stopped half way. */
 };
@@ -63,6 +70,14 @@ struct trial plan_trial(const struct plan *plan, size_t index);
 /* Runs the experiment's check. A case that fails it keeps the reason. */
 bool plan_check(struct plan *plan, size_t index, double *memory_bytes);
 
+/* case_record() and case_refuse() for trials as they come, whose order tells whom to blame. */
+void plan_record(struct plan *plan, size_t index, size_t round, const json_t *sample);
+void plan_stop(struct plan *plan, size_t index, const struct error *error);
+/* For a report: a case that met trouble and is not disproved counts with the trials that it had. */
+void plan_settle(struct plan *plan);
+/* For a resume: every such case may run again. */
+void plan_revive(struct plan *plan);
+
 /* Gives a new case a role, which may be NULL, and settings that prevail over the plan's. */
 void case_assign(struct plan_case *item, const char *role, bool optional,
                  const struct settings *own);
@@ -71,6 +86,8 @@ void case_restore(struct plan_case *item, json_t *extra);
 /* Rounds must rise from one trial of a case to the next. */
 void case_record(struct plan_case *item, size_t round, const json_t *sample);
 void case_refuse(struct plan_case *item, const struct error *error);
+/* Whether a sample is of the same thing as its earlier ones; a library can be upgraded, for one. */
+bool case_has_identity(const struct plan_case *item, const json_t *sample, struct error *error);
 /* Why it has no result, or NULL if it has one. */
 const char *case_failure(const struct plan_case *item);
 /* One past the round of its last trial. */

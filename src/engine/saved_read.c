@@ -81,14 +81,14 @@ static bool read_trial(const json_t *line, struct plan *plan, const struct exper
     const size_t id = record_count(line, "id");
     if (!id || id > plan->count)
         return FAIL(error, "the trial belongs to no case of the plan");
-    struct plan_case *item = &plan->cases[id - 1];
+    const struct plan_case *item = &plan->cases[id - 1];
     plan->elapsed_seconds = fmax(plan->elapsed_seconds, record_real(line, "elapsed_seconds"));
     if (record_is(line, "status", "failed") || record_is(line, "status", "unsupported")) {
         struct error refusal;
         error_set(&refusal,
                   record_is(line, "status", "failed") ? STATUS_FAILED : STATUS_UNSUPPORTED, "%s",
                   record_text(line, "reason"));
-        case_refuse(item, &refusal);
+        plan_stop(plan, id - 1, &refusal);
         return true;
     }
     const json_t *sample = record_get(line, "sample");
@@ -98,7 +98,7 @@ static bool read_trial(const json_t *line, struct plan *plan, const struct exper
     if (round < case_next_round(item) || round >= TRIALS_MOST)
         return FAIL(error, "round %zu of case %zu is repeated, out of order or past %d", round, id,
                     TRIALS_MOST - 1);
-    case_record(item, round, sample);
+    plan_record(plan, id - 1, round, sample);
     return true;
 }
 
@@ -187,7 +187,9 @@ struct plan *saved_read_stream(FILE *stream, const char *path,
         plan_free(plan);
         return NULL;
     }
-    if (!plan)
+    if (plan)
+        plan_settle(plan);
+    else
         error_set(error, STATUS_FAILED, "%s is empty", path);
     return plan;
 }

@@ -32,20 +32,57 @@ void choose_all(const struct plan *plan, size_t first, bool *wanted)
         wanted[i] = true;
 }
 
+static size_t end_of(const struct plan *plan, const struct schedule *schedule)
+{
+    return schedule->end && schedule->end < plan->count ? schedule->end : plan->count;
+}
+
+/* The trials that it is to get whatever the time. */
+static size_t owed_to(const struct plan *plan, const struct schedule *schedule, size_t index)
+{
+    if (index < schedule->first || index >= end_of(plan, schedule) ||
+        plan->cases[index].status != STATUS_OK)
+        return 0;
+    const struct plan_case *item = &plan->cases[index];
+    return item->trials < schedule->rounds ? schedule->rounds - item->trials
+                                           : item->setback != NULL;
+}
+
+static size_t owed_to_all(const struct plan *plan, const struct schedule *schedule)
+{
+    size_t owed = 0;
+    for (size_t i = schedule->first; i < plan->count; i++)
+        owed += owed_to(plan, schedule, i);
+    return owed;
+}
+
+/* Only trials of one round are paired, so a case that has to catch up does not do so alone. */
+static void choose_owed(const struct plan *plan, const struct schedule *schedule, bool *wanted)
+{
+    for (size_t i = schedule->first; i < plan->count; i++) {
+        const size_t baseline = plan->cases[i].baseline;
+        wanted[i] |= owed_to(plan, schedule, i) > 0;
+        if (baseline != NO_CASE && plan->cases[i].status == STATUS_OK &&
+            (owed_to(plan, schedule, i) || owed_to(plan, schedule, baseline)))
+            wanted[i] = wanted[baseline] = true;
+    }
+}
+
 /* Fills `order` with the cases that still lack this round, shuffled. Returns how many. */
 static size_t line_up(const struct plan *plan, const struct schedule *schedule, size_t round,
-                      size_t *order)
+                      bool further, size_t *order)
 {
     bool *wanted = heap_array(plan->count, sizeof *wanted);
-    (round < schedule->rounds ? choose_all
-     : schedule->choose       ? schedule->choose
-                              : choose_open)(plan, schedule->first, wanted);
+    if (!further)
+        choose_owed(plan, schedule, wanted);
+    else if (round < schedule->most_rounds && end_of(plan, schedule) == plan->count)
+        (schedule->choose ? schedule->choose : choose_open)(plan, schedule->first, wanted);
     uint64_t seed = plan->settings.seed;
     seed = random_next(&seed) + schedule->first * TRIALS_MOST + round;
     seed = random_next(&seed);
     size_t count = 0;
     bool ends_with_first = false;
-    for (size_t i = schedule->first; i < plan->count; i++) {
+    for (size_t i = schedule->first; i < end_of(plan, schedule); i++) {
         const struct plan_case *item = &plan->cases[i];
         if (!wanted[i] || item->status != STATUS_OK || case_next_round(item) > round)
             continue;
@@ -61,18 +98,6 @@ static size_t line_up(const struct plan *plan, const struct schedule *schedule, 
         order[count++] = schedule->first;
     free(wanted);
     return count;
-}
-
-/* A library, for one, may be upgraded between two trials. */
-static bool same_identity(const struct plan_case *item, const json_t *sample, struct error *error)
-{
-    for (const struct metric *metric = item->experiment->metrics; item->trials && metric->name;
-         metric++)
-        if (metric->kind == METRIC_IDENTITY &&
-            !record_is(item->facts, metric->name, record_text(sample, metric->name)))
-            return FAIL(error, "%s changed from %s to %s between trials", metric->name,
-                        record_text(item->facts, metric->name), record_text(sample, metric->name));
-    return true;
 }
 
 static bool may_start(struct plan *plan, const struct schedule *schedule, size_t index)
@@ -110,15 +135,15 @@ static bool run_one(struct plan *plan, const struct schedule *schedule, size_t i
     const double paused = supervisor_paused_seconds();
     double memory;
     json_t *sample = NULL;
-    if (item->trials || plan_check(plan, index, &memory)) {
-        struct error refusal;
-        if (!attempt(plan, schedule, index, &sample, &refusal))
-            return true;
-        if (sample && same_identity(item, sample, &refusal))
-            case_record(item, round, sample);
-        else
-            case_refuse(item, &refusal);
-    }
+    struct error refusal;
+    if (!item->trials && !plan_check(plan, index, &memory))
+        error_set(&refusal, item->status, "%s", item->reason);
+    else if (!attempt(plan, schedule, index, &sample, &refusal))
+        return true;
+    if (sample && case_has_identity(item, sample, &refusal))
+        plan_record(plan, index, round, sample);
+    else
+        plan_stop(plan, index, &refusal);
     plan->elapsed_seconds += seconds_since(start) - (supervisor_paused_seconds() - paused);
     const bool kept =
         !schedule->saved || saved_append(schedule->saved, plan, index, round, sample, error);
@@ -144,7 +169,7 @@ static bool forecast(const struct plan *plan, const struct schedule *schedule, d
 bool schedule_run(struct plan *plan, const struct schedule *schedule, struct error *error)
 {
     size_t resumed = 0;
-    for (size_t i = schedule->first; i < plan->count; i++)
+    for (size_t i = schedule->first; i < end_of(plan, schedule); i++)
         if (case_next_round(&plan->cases[i]) > resumed + 1)
             resumed = case_next_round(&plan->cases[i]) - 1;
 
@@ -154,11 +179,10 @@ bool schedule_run(struct plan *plan, const struct schedule *schedule, struct err
     bool going = true;
     bool kept = true;
     bool foretold = !schedule->forecasts;
-    for (size_t round = resumed; going && round < TRIALS_MOST &&
-                                 (round < schedule->rounds || round < schedule->most_rounds);
-         round++) {
-        const size_t count = line_up(plan, schedule, round, order);
-        const bool further = round >= schedule->rounds;
+    for (size_t round = resumed; going && round < TRIALS_MOST; round++) {
+        const size_t owed = owed_to_all(plan, schedule);
+        const bool further = !owed;
+        const size_t count = line_up(plan, schedule, round, further, order);
         going = count || round == resumed;
         for (size_t i = 0; going && i < count; i++) {
             const double limit_left = schedule->time_limit - plan->elapsed_seconds;
@@ -168,8 +192,7 @@ bool schedule_run(struct plan *plan, const struct schedule *schedule, struct err
             }
             const double each =
                 ran ? (plan->elapsed_seconds - elapsed_before) / (double)ran : (double)NAN;
-            const double left =
-                further ? limit_left : each * (double)((schedule->rounds - round) * count - i);
+            const double left = further ? limit_left : each * (double)(owed > i ? owed - i : 1);
             /* The first trials can be slow, as files are read for the first time. */
             if (!foretold && !further &&
                 (ran >= 3 || each * (double)ran > schedule->time_limit / 10))

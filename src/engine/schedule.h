@@ -6,10 +6,11 @@
 #include "engine/saved.h"
 
 struct schedule {
-    size_t first;          /* The cases from here to the end of the plan take part. */
-    size_t rounds;         /* Every case gets these, whatever the time, up to TRIALS_MOST. */
-    size_t most_rounds;    /* Further ones stop here... */
-    double time_limit;     /* ...or when the plan's elapsed seconds reach this. */
+    size_t first;       /* The cases from here on take part... */
+    size_t end;         /* ...up to here, unless it is 0. If others follow, no further rounds do. */
+    size_t rounds;      /* Every case gets these, whatever the time, up to TRIALS_MOST. */
+    size_t most_rounds; /* Further ones stop here... */
+    double time_limit;  /* ...or when the plan's elapsed seconds reach this. */
     bool stops_at_failure; /* Of a case that is not optional. */
     bool first_goes_last;  /* In each round, which is otherwise in random order. */
     bool forecasts;        /* Announces early if the first rounds will pass the time limit. */
@@ -31,8 +32,9 @@ void choose_open(const struct plan *plan, size_t first, bool *wanted);
 void choose_all(const struct plan *plan, size_t first, bool *wanted);
 
 /*
- * Continues from the trials that the plan has already. Returns early after an interrupt. A failed
- * trial is recorded in its case; only a failure to save is an error.
+ * Continues from the trials that the plan has already, and tries a case with a setback again.
+ * Returns early after an interrupt. A failed trial is recorded in its case; only a failure to save
+ * is an error.
  */
 bool schedule_run(struct plan *plan, const struct schedule *schedule, struct error *error);
 

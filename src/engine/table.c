@@ -14,6 +14,7 @@ json_t *table_start(const struct plan *plan)
                                plan->experiment->name);
     json_object_update(result, plan->header);
     json_object_del(result, "cut_line");
+    json_object_del(result, "conditions");
     record_give(result, "settings", plan_settings_record(plan));
     record_give(result, "warnings", json_array());
     record_give(result, "rows", json_array());
@@ -142,6 +143,12 @@ json_t *table_row(const struct plan *plan, size_t index, bool with_samples, json
         item->trials < plan->settings.rounds)
         warn(result, WARNING_INCOMPLETE, row, "the run ended before every case had its %zu trials",
              plan->settings.rounds);
+    if (item->setback && item->trials)
+        warn(result, WARNING_STOPPED_EARLY, row, "the trials that ran still count, but then: %s",
+             item->setback);
+    if (item->mixed)
+        warn(result, WARNING_MIXED_TRIALS, row,
+             "its trials differ in %s, so it mixes two things; measure it anew", item->mixed);
     if (with_samples) {
         json_t *samples = json_array();
         for (size_t trial = 0; trial < item->trials; trial++)

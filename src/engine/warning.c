@@ -18,6 +18,8 @@ const char *warning_code(enum warning warning)
         [WARNING_CONTENTS_DESTROYED] = "contents-destroyed",
         [WARNING_MANY_COMPARISONS] = "many-comparisons",
         [WARNING_INCOMPLETE] = "incomplete",
+        [WARNING_STOPPED_EARLY] = "stopped-early",
+        [WARNING_MIXED_TRIALS] = "mixed-trials",
         [WARNING_CUT_LINE] = "cut-line",
         [WARNING_SINGLE_RUN] = "single-run",
         [WARNING_MIXED_SIDE] = "mixed-side",

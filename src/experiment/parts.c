@@ -5,6 +5,7 @@
  */
 #include "experiment/parts.h"
 
+#include "base/hash.h"
 #include "base/heap.h"
 #include "base/random.h"
 #include "base/sort.h"
@@ -46,20 +47,6 @@ struct parts *parts_new(void)
 }
 
 /* FNV-1a, which only has to tell things apart that differ by accident. */
-static const uint64_t hash_start = 0xcbf29ce484222325;
-
-static uint64_t hash_on(uint64_t hash, const char *bytes, size_t length)
-{
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001b3;
-    return hash;
-}
-
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    return hash_on(hash, text, strlen(text) + 1);
-}
-
 static uint64_t mixed(uint64_t hash)
 {
     return random_next(&hash);
@@ -146,8 +133,8 @@ static void add_line(struct parts *parts, uint64_t source, char *line)
 
 uint64_t parts_read(struct parts *parts, const char *name, FILE *stream)
 {
-    const uint64_t source = hash_text(hash_start, name);
-    uint64_t digest = hash_start;
+    const uint64_t source = hash_text(HASH_START, name);
+    uint64_t digest = HASH_START;
     char *line = parts->line;
     const bool is_text = !memchr(line, '\0', fread(line, 1, LINE_BYTES, stream));
     rewind(stream);

@@ -126,7 +126,7 @@ static const struct metric metrics[] = {
     {"faults", METRIC_NUMBER},   {"peak_rss_mib", METRIC_NUMBER}, {"programs", METRIC_FACT},
     {"unobserved", METRIC_FACT}, {"output_digest", METRIC_FACT},  {"traced", METRIC_FACT},
     {"failure", METRIC_FACT},    {"under_fix", METRIC_FACT},      {"outputs", METRIC_FACT},
-    {NULL, METRIC_NUMBER},
+    {"inputs", METRIC_FACT},     {NULL, METRIC_NUMBER},
 };
 
 const struct experiment experiment_program = {

@@ -6,7 +6,7 @@ size_t budget_runs_made(const struct plan *plan)
 {
     size_t runs = plan->spoilt_trials;
     for (const struct plan_case *item = plan->cases; item < plan->cases + plan->count; item++)
-        runs += item->status == STATUS_FAILED ? item->trials + 1 : item->trials;
+        runs += item->trials + (item->status == STATUS_FAILED || (item->setback && item->trials));
     return runs;
 }
 

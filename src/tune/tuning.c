@@ -20,8 +20,8 @@ static double seconds_of(const void *entrant)
 static const char *plain_failure(const struct plan *plan)
 {
     for (const struct plan_case *item = plan->cases; item < plan->cases + plan->count; item++)
-        if (item->baseline == NO_CASE && item->status != STATUS_OK)
-            return item->reason;
+        if (item->baseline == NO_CASE && (item->status != STATUS_OK || item->setback))
+            return item->setback ? item->setback : item->reason;
     return plan->count ? case_failure(&plan->cases[0]) : NULL;
 }
 

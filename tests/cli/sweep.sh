@@ -66,8 +66,7 @@ check "a table names its BLAS, and does not round what was typed" test "$(grep -
 gf report <(jq -c 'if .sample and .id > 2 then .sample.threads_used = 77 else . end' typed.jsonl) --format svg --plot threads
 check "a plot puts max threads at the count that they came to" printed '>77</text>'
 head -n 4 a.jsonl | jq -c 'if .sample then .sample.blas_version = "0.1" else . end' >upgraded.jsonl
-json sweep --save upgraded.jsonl --resume
-check "a library that changes between trials fails its rows" holds 'all(.rows[]; .reason | test("blas_version changed from 0.1"))'
+refuses 2 'blas_version changed from 0.1' sweep --save upgraded.jsonl --resume
 order() { jq -c 'select(.id) | .id' "$1" | tr -d '\n'; }
 gf sweep "${tiny[@]}" -k 4,4,8 --trials 6 --seed 7 --save b.jsonl
 check "the seed fixes the order" test "$(order a.jsonl)" = "$(order b.jsonl)"

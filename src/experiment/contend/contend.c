@@ -242,9 +242,9 @@ static const struct metric metrics[] = {
     {"verified", METRIC_FLAG},
     {"alloc_used", METRIC_FACT},
     {"blas_table", METRIC_FACT},
-    {"threads_used", METRIC_FACT},
+    {"threads_used", METRIC_IDENTITY},
     BLAS_METRICS,
-    {"malloc_path", METRIC_FACT},
+    {"malloc_path", METRIC_IDENTITY},
     {"speculation", METRIC_FACT},
     {NULL, METRIC_NUMBER},
 };

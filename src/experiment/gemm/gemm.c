@@ -127,9 +127,9 @@ static const struct metric metrics[] = {
     {"verified", METRIC_FLAG},
     {"checked_calls", METRIC_NUMBER},
     {"bimodal_calls", METRIC_NUMBER},
-    {"threads_used", METRIC_FACT},
+    {"threads_used", METRIC_IDENTITY},
     BLAS_METRICS,
-    {"malloc_path", METRIC_FACT},
+    {"malloc_path", METRIC_IDENTITY},
     {"speculation", METRIC_FACT},
     {NULL, METRIC_NUMBER},
 };
