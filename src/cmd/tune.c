@@ -188,6 +188,7 @@ static void show_commands(const struct plan *plan)
         show_command("--prepare ", json_pack("[s]", plan->settings.prepare));
     if (plan->settings.check)
         show_command("--check ", json_pack("[s]", plan->settings.check));
+    json_t *shown = json_object();
     for (size_t i = 0; i < plan->count; i++) {
         const struct settings own = plan_case_settings(plan, i);
         if (plan->cases[i].status != STATUS_OK)
@@ -196,10 +197,13 @@ static void show_commands(const struct plan *plan)
             show_command("", json_pack("[s*s*]", own.prepare, own.check));
         json_t *words = environment_words(own.variables, "");
         json_array_extend(words, own.wrapper);
-        if (json_array_size(words))
+        char *key = record_key(words);
+        if (json_array_size(words) && !json_object_get(shown, key))
             show_command("before it, ", json_incref(words));
-        json_decref(words);
+        json_object_set_new(shown, key, words);
+        free(key);
     }
+    json_decref(shown);
 }
 
 static bool conduct(struct plan *plan, struct schedule schedule, struct error *error)

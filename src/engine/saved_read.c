@@ -94,7 +94,8 @@ static bool read_trial(const json_t *line, struct plan *plan, const struct exper
     const json_t *sample = record_get(line, "sample");
     const size_t round = record_count(line, "round");
     if (!record_is(line, "status", "ok") || !json_is_object(sample))
-        return FAIL(error, "the trial has neither a sample nor a reason");
+        return FAIL(error,
+                    "a trial has the status ok and a sample, or the status failed or unsupported");
     if (round < case_next_round(item) || round >= TRIALS_MOST)
         return FAIL(error, "round %zu of case %zu is repeated, out of order or past %d", round, id,
                     TRIALS_MOST - 1);

@@ -187,21 +187,15 @@ static void choose_leaders(const struct plan *plan, size_t first, bool *wanted)
     }
 }
 
-static void choose_first(const struct plan *plan, size_t first, bool *wanted)
-{
-    (void)plan;
-    wanted[first] = true;
-}
-
+/* Unless it has had a run, and no setback since. */
 static bool run_once(struct plan *plan, struct schedule schedule, size_t index, struct error *error)
 {
     schedule.first = index;
-    schedule.rounds = 0;
-    schedule.most_rounds = 1;
-    schedule.time_limit = INFINITY;
-    schedule.choose = choose_first;
+    schedule.end = index + 1;
+    schedule.rounds = 1;
+    schedule.most_rounds = 0;
     schedule.progress = NULL;
-    return plan->cases[index].trials || schedule_run(plan, &schedule, error);
+    return schedule_run(plan, &schedule, error);
 }
 
 /* The time is spent either way, since a plain run has to come last. */
@@ -289,6 +283,10 @@ static bool run_course(struct plan *plan, struct schedule schedule, struct error
     if (!confirming)
         add_candidates(plan);
     announce_the_rest(plan, &schedule);
+    for (size_t i = FIRST_CANDIDATE; confirming && i < plan->count; i++)
+        if (tune_role_is(&plan->cases[i], TUNE_CANDIDATE) && plan->cases[i].setback &&
+            !run_once(plan, schedule, i, error))
+            return false;
     return plan->count == FIRST_CANDIDATE ||
            ((confirming || race(plan, schedule, error)) && confirm(plan, schedule, error));
 }

@@ -85,6 +85,11 @@ check "...and then does" holds '.runs == 6'
 { head -n 2 tuned.jsonl; sed -n 3,5p tuned.jsonl | jq -c 'del(.sample) + {status: "failed", reason: "--input: cannot open deck"}'; } >lost.jsonl
 attempt from work gemmfault tune --runs 6 --save ../lost.jsonl --resume --format json
 check "candidates that failed along with a plain run are tried again" holds 'all(.rows[]; .status == "ok") and .likely != null'
+attempt from work "${tuning[@]}" --runs 6 --save ../confirming.jsonl -- ./solver result
+lose='del(.sample) + {status: "failed", reason: "no input"}'
+{ sed -n '1,3p;5p' confirming.jsonl; sed -n '4p;6,7p' confirming.jsonl | jq -c "$lose"; } >lost.jsonl
+attempt from work gemmfault tune --runs 9 --save ../lost.jsonl --resume --format json
+check "...also once a leader is being confirmed" holds '(.rows | length) == 6 and all(.rows[]; .status == "ok")'
 jq -c 'if .id == 3 then del(.sample) + {status: "failed", reason: "crashed"} else . end' <(head -n 5 tuned.jsonl) >guilty.jsonl
 attempt from work gemmfault tune --runs 8 --save ../guilty.jsonl --resume --format json
 check "one that failed alone is not" holds '.rows[2] | .status == "failed" and .trials == 0'
