@@ -6,6 +6,7 @@ BENCH_EXHAUSTIVE=no leaves out the exhaustive tuning, which takes a hundred runs
 import json
 import os
 import random
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -25,9 +26,11 @@ def main(work):
     rounds = int(sys.argv[1]) if sys.argv[1:] else 9
     print("A question mark is a choice that is only likely. Speedups are of the whole run, in further rounds.")
     print("| program | choice, runs | its speedup | with --runs 3 | its speedup | exhaustive, runs | the choice over that |")
-    for source, command, _ in runnable(work):
-        usual, short = tune(command), tune(command, "--runs", "3")
-        whole = None if os.environ.get("BENCH_EXHAUSTIVE") == "no" else tune(command, "--exhaustive")
+    for source, command, first in runnable(work):
+        # Each prints a bare time too, so its output alone verifies nothing.
+        check = ["--check", shlex.join(["grep", "-qF", "--", first["result"][-1]])]
+        usual, short = tune(command, *check), tune(command, *check, "--runs", "3")
+        whole = None if os.environ.get("BENCH_EXHAUSTIVE") == "no" else tune(command, *check, "--exhaustive")
         prefixes = {"plain": [], **{each["candidate"]: each["command"] for each in (usual, short, whole) if each}}
         samples = {name: [] for name in prefixes}
         for _ in range(rounds if len(prefixes) > 1 else 0):

@@ -42,7 +42,7 @@ void command_note(const char *format, ...)
     FILE *stream = text_stream(&line);
     text_write_visible(stream, text, strlen(text));
     fclose(stream);
-    fprintf(stderr, "gemmfault: %s\n", line);
+    fprintf(stderr, NOTE_PREFIX "%s\n", line);
     free(line);
     free(text);
 }

@@ -55,7 +55,8 @@ const struct command *command_find(const char *name);
 const struct command *command_of(const struct plan *plan);
 /* Prints the message, and returns its status. */
 int command_fail(const struct error *error);
-/* Prints a line on standard error. */
+#define NOTE_PREFIX "gemmfault: "
+/* Prints a line on standard error, after that. */
 void command_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Ends the process by that signal, as the shell that started it expects. */
 _Noreturn void command_die_of(int signal_number);

@@ -230,13 +230,18 @@ int measure(const struct invocation *call, struct plan *plan, struct saved *save
     plan_settle(plan);
     /* With one case that did not run there is only the reason to tell, unless a script reads. */
     const bool lone_failure = !call->command->takes_lists && plan->cases[0].status != STATUS_OK;
-    if (lone_failure || outcome(plan) == STATUS_UNSUPPORTED)
-        command_note("%s", plan->cases[0].reason);
+    /* It comes last, and is copied since a private report shortens it. */
+    char *reason = plan->cases[0].reason && (lone_failure || !plan->good_runs)
+                       ? text_copy(plan->cases[0].reason)
+                       : NULL;
     int delivery = STATUS_OK;
     if (lone_failure && to.format == &format_text)
         destination_abandon(&to);
     else
         delivery = measure_deliver(&to, plan);
+    if (reason)
+        command_note("%s", reason);
+    free(reason);
     const int status = running ? running : delivery ? delivery : outcome(plan);
     plan_free(plan);
     if (interrupt_received())

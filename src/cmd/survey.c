@@ -14,6 +14,7 @@
 #include "sys/self.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -65,13 +66,17 @@ static bool run_command(const struct step *step, const char *path, double second
     for (size_t i = 0; i < json_array_size(line); i++)
         words[i] = value_bytes(json_array_get(line, i));
     struct ending ending = {0};
-    const bool ran =
-        supervise(&(struct child){.role = "the step", .words = words},
-                  &(struct terms){.input = -1, .output = -1, .timeout = seconds, .memory_cap = NAN},
-                  &ending, error);
+    /* So that its last words are its reason, and not the end of its table. */
+    const int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    const bool ran = supervise(
+        &(struct child){.role = "the step", .words = words},
+        &(struct terms){.input = -1, .output = nothing, .timeout = seconds, .memory_cap = NAN},
+        &ending, error);
     if (!ran && WIFEXITED(ending.wait_status) &&
         WEXITSTATUS(ending.wait_status) == STATUS_UNSUPPORTED)
         error->status = STATUS_UNSUPPORTED;
+    if (nothing >= 0)
+        close(nothing);
     for (char **word = words; *word; word++)
         free(*word);
     free(words);
@@ -104,12 +109,9 @@ static void measure_step(const struct course *course, struct step *step, const c
     struct error unused;
     const bool ran = run_command(step, pattern, left, &error);
     step->plan = saved_read(partial, experiments, &unused);
+    const char *own_words = ran ? NULL : strstr(error.message, NOTE_PREFIX);
     if (!ran && error.status == STATUS_UNSUPPORTED) {
-        refuse(step, error.status,
-               step->plan && step->plan->count && step->plan->cases[0].reason
-                   ? step->plan->cases[0].reason
-                   : error.message);
-        unlink(partial);
+        refuse(step, error.status, own_words ? own_words + strlen(NOTE_PREFIX) : error.message);
     } else if (!ran) {
         refuse(step, STATUS_FAILED, error.message);
     } else if (rename(partial, path) != 0) {

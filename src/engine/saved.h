@@ -19,8 +19,8 @@ char *saved_name(const char *pattern);
 char *saved_pattern_for_rank(const char *pattern);
 
 /*
- * For a plan with the cases that it has so far. Nothing is written until a trial has succeeded, so
- * a run that comes to nothing leaves the name as it was. NULL with the reason.
+ * For a plan with the cases that it has so far. Nothing is written until a trial has a result, if
+ * only a wrong one, so a run that comes to nothing leaves the name as it was. NULL with the reason.
  */
 struct saved *saved_create(const char *path, struct plan *plan, bool overwrite,
                            struct error *error);

@@ -210,7 +210,7 @@ static bool add_trial(struct saved *saved, struct plan *plan, size_t index, size
         record_set_text(line, "reason", item->reason);
     }
     saved->trials++;
-    saved->holds_result |= item->status == STATUS_OK;
+    saved->holds_result |= item->status == STATUS_OK || item->disproved;
     return add_line(saved, line, error);
 }
 

@@ -103,7 +103,7 @@ check "...before it writes anything" test "$(ls surveyed)" = classic.jsonl
 
 # interrupted FILE ARGUMENT...: signals it a random number of lines, and milliseconds, later.
 interrupted() {
-    local signals=(INT TERM KILL) lines=$(($(cat "$1" 2>/dev/null | wc -l) + 2 + RANDOM % 6))
+    local signals=(INT TERM KILL) lines=$(($(grep -cs '' "$1") + 2 + RANDOM % 6))
     (cd work && exec env --default-signal=INT gemmfault "$2" --save "../$1" "${@:3}") >out 2>err &
     until has_lines $lines "$1" || gone $!; do sleep 0.005; done
     sleep "0.0$((RANDOM % 3))$((RANDOM % 10))"

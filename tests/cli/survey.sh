@@ -73,7 +73,7 @@ LD_PRELOAD=$PWD/cuda.so gf survey --parts gpu --trials 1 --folder gpu
 check "a simulated GPU passes the checks, and misses the targets" test "$status" = 4 -a -s gpu/gpu-types.jsonl -a -s gpu/gpu-hosts.jsonl
 check "...and the report says which" says gpu 'MISSED.*the bins over cudaMalloc, with 16 callers'
 [ -n "$skipping" ] || { retime gpu/gpu-targets.jsonl '.frees = 1e6 | .calls_per_s = (if $case.alloc == "bins" then 6 else 1 end)' >met && mv met gpu/gpu-targets.jsonl; }
-gf survey --parts gpu --folder gpu --resume
+LD_PRELOAD=$PWD/cuda.so gf survey --parts gpu --folder gpu --resume
 check "targets that are met end well" test "$status" = 0 -a "$(grep -c '8 of 8 are met' gpu/report.md)" = 1
 FAKE_CUDA=wrong LD_PRELOAD=$PWD/cuda.so gf survey --parts gpu --trials 1 --folder wrong --time-limit 3
 check "a wrong result fails the survey" test "$status" = 1 -a "$(grep -c 'wrong result' wrong/report.md)" -ge 1

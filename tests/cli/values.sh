@@ -41,7 +41,7 @@ refuses 0 'list of 2 values; for one number, write 8192' sweep --dry-run -n 8,19
 refuses 0 'for one number, write 0\.5' sweep --dry-run --beta 0,5
 gf sweep --dry-run -n 64,128 -m 8,24 -k 100,200,300,400 --beta 0,1
 check "usual lists pass without a word" test "$status" = 0 -a ! -s err
-gf compare "$old" - --fail-slower 10% --across blas, --columns k,ms, <"$old"
+gf compare "$old" - --fail-slower 10% --across blas, --columns k,ms, < <(cat "$old")
 check "a gate takes a percent sign" fails grep -q 'not valid' err
 
 gf report "$old" --format MD
