@@ -4,6 +4,7 @@
 #include "recycle/policy.h"
 #include "recycle/reuse.h"
 #include "recycle/supply.h"
+#include "sys/region.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -299,6 +300,11 @@ void *recycler_resize(void *start, size_t size, const void *caller)
         forget(start);
         return next.realloc(start, 0);
     }
+    /* Most steps of a block that grows by small ones change no page, and glibc does nothing. */
+    const size_t capacity =
+        size >= LARGE_BYTES && has_own_mapping(start) ? next.usable_size(start) : 0;
+    if (size <= capacity && capacity - size < page_size())
+        return start;
     begin_acting();
     const int saved_errno = errno;
     char *moved = NULL;
