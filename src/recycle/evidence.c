@@ -10,6 +10,7 @@ static struct kind {
     int credit;
     uint8_t doublings; /* Of the next change in credit, while the evidence stays the same. */
     bool known, advised, altered;
+    bool was_filled; /* Its last fresh block, in which zeros that were written show too. */
     float filled_share;
 } kinds[1 << KIND_BITS];
 
@@ -57,6 +58,9 @@ bool evidence_expects_filling(const struct block *block)
         if (kind->known)
             note_share(kind, share);
     }
+    /* Without credit this block is to show whether it is written, which huge pages would hide. */
+    if (kind->known && kind->credit <= 0)
+        return false;
     /* Those that the program asks for come faster by its own faults, and it may want none. */
     return kind->known
                ? !kind->advised && !kind->altered && kind->filled_share >= FILLED_SHARE_WHOLE
@@ -84,7 +88,8 @@ static void note_cleared(struct kind *kind, const struct block *block)
 static void note_fresh(struct kind *kind, double share)
 {
     const bool filled = share >= FILLED_SHARE_LEAST;
-    const bool as_before = kind->known && filled == (kind->filled_share >= FILLED_SHARE_LEAST);
+    const bool as_before = kind->known && filled == kind->was_filled;
+    kind->was_filled = filled;
     note_share(kind, share);
     if (kind->credit > 0) {
         kind->credit += filled ? kind->credit < CREDIT_FOR_FILLED : -1;
@@ -104,7 +109,11 @@ bool evidence_note_freed(const struct block *block)
         return true;
     }
     const double share = (double)block->resident / (double)block->request.size;
-    note_fresh(kind, share);
+    /* It was recycled and taken back, with any zeros that it held, so a fresh one has to tell. */
+    if (block->reuses && share < FILLED_SHARE_LEAST && kind->credit > 0)
+        kind->credit = 0;
+    else
+        note_fresh(kind, share);
     return share >= FILLED_SHARE_LEAST;
 }
 

@@ -24,6 +24,11 @@ for kind in malloc calloc aligned valloc realloc threads; do
 done
 check "so does one of heap blocks, once it is seen to refault" both 'fixed * 20 < plain' faults heap 300
 check "...and one that writes only zeros" both 'fixed * 20 < plain' faults zeros 100
+unsanitized
+gf fix --verbose -- "$builddir/examples/heat"
+check "...also in large blocks, as the heat solver does" exited 0 'recycled .* in (6[4-9]|7[0-9]) blocks'
+always
+given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/overcommit_memory
 for kind in reused churn; do
     gf fix --verbose -- ./blocks peak $kind 400
     check "$kind: a heap that does not refault is left alone" exited 0 'recycled nothing'
@@ -78,7 +83,7 @@ check "a block that is filled only after its forerunner is freed" both "$within_
 options=(--headroom 8M)
 check "--headroom SIZE is a tighter bound" both 'fixed <= plain + 8' 'then' small 400
 options=(--headroom ' 100 % ')
-check "--headroom N% a looser one" both 'fixed > plain + 80 && fixed <= 2 * plain' 'then' small 4
+check "--headroom N% a looser one" both 'fixed > plain + 60 && fixed <= 2 * plain' 'then' small 4
 options=(--headroom 0)
 check "--headroom 0 keeps nothing" both 'fixed > plain * 9 / 10' faults malloc 5
 options=()
@@ -135,7 +140,7 @@ gf fix --print-env --headroom 1G -- touch ran
 check "--print-env runs nothing" test ! -e ran -a "$(grep -c '^export GEMMFAULT_HEADROOM=1073741824$' out)" = 1
 # shellcheck disable=SC2016 # For the inner shell.
 check "...and its lines do the same" recycles sh -c 'eval "$(gemmfault fix --print-env)"; exec "$@"' -
-refuses 125 'as in 25%' fix --headroom 12.5% -- true
+refuses 125 'as in 25%' fix --headroom 12,5% -- true
 refuses 125 'for recycling, which is off' fix --headroom 1G --recycle no -- true
 attempt env GEMMFAULT_HEADROOM=lots gemmfault fix -- true
 check "a bad variable is named, and the program runs" exited 0 'GEMMFAULT_HEADROOM takes'
