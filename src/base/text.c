@@ -73,6 +73,16 @@ void text_write_visible(FILE *stream, const char *text, size_t length)
     }
 }
 
+void text_write_lines(FILE *stream, const char *indent, const char *text)
+{
+    for (const char *end; text; text = *end ? end + 1 : NULL) {
+        end = strchrnul(text, '\n');
+        fputs(end > text ? indent : "", stream);
+        text_write_visible(stream, text, (size_t)(end - text));
+        fputc('\n', stream);
+    }
+}
+
 FILE *text_stream(char **text)
 {
     static _Thread_local size_t unused;

@@ -26,6 +26,9 @@ bool text_is_utf8(const char *text);
 size_t text_control_length(const char *text);
 /* Writes that many bytes, with '?' for each such character. */
 void text_write_visible(FILE *stream, const char *text, size_t length);
+/* The same for each line of a text, with its line end, and `indent` before any that is not empty.
+ */
+void text_write_lines(FILE *stream, const char *indent, const char *text);
 /* A stream that builds `*text`, which is whole after fclose(). */
 FILE *text_stream(char **text) __attribute__((returns_nonnull));
 /* Appends one word, of any bytes, as printable text that a POSIX shell reads back unchanged. */

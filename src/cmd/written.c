@@ -30,8 +30,10 @@ static json_t *names_read(const struct invocation *call, const struct plan *resu
 
 static bool is_unread(const char *option, const char *name, const json_t *read, struct error *error)
 {
+    if (access(name, F_OK) != 0)
+        return true;
     bool unread = true;
-    for (size_t i = 0; unread && i < json_array_size(read) && access(name, F_OK) == 0; i++) {
+    for (size_t i = 0; unread && i < json_array_size(read); i++) {
         char *other = value_bytes(json_array_get(read, i));
         unread = !outfile_would_change(name, other) ||
                  MISUSE(error, "--%s %s would overwrite a file that this command reads or runs",

@@ -176,8 +176,7 @@ bool inquiry_is_sound(const struct plan *plan, struct error *error)
     const enum role remedy = remedy_being_confirmed(plan);
     return (role_find(plan, ROLE_PILOT) == 0 && plan->cases[0].experiment == &experiment_gemm &&
             (role_find(plan, ROLE_CONFIRM) == NO_CASE ||
-             (remedy != ROLE_NONE && variant_find(remedy) &&
-              role_find(plan, remedy) != NO_CASE))) ||
+             (variant_find(remedy) && role_find(plan, remedy) != NO_CASE))) ||
            FAIL(error, "it is damaged, and lacks the first trial or the remedy that it confirms");
 }
 

@@ -109,7 +109,7 @@ struct reader {
     double bytes;  /* Of the file, so far. */
     char *text;
     size_t length, capacity;
-    bool ended, too_long;
+    bool ended, too_large;
 };
 
 /* A byte of 0 spoils the line, so nothing after one is kept. False at the end of the file. */
@@ -131,7 +131,7 @@ static bool read_line(struct reader *reader)
     reader->number += count > 0;
     reader->bytes += (double)count;
     reader->ended = letter == '\n';
-    reader->too_long = count > SAVED_LINE_MOST;
+    reader->too_large = count > SAVED_LINE_MOST || reader->bytes > SAVED_BYTES_MOST;
     return count > 0;
 }
 
@@ -141,8 +141,7 @@ static bool read_value(struct reader *reader, json_t **value, json_error_t *synt
     while (read_line(reader)) {
         const size_t mark =
             reader->number == 1 && text_starts(reader->text, "\xef\xbb\xbf") ? 3 : 0;
-        if (mark + strspn(reader->text + mark, " \t\r\n") < reader->length || reader->too_long ||
-            reader->bytes > SAVED_BYTES_MOST) {
+        if (mark + strspn(reader->text + mark, " \t\r\n") < reader->length || reader->too_large) {
             *value = json_loadb(reader->text + mark, reader->length - mark, 0, syntax);
             return true;
         }
@@ -157,7 +156,7 @@ static bool read_lines(struct reader *reader, struct plan **plan,
     json_t *line;
     json_error_t syntax;
     while (valid && read_value(reader, &line, &syntax)) {
-        if (reader->too_long || reader->bytes > SAVED_BYTES_MOST)
+        if (reader->too_large)
             valid = FAIL(error, "a saved file holds at most %s, and a line of it %s",
                          text_size(SAVED_BYTES_MOST).text, text_size(SAVED_LINE_MOST).text);
         else if (!line && *plan && !reader->ended)

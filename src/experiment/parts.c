@@ -46,7 +46,6 @@ struct parts *parts_new(void)
     return heap_array(1, sizeof(struct parts));
 }
 
-/* FNV-1a, which only has to tell things apart that differ by accident. */
 static uint64_t mixed(uint64_t hash)
 {
     return random_next(&hash);

@@ -31,11 +31,7 @@ static void write_code(FILE *stream, const char *text)
     for (size_t i = 0; i < fence; i++)
         fputc('`', stream);
     fputc('\n', stream);
-    for (const char *end; text; text = *end ? end + 1 : NULL) {
-        end = strchrnul(text, '\n');
-        text_write_visible(stream, text, (size_t)(end - text));
-        fputc('\n', stream);
-    }
+    text_write_lines(stream, "", text);
     for (size_t i = 0; i < fence; i++)
         fputc('`', stream);
     fputc('\n', stream);

@@ -41,16 +41,6 @@ void text_wrap(FILE *stream, const char *text, size_t at, size_t indent)
     fputc('\n', stream);
 }
 
-static void write_code(FILE *stream, const char *text)
-{
-    for (const char *end; text; text = *end ? end + 1 : NULL) {
-        end = strchrnul(text, '\n');
-        fputs(end > text ? "    " : "", stream);
-        text_write_visible(stream, text, (size_t)(end - text));
-        fputc('\n', stream);
-    }
-}
-
 static void write_facts(FILE *stream, const json_t *facts)
 {
     size_t width = 0;
@@ -169,7 +159,7 @@ static bool write_text(FILE *stream, const struct page *page, struct error *erro
             !record_has(block, "code") && !record_flag(block, "close"))
             fputc('\n', stream);
         if (record_has(block, "code"))
-            write_code(stream, record_text(block, "code"));
+            text_write_lines(stream, "    ", record_text(block, "code"));
         else if (record_has(block, "facts"))
             write_facts(stream, record_get(block, "facts"));
         else if (record_has(block, "columns"))
