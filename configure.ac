@@ -59,6 +59,7 @@ AC_ARG_WITH([sanitizer],
    SANITIZER=$withval])
 AC_SUBST([SANITIZER_CFLAGS])
 AC_SUBST([SANITIZER])
+AM_CONDITIONAL([SANITIZED], [test -n "$SANITIZER"])
 
 AC_CONFIG_HEADERS([config.h])
 AC_CONFIG_FILES([Makefile src/preload/versions.map])

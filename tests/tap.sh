@@ -15,6 +15,8 @@ LIB=/usr/lib/$(uname -m)-linux-gnu
 PAGE=$(getconf PAGESIZE)
 PYTHON=${TEST_PYTHON:-/usr/bin/python3}
 export LIB PAGE PYTHON GEMMFAULT_CHECK_KEYS=1
+# Idle OpenBLAS threads would spin, and take a CPU from the test that runs beside this one.
+export OPENBLAS_THREAD_TIMEOUT=10
 
 # check NAME COMMAND...: passes if the command succeeds.
 check() {
@@ -42,18 +44,8 @@ finish() { echo "1..$count"; }
 
 # attempt COMMAND...: keeps its output in out and err, and its exit status in $status.
 attempt() {
-    last_attempt=("$@")
     status=0
     [ -n "$skipping" ] || "$@" >out 2>err || status=$?
-}
-# when_quiet CONDITION...: for counts that need two CPUs to themselves, which another load can take
-# away. Repeats the last attempt a few times until the condition holds.
-when_quiet() {
-    for _ in 1 2 3 4 5; do
-        "$@" && return
-        attempt "${last_attempt[@]}"
-    done
-    "$@"
 }
 gf() { attempt gemmfault "$@"; }
 json() { gf "$1" --format json "${@:2}"; }
@@ -73,6 +65,7 @@ warned() { holds "any(.warnings[]; .code == \"$1\")" && grep -q "warning: $1" er
 exited() { [ "$status" = "$1" ] && { [ $# = 1 ] || grep -qE -- "$2" err; }; }
 printed() { grep -qE -- "$1" out; }
 fails() { ! "$@"; }
+none() { ! grep .; }
 fits() { [ -s out ] && [ "$(wc -L <out)" -le 100 ]; }
 
 # refuses STATUS PATTERN ARGUMENT...
@@ -97,6 +90,23 @@ with_two_cpus() {
 
 # build OUTPUT SOURCE [FLAG...]: compiles a helper from tests/helpers.
 build() { $CC -O1 -D_GNU_SOURCE -o "$1" "$top_srcdir/tests/helpers/$2" "${@:3}"; }
+# Sets the options for a BLAS in whose trials time is constructed; see helpers/fake_blas.c.
+# shellcheck disable=SC2034 # The tests use it.
+build_clocked_blas() {
+    build clocked.so fake_blas.c -shared -fPIC -DOWN_CLOCK
+    clocked=(-T d --blas "$PWD/clocked.so" --env "LD_PRELOAD=$PWD/clocked.so")
+}
+# It takes the name of cuBLAS, which is slow to load.
+build_fake_cuda() {
+    local name
+    [ -z "$skipping" ] || return 0
+    name=$(objdump -p "$builddir/gemmfault-cuda.so" | awk '/NEEDED.*cublas/ { print $2 }')
+    echo "$name { cublas*; };" >cuda.map
+    # shellcheck disable=SC2046 # Several words.
+    build cuda.so fake_cuda.c -shared -fPIC -pthread -l:libopenblas.so.0 "-Wl,-soname,$name,--version-script,cuda.map" \
+        $(sed -n 's/^CUDA_CPPFLAGS = //p' "$builddir/Makefile")
+    export OPENBLAS_NUM_THREADS=1
+}
 
 # eventually COMMAND...: waits up to 20 seconds for it to succeed.
 eventually() {

@@ -190,13 +190,13 @@ __attribute__((constructor)) static void start(void)
  * anything defines it: after relocation, and before the library's constructors. Wrapping dlopen()
  * instead would change where it searches, which depends on its caller.
  */
-// NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
+// NOLINTBEGIN(bugprone-reserved-identifier)
 EXPORTED void __gmon_start__(void);
 void __gmon_start__(void)
 {
     announce(__builtin_return_address(0));
 }
-// NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
+// NOLINTEND(bugprone-reserved-identifier)
 #else
 /* musl's start-up code calls nothing, but its dlopen() does not care who calls it. */
 EXPORTED void *dlopen(const char *file, int mode)

@@ -78,7 +78,7 @@ static void *library_of(const char *name)
     return symbol && dladdr(symbol, &found) ? found.dli_fbase : NULL;
 }
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern size_t __sanitizer_get_allocated_size(const volatile void *start) __attribute__((weak));
 
 #pragma weak gemmfault_allocator_behind

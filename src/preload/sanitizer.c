@@ -5,10 +5,10 @@
 #include "preload/exported.h"
 #include "preload/variables.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
+// NOLINTBEGIN(bugprone-reserved-identifier)
 EXPORTED const char *__asan_default_options(void);
 const char *__asan_default_options(void)
 {
     return SANITIZER_TOLERANCE;
 }
-// NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
+// NOLINTEND(bugprone-reserved-identifier)

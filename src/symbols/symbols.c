@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
 char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
 
 enum { SCOPES_MOST = 64, NESTING_MOST = 128 };

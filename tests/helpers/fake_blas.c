@@ -5,7 +5,27 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
+#include <time.h>
+
+static int64_t constructed_ns;
+
+#ifdef OWN_CLOCK
+/* It spares each trial the watching of threads. */
+int openblas_get_num_threads(void)
+{
+    return 1;
+}
+
+/* Preloaded, it makes times exact: 40 ns a multiplication, and 30 ms for a call with many faults.
+ */
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
+{
+    (void)clock_id;
+    constructed_ns += 1000;
+    *tp = (struct timespec){constructed_ns / 1000000000, constructed_ns % 1000000000};
+    return 0;
+}
+#endif
 
 double scipy_ddot_64_(const int64_t *n, const double *x, const int64_t *step_x, const double *y,
                       const int64_t *step_y)
@@ -49,8 +69,7 @@ void scipy_dgemm_64_(const char *trans_a, const char *trans_b, const int64_t *m,
             c[i + j * *ldc] = *alpha * sum + (keep != 0 ? keep * c[i + j * *ldc] : 0);
         }
     }
-    if (mode_is("dawdles") && faults_so_far() > faults)
-        usleep(10000);
+    constructed_ns += 40 * *m * *n * *k + (faults_so_far() > faults + 20 ? 30000000 : 0);
     if (mode_is("one-element"))
         c[*m / 2 + (*n - 1) * *ldc] += 1e-6;
     if (mode_is("nan"))

@@ -3,7 +3,6 @@
  * when something waits for it, so that a block that is reused too early gives a wrong result.
  * It shows that the logic is right, and nothing about a real device.
  */
-#include <complex.h>
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <pthread.h>
@@ -44,41 +43,26 @@ static int mode_is(const char *mode)
     return chosen && strcmp(chosen, mode) == 0;
 }
 
-static double complex element(char type, const void *matrix, cublasOperation_t operation, int row,
-                              int column, int step)
-{
-    const int at = operation == CUBLAS_OP_N ? row + column * step : column + row * step;
-    const double complex value = type == 's'   ? ((const float *)matrix)[at]
-                                 : type == 'd' ? ((const double *)matrix)[at]
-                                 : type == 'c' ? ((const float complex *)matrix)[at]
-                                               : ((const double complex *)matrix)[at];
-    return operation == CUBLAS_OP_C ? __builtin_conj(value) : value;
-}
+typedef void gemm(const char *first, const char *second, const int *rows, const int *columns,
+                  const int *k, const void *alpha, const void *left, const int *left_step,
+                  const void *right, const int *right_step, const void *beta, void *to,
+                  const int *step);
+gemm sgemm_, dgemm_, cgemm_, zgemm_;
 
-static void store(const struct work *work, int at, double complex value)
-{
-    if (work->type == 's')
-        ((float *)work->to)[at] = (float)creal(value);
-    else if (work->type == 'd')
-        ((double *)work->to)[at] = creal(value);
-    else if (work->type == 'c')
-        ((float complex *)work->to)[at] = (float complex)value;
-    else
-        ((double complex *)work->to)[at] = value;
-}
-
+/* By the host's BLAS. A wrong result is twice the right one. */
 static void multiply(const struct work *work)
 {
-    const int error = work->spoilt || mode_is("wrong");
-    for (int j = 0; j < work->columns; j++) {
-        for (int i = 0; i < work->rows; i++) {
-            double complex sum = error;
-            for (int l = 0; l < work->k; l++)
-                sum += element(work->type, work->from, work->first, i, l, work->left_step) *
-                       element(work->type, work->right, work->second, l, j, work->right_step);
-            store(work, i + j * work->step, sum);
-        }
-    }
+    const float single[2] = {work->spoilt || mode_is("wrong") ? 2 : 1};
+    const double wide[2] = {single[0]};
+    const double zero[2] = {0};
+    const char type = work->type;
+    gemm *const routine = type == 's'   ? sgemm_
+                          : type == 'd' ? dgemm_
+                          : type == 'c' ? cgemm_
+                                        : zgemm_;
+    routine(&"NTC"[work->first], &"NTC"[work->second], &work -> rows, &work -> columns, &work -> k,
+            type == 's' || type == 'c' ? (const void *)single : wide, work->from, &work->left_step,
+            work->right, &work->right_step, zero, work->to, &work->step);
 }
 
 static cudaError_t run_to(cudaStream_t stream, unsigned long position)
@@ -142,6 +126,11 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
 {
     *prop = (struct cudaDeviceProp){.name = "Simulated"};
     return device || mode_is("absent") ? cudaErrorNoDevice : cudaSuccess;
+}
+
+const char *cublasGetStatusString(cublasStatus_t status)
+{
+    return status == CUBLAS_STATUS_SUCCESS ? "done" : "refused";
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */

@@ -87,7 +87,7 @@ extern monitor_function **memhooks_monitor;
 char core_prov[256];
 /* Its code cannot reach libc's from a shared library, so the heap must not grow once it has begun.
  */
-void *__curbrk; // NOLINT(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
+void *__curbrk; // NOLINT(bugprone-reserved-identifier)
 pthread_mutex_t mm_lock = PTHREAD_MUTEX_INITIALIZER;
 pthread_rwlock_t mm_list_rwlock = PTHREAD_RWLOCK_INITIALIZER;
 

@@ -5,7 +5,7 @@
 . "${top_srcdir:-.}/tests/tap.sh"
 exec </dev/null
 mkdir module elsewhere work
-build module/libloaded.so fake_blas.c -shared -fPIC
+build module/libloaded.so fake_blas.c -shared -fPIC -DOWN_CLOCK
 export LD_LIBRARY_PATH=$PWD/module
 lab=(-T d -s 40 -r 2 --blas libloaded.so)
 
@@ -129,7 +129,7 @@ for seed in ${TEST_SEEDS:-1 2}; do
     RANDOM=$seed
     check "seed $seed: an interrupted sweep has every trial, once" survives sweep "${lab[@]}" -k 1..8 --trials 6
     check "...and no more" holds 'all(.rows[]; .trials == 6)'
-    check "so has a diagnosis" survives diagnose "${lab[@]}" -t 1 -s 400 -k 2 --beta 1 --boundary size --time-limit 20
+    check "so has a diagnosis" survives diagnose "${lab[@]}" --env LD_PRELOAD=libloaded.so -t 1 -s 300 -k 2 --beta 1 --boundary size
     check "...with each of its cases once" holds '.cost.slowdown > 0 and (.rows + .controls | map(select(.role | test("boundary") | not).role) | length == (unique | length))'
     check "so has a tuning" survives "${tuning[@]:1}" --input deck --runs 30 -- ./solver result
     check "...which comes to its end" holds '.best != null'

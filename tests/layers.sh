@@ -3,7 +3,6 @@
 # shellcheck source=tests/tap.sh
 . "${top_srcdir:-.}/tests/tap.sh"
 src=$top_srcdir/src
-none() { ! grep .; }
 
 # "FOLDER USED" for each use that the page's table allows, with each folder's use of itself first.
 awk -F'|' '$2 ~ /^ `[a-z]+\/` $/ { gsub(/[`\/ ]/, "", $2); gsub(/[`,]/, "", $4); n = split($2 $4, used, " ")

@@ -4,12 +4,12 @@
 . "${top_srcdir:-.}/tests/tap.sh"
 
 # Counts need no interval, and so only a few trials.
-counts() { json diagnose --trials 3 -r 4 "$@"; }
+counts() { json diagnose --trials 2 -r 4 "$@"; }
 found() { holds "any(.findings[]; .code == \"$1\" and (${2:-true}))"; }
 not_found() { holds "(.findings | length) > 0 and all(.findings[]; .code | test(\"$1\") | not)"; }
 
 unsanitized
-counts -t 1 -s 1000 --huge no
+counts -t 1 -s 1000 --huge no --trials 3
 check "one thread: no race, and with beta 0 no read-then-write" not_found 'page-race|read-then-write|not-faults'
 check "three trials prove no cost and no remedy" holds '.remedy == null and .findings[0].code == "inconclusive"'
 counts -t 1 -s 500 --beta 1 --huge no
@@ -29,9 +29,9 @@ counts -s 300 -t $(($(nproc) + 1))
 check "too many threads: oversubscribed" found oversubscribed
 check "...with a warning for that case, and none for its controls" holds '[.warnings[].rows[]] | unique == [2]'
 
-# This BLAS dawdles in any call that faults, so that a prefault must win.
-build fake.so fake_blas.c -shared -fPIC
-json diagnose -T d -t 1 -s 150 -k 2 -r 2 --beta 1 --huge no --blas ./fake.so --env FAKE_BLAS=dawdles --boundary size --save run.jsonl
+# With this BLAS a call that faults much takes 30 ms more, so that a prefault must win.
+build_clocked_blas
+json diagnose "${clocked[@]}" -t 1 -s 150 -k 2 -r 2 --beta 1 --huge no --boundary size --save run.jsonl
 cp out live.json
 check "the cost is found, in figures that agree" holds '.cost | .slowdown_low > 2 and (.given_ms / .resident_ms / .slowdown | near(1; 1e-9))'
 check "a prefault is recommended" holds '.remedy.options[0] == "--prefault" and .remedy.speedup_low > 2 and .remedy.fix[3] == .remedy.options[1]'
@@ -56,7 +56,7 @@ for words in "${options[@]}"; do
     check "run accepts $words" row .verified
 done
 
-json diagnose -T d -t 1 -n 2100 -m 2100 -k 2 -r 2 --like numpy --huge no --blas ./fake.so --env FAKE_BLAS=dawdles --save freed.jsonl
+json diagnose "${clocked[@]}" -t 1 -s 2100 -k 1 -r 2 --like numpy --huge no --save freed.jsonl
 check "fix is measured, and comes second" holds '[.advice[0, 1].action] == ["reuse", "fix"] and (.advice[1] | .code.shell == "gemmfault fix -- PROGRAM" and .speedup_low > 1)'
 check "...and did recycle" holds '.rows[.advice[1].id - 1] | .preload == "fix" and .faults < .pages / 20'
 for share in 0.5 0.01; do
@@ -100,16 +100,28 @@ check "...and says once that they pass the limit" test "$(grep -c 'passes the ti
 json sweep -s 100 -k 1,2 --trials 2 --time-limit 1000 -r 1 --margin 1000
 check "...and only then" fails grep 'passes the time limit' err
 
-with_two_cpus
-counts -t 2 -s 1000 --huge no
-check "size 1000 on small pages: page-race, confirmed without a BLAS" when_quiet found page-race .evidence.confirmed
-counts -t 2 -T d -n 1500 -m 600 -k 24 --layout col --huge no
-check "...and in another shape, type and layout" when_quiet found page-race
+# Whether threads meet in a page is up to the scheduler, so the excess is put into the saved run.
+# raced OPTION...: the diagnosis goes on from there, and its control then gets an excess too.
+raced() {
+    counts -t 2 "$@" --save raced.jsonl --overwrite
+    with_excess given
+    json diagnose --save raced.jsonl --resume
+    with_excess shared-pages
+    json report raced.jsonl
+}
+with_excess() {
+    [ -n "$skipping" ] || { jq -c "if .id == $(jq ".rows[] | select(.role == \"$1\").id" out) then .sample.faults *= 1.5 else . end" raced.jsonl >excess && mv excess raced.jsonl; }
+}
+given "fewer than two CPUs" test "$(nproc)" -ge 2
+raced -s 1000 --huge no
+check "size 1000 on small pages: page-race, confirmed without a BLAS" found page-race ".evidence | .confirmed and (.own_pages_faults * $PAGE / 8e6 | near(1; 0.02))"
+raced -T d -n 1500 -m 600 -k 24 --layout col --huge no
+check "...and in another shape, type and layout" found page-race
 counts -t 2 --huge no
 check "strips that end on pages do not race" not_found page-race
 with_huge_pages
-counts -t 2 -H
-check "-H with two threads: page-race" when_quiet found page-race
+raced -H
+check "-H with two threads: page-race" found page-race
 counts -t 2 -HM
 check "...but not after a memset" not_found page-race
 counts -t 1 -H --alloc shm -s 600

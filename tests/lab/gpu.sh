@@ -13,13 +13,12 @@ check "without a device too" exited 3 'no usable CUDA device|cannot load the CUD
 attempt readelf -d "$builddir/gemmfault"
 check "the program itself does not link CUDA" test "$(grep -c 'NEEDED.*libc\.' out) $(grep -cE 'NEEDED.*(cuda|cublas)' out)" = '1 0'
 
-# shellcheck disable=SC2046 # Several words.
-[ -n "$skipping" ] || build cuda.so fake_cuda.c -shared -fPIC -pthread $(sed -n 's/^CUDA_CPPFLAGS = //p' "$builddir/Makefile")
+build_fake_cuda
 simulated=(gpu -T d -n 24 -m 20 -k 6 --trials 1 --seconds 0.01 --env "LD_PRELOAD=$PWD/cuda.so")
 json "${simulated[@]}" --alloc cudamalloc,async,bins-global,bins,reuse --host none,fresh,prefaulted,pinned,bins --callers 5 --streams 3 --mix 3
 check "every allocator and destination verifies" holds '(.rows | length) == 25 and all(.rows[]; .verified and .calls_per_s > 0 and .gemm_us > 0)'
 check "cudamalloc allocates for every free" holds 'all(.rows[] | select(.alloc == "cudamalloc"); .real_allocs == .frees)'
-check "the bins and reuse for few" when_quiet holds 'all(.rows[] | select(.alloc | test("bins")); .real_allocs * 3 < .frees and .lock_wait_share != null) and all(.rows[] | select(.alloc == "reuse"); .real_allocs == 5)'
+check "the bins and reuse for few" holds 'all(.rows[] | select(.alloc | test("bins")); .real_allocs <= 5 * 3 * 2 and .frees > 5 * 3 * 2 and .lock_wait_share != null) and all(.rows[] | select(.alloc == "reuse"); .real_allocs == 5)'
 json "${simulated[@]}" -T s,d,c,z --layout row,col --trans NT,TN,CC
 check "types, layouts and transpositions reach cuBLAS rightly" holds 'all(.rows[]; .verified)'
 json "${simulated[@]}" --events own,shared --hold 3 --host bins

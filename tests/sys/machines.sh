@@ -2,7 +2,7 @@
 # Saved /proc and /sys trees: those of the guests of `make check-vm`, and variations on them.
 # shellcheck source=tests/tap.sh
 . "${top_srcdir:-.}/tests/tap.sh"
-machines=$top_srcdir/tests/machines
+machines=$top_srcdir/tests/sys/machines
 
 json info --sysroot "$machines/two-nodes"
 check "two nodes, THP always, a hugetlb pool" holds '.machine | .numa_nodes == 2 and .numa_cpus == {"0": "0-1", "1": "2-3"} and .cpus_usable == 4

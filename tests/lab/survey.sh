@@ -67,8 +67,7 @@ always
 
 unsanitized
 given "no CUDA toolkit was found" test -e "$builddir/gemmfault-cuda.so"
-# shellcheck disable=SC2046 # Several words.
-[ -n "$skipping" ] || build cuda.so fake_cuda.c -shared -fPIC -pthread $(sed -n 's/^CUDA_CPPFLAGS = //p' "$builddir/Makefile")
+build_fake_cuda
 LD_PRELOAD=$PWD/cuda.so gf survey --parts gpu --trials 1 --folder gpu
 check "a simulated GPU passes the checks, and misses the targets" test "$status" = 4 -a -s gpu/gpu-types.jsonl -a -s gpu/gpu-hosts.jsonl
 check "...and the report says which" says gpu 'MISSED.*the bins over cudaMalloc, with 16 callers'

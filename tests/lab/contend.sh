@@ -2,6 +2,7 @@
 # contend, and the pools as allocators of run.
 # shellcheck source=tests/tap.sh
 . "${top_srcdir:-.}/tests/tap.sh"
+one_cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
 brief=(contend --trials 1 --seconds 0.01)
 pools=slots-global,slots-locked,slots-hint,slots-cas,slots-padded,slots,tls,bins-global,bins
 
@@ -10,11 +11,11 @@ check "every allocator serves callers, and products verify" holds '(.rows | leng
 check "fairness adds up to the rate" holds 'all(.rows[]; (.caller_mean * 3 / .calls_per_s | near(1; 1e-9)) and .caller_min <= .caller_mean and .caller_mean <= .caller_max)'
 check "pools make few real allocations" holds 'all(.rows[] | select(.alloc | test("slots|tls|bins")); .real_allocs >= 2 and .real_allocs <= 12)'
 check "waiting is not timed unasked" holds 'all(.rows[]; .lock_wait_share == null) and .rows[0].syscall_spins > 0'
-json "${brief[@]}" --alloc slots-global --lock pthread,nospin,opportunistic,aggressive --callers 1,4 --lock-time --cpus "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)"
+json "${brief[@]}" --alloc slots-global --lock pthread,nospin,opportunistic,aggressive --callers 1,4 --lock-time --cpus "$one_cpu"
 check "every lock works, and a lone caller never waits" holds 'all(.rows[]; .lock_wait_share >= 0 and .lock_wait_share <= 1 and (.callers > 1 or .lock_wait_share == 0))'
 json contend --trials 1 --seconds 0.15
 check "--seconds is the counted time" row '.seconds >= 0.15'
-json "${brief[@]}" --callers 256 --hold 3
+json "${brief[@]}" --callers 256 --hold 3 --cpus "$one_cpu"
 check "256 callers" row '.calls_per_s > 0'
 json "${brief[@]}" --alloc bins --bytes 3000 --cache 0,1M
 check "a cache of nothing has no hits, and waste is told" holds '.rows[0].hits == 0 and .rows[1].real_allocs == 1 and .rows[1].wasted_bytes == 1096'

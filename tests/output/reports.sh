@@ -33,8 +33,8 @@ check "...so that no bar is a sliver" test "$(grep -c '<rect .* width="\([0-9]\|
 gf report classic.jsonl --format svg --plot k
 check "lines that span as much are on a logarithmic scale" has_text '^milliseconds a call \(logarithmic\)$'
 
-build fake.so fake_blas.c -shared -fPIC
-gf diagnose -T d -t 1 -s 100 -k 2 -r 2 --beta 1 --blas ./fake.so --env FAKE_BLAS=dawdles --save diagnosis.jsonl
+build_clocked_blas
+gf diagnose "${clocked[@]}" -t 1 -s 100 -k 2 -r 2 --beta 1 --save diagnosis.jsonl
 gf sweep -s 16 -k 4,4 -r 1 --trials 1 --save twice.jsonl
 labels_differ() { grep 'text-anchor="end" xml' out | sed 's/.*">//' >labels && has_lines 2 labels && [ -z "$(sort labels | uniq -d)" ]; }
 for file in diagnosis.jsonl twice.jsonl "$released"/{diagnose,tune}.jsonl; do

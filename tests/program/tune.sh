@@ -109,6 +109,8 @@ jq -r '.likely.batch_script[]' out >job.sh
 attempt sh -c '. ./job.sh; echo "$LD_PRELOAD"'
 check "its lines for a batch script preload the recycler" printed libgemmfault-recycle
 json tune --save refaults.jsonl --resume --runs 20 </dev/null
+# With times that follow the faults.
+[ -n "$skipping" ] || json report <(jq -c 'if .sample then .sample.seconds = 1 + .sample.faults / 1e4 + .round / 1e3 else . end' refaults.jsonl)
 check "the whole course takes at most 20 runs, and has runners-up" holds '.runs <= 20 and (.best // .likely).speedup > 1 and (.runners_up | length > 0 and all(.command != []))'
 json tune --runs 5 -- ./planted family </dev/null
 check "one arena is tried where a worker thread allocates" holds 'any(.rows[]; .candidate == "glibc-keep-huge-one-arena")'
