@@ -83,7 +83,7 @@ static struct advice advise_fix(const struct evidence *evidence)
 
 static bool is_about_the_output(const struct remedy *remedy)
 {
-    return !json_array_size(remedy->snippets.prefix);
+    return !json_array_size(remedy->code.prefix);
 }
 
 static struct advice advise_confirmed(const struct evidence *evidence, const struct remedy *remedy)

@@ -2,6 +2,9 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "blas/blas.h"
+#include "child/environment.h"
+#include "experiment/axes.h"
 #include "experiment/gemm/gemm.h"
 
 #include <stdlib.h>
@@ -30,6 +33,42 @@ const char *code_dtype(const struct shape *shape)
     return shape_is_single(shape) ? "float32" : "float64";
 }
 
+static bool differs(const json_t *row, const json_t *given, const char *axis)
+{
+    return !json_equal(json_object_get(row, axis), json_object_get(given, axis));
+}
+
+static json_t *prefix_words(const json_t *row, const json_t *given)
+{
+    if (differs(row, given, "preload") && record_is(row, "preload", "fix"))
+        return value_of_spaced("gemmfault fix --");
+    json_t *variables = json_object();
+    for (const char *const *name = blas_thread_variables; differs(row, given, "threads") && *name;
+         name++)
+        environment_set(variables, *name, text_number((double)record_count(row, "threads")).text);
+    if (differs(row, given, "preload"))
+        environment_preload(variables, preload_file(record_text(row, "preload")));
+    json_t *words = environment_words(variables, "");
+    json_decref(variables);
+    if (differs(row, given, "numa")) {
+        json_array_append_new(words, json_string("numactl"));
+        json_array_append_new(words, json_string("--localalloc"));
+    }
+    return words;
+}
+
+/* fix can advise and prefault, but cannot move, clear or un-advise an output. */
+static json_t *fix_options(const json_t *row, const json_t *given)
+{
+    const bool advises = differs(row, given, "huge") && record_is(row, "huge", "yes");
+    const bool prefaults = differs(row, given, "prefault") &&
+                           text_among(record_text(row, "prefault"), "touch populate parallel");
+    if ((!advises && !prefaults) || differs(row, given, "alloc") || differs(row, given, "pad"))
+        return NULL;
+    return json_pack("[ssssss]", "--huge", advises ? "yes" : "system", "--prefault",
+                     prefaults ? record_text(row, "prefault") : "none", "--recycle", "no");
+}
+
 static char *command_line(const char *before, const json_t *words, const char *after)
 {
     char *text = value_command(words);
@@ -44,19 +83,19 @@ static bool is_only_huge_advice(const struct reading *remedy, const struct readi
            remedy->from_malloc == given->from_malloc && remedy->shape.pad == given->shape.pad;
 }
 
-struct code code_of(const struct reading *remedy, const struct reading *given,
-                    const struct snippets *snippets)
+struct code code_of(const struct reading *remedy, const struct reading *given)
 {
-    struct code code = {0};
-    if (json_array_size(snippets->prefix)) {
-        code.in[LANGUAGE_SHELL] = command_line("", snippets->prefix, "");
+    struct code code = {.prefix = prefix_words(remedy->row, given->row),
+                        .fix = fix_options(remedy->row, given->row)};
+    if (json_array_size(code.prefix)) {
+        code.in[LANGUAGE_SHELL] = command_line("", code.prefix, "");
         return code;
     }
     /* To call malloc needs no example. */
     if (remedy->from_malloc && !given->from_malloc)
         return code;
-    if (snippets->fix)
-        code.in[LANGUAGE_SHELL] = command_line("gemmfault fix ", snippets->fix, " --");
+    if (code.fix)
+        code.in[LANGUAGE_SHELL] = command_line("gemmfault fix ", code.fix, " --");
     code.in[LANGUAGE_C] = code_fresh_c(remedy);
     code.in[LANGUAGE_CXX] = text_copy(code.in[LANGUAGE_C]);
     /* Older versions give no advice for an array of zeros, which a beta needs. */
@@ -71,4 +110,6 @@ void code_free(struct code *code)
 {
     for (enum language language = LANGUAGE_C; language < LANGUAGE_COUNT; language++)
         free(code->in[language]);
+    json_decref(code->prefix);
+    json_decref(code->fix);
 }

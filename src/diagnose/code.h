@@ -2,7 +2,7 @@
 #ifndef GEMMFAULT_DIAGNOSE_CODE_H
 #define GEMMFAULT_DIAGNOSE_CODE_H
 
-#include "diagnose/snippet.h"
+#include "diagnose/reading.h"
 
 /* The values of --language, in the order of the enum. */
 #define LANGUAGE_WORDS "c c++ fortran numpy torch julia"
@@ -26,12 +26,13 @@ enum language language_named(const char *name);
 struct code {
     char *in[LANGUAGE_COUNT]; /* NULL where there is none. */
     bool numpy_does_it;       /* By itself, so that there is nothing to write. */
+    json_t *prefix; /* Words to put before a program; none if the remedy is about the output. */
+    json_t *fix;    /* The options of fix that do the same, or NULL. */
 };
 
 struct code code_to_reuse(const struct shape *shape);
 /* For any other remedy. */
-struct code code_of(const struct reading *remedy, const struct reading *given,
-                    const struct snippets *snippets);
+struct code code_of(const struct reading *remedy, const struct reading *given);
 void code_free(struct code *code);
 
 /* These allocate a fresh output as `remedy` did. The caller frees them. */

@@ -64,11 +64,9 @@ static json_t *remedy_record(const struct remedy *remedy)
     record_set_real(record, "extra_mib", remedy->extra_mib);
     record_set_flag(record, "recycles", remedy->recycles);
     record_give(record, "code", code_record(&remedy->code));
-    const struct snippets *snippets = &remedy->snippets;
-    if (!remedy->is_floor)
-        json_object_update_new(record, json_pack("{ss ss sO sO?}", "c", snippets->c, "numpy",
-                                                 snippets->numpy, "prefix", snippets->prefix, "fix",
-                                                 snippets->fix));
+    if (remedy->code.prefix)
+        json_object_update_new(
+            record, json_pack("{sO sO?}", "prefix", remedy->code.prefix, "fix", remedy->code.fix));
     return record;
 }
 

@@ -23,27 +23,22 @@ struct remedy remedy_of(const struct evidence *evidence, enum role variant,
         .options = experiment_arguments(evidence->plan->experiment, reading->row, given->row),
         .verdict = verdict_of(reading->speedup, evidence->margin),
         .extra_mib = output_mib(reading) - output_mib(given),
-        .is_floor = variant == ROLE_REUSE,
         .recycles = evidence_fault_cost(evidence) != FAULTS_ABSENT &&
                     !reading_is_fresh(reading, evidence_background(evidence)),
     };
-    if (!remedy.is_floor)
-        remedy.snippets = snippets_of(reading, given);
-    remedy.code =
-        remedy.is_floor ? code_to_reuse(&given->shape) : code_of(reading, given, &remedy.snippets);
+    remedy.code = variant == ROLE_REUSE ? code_to_reuse(&given->shape) : code_of(reading, given);
     return remedy;
 }
 
 void remedy_free(struct remedy *remedy)
 {
     json_decref(remedy->options);
-    snippets_free(&remedy->snippets);
     code_free(&remedy->code);
 }
 
 bool remedy_is_for_fresh(const struct remedy *remedy)
 {
-    return !remedy->recycles && !remedy->is_floor && remedy->variant != ROLE_FIX;
+    return !remedy->recycles && remedy->variant != ROLE_REUSE && remedy->variant != ROLE_FIX;
 }
 
 static double speedup_of(const void *remedy)

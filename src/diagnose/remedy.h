@@ -4,7 +4,6 @@
 
 #include "diagnose/code.h"
 #include "diagnose/evidence.h"
-#include "diagnose/snippet.h"
 
 struct remedy {
     enum role variant;
@@ -12,9 +11,7 @@ struct remedy {
     const struct reading *reading;
     json_t *options; /* To add to the user's. */
     double extra_mib;
-    bool is_floor; /* Reusing the output, which has no snippets. */
     bool recycles; /* It is faster because its output is no longer fresh. */
-    struct snippets snippets;
     struct code code;
 };
 
@@ -23,7 +20,7 @@ struct remedy remedy_of(const struct evidence *evidence, enum role variant,
                         const struct reading *reading);
 void remedy_free(struct remedy *remedy);
 
-/* Puts the remedies and the floor in `remedies`, fastest first, and returns how many. */
+/* Puts the remedies in `remedies`, fastest first, and returns how many. */
 size_t remedies_rank(const struct evidence *evidence, struct remedy remedies[static ROLE_COUNT]);
 /* Whether it is one for an output that stays fresh, among which one is confirmed. */
 bool remedy_is_for_fresh(const struct remedy *remedy);

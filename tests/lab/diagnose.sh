@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# diagnose on real runs, where counts decide, and the fragments that scripts paste.
+# diagnose on real runs, where counts decide.
 # shellcheck source=tests/tap.sh
 . "${top_srcdir:-.}/tests/tap.sh"
 
@@ -20,7 +20,7 @@ check "another type, layout and beta: read-then-write" found read-then-write
 counts -t 1 -s 500 --beta 1 --prefault populate
 check "a prefaulted beta 1 has none" not_found read-then-write
 counts -s 300 --beta 1 -M
-check "no remedy inherits a memset that destroys C" holds '(.remedies | length) > 2 and all(.remedies[]; .c // "" | test("memset") | not)'
+check "no remedy inherits a memset that destroys C" holds '(.remedies | length) > 2 and all(.remedies[]; .code.c // "" | test("memset") | not)'
 counts -F -s 500
 check "-F: not-faults, and nothing else" holds '[.findings[].code] == ["not-faults"] and .remedy == null'
 counts --like numpy -s 600
@@ -128,36 +128,4 @@ counts -t 1 -H --alloc shm -s 600
 given "shared memory gets huge pages here" fails grep -qE '^[^ ]+ /dev/shm .*huge=[awi]|\[force\]' /proc/mounts /sys/kernel/mm/transparent_hugepage/shmem_enabled
 check "no-huge-pages says why" found no-huge-pages '.summary | test("mount")'
 always
-
-# try_snippets OPTION...: runs each remedy's C and NumPy, and checks the product and its faults.
-try_snippets() {
-    counts --trials 1 "$@"
-    [ -n "$skipping" ] || cp out snippets.json
-    local name
-    check "$*: there are snippets to try" holds '[.remedies[] | select(.c)] | length >= 5'
-    for name in $(jq -r '.remedies[] | select(.c and .name != "fix") | .name' snippets.json 2>/dev/null); do
-        jq --arg name "$name" '(.remedies[] | select(.name == $name)) as $r | .rows[$r.id - 1] + $r' snippets.json >remedy.json
-        jq -r .c remedy.json >snippet.inc
-        rm -f snippet
-        attempt build snippet snippet.c -fopenmp -I. -l:libopenblas.so.0
-        # shellcheck disable=SC2046 # Several words.
-        attempt env OPENBLAS_NUM_THREADS=1 ./snippet $(jq -r '.n, .m, .m + .pad, .beta' remedy.json)
-        check "$* $name: the C gives the product, with the promised faults" promised
-        attempt env OPENBLAS_NUM_THREADS=1 "$PYTHON" "$top_srcdir/tests/helpers/snippet.py" remedy.json
-        check "$* $name: so does the NumPy" promised
-    done
-}
-# A prefault leaves the product no faults; huge pages leave few in all; else each page faults.
-promised() {
-    holds "$(cat remedy.json) as \$r | .correct and
-        if \$r.prefault != \"none\" then .product_faults < 40 else true end and
-        if \$r.huge_share > 0.99 then .faults < \$r.pages / 4
-        elif \$r.huge_share == 0 and \$r.alloc == \"arena\" then .faults >= \$r.pages * 0.95 else true end"
-}
-unsanitized
-given "NumPy and SciPy are not installed" "$PYTHON" -c 'import scipy.linalg'
-
-try_snippets -T d -n 1000 -m 1000 -k 4 -t 2 --offset 16
-try_snippets -T d -n 900 -m 1024 -k 4 -t 2 --beta 1
-try_snippets -T d -n 4200 -m 1024 -k 2 -t 2 --alloc malloc -r 2
 finish
