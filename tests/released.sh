@@ -4,6 +4,10 @@
 . "${top_srcdir:-.}/tests/tap.sh"
 released=$top_srcdir/tests/released
 gemmfault __names >names
+for library in "$builddir"/libgemmfault*.so; do
+    echo "library ${library##*/}"
+    grep -aoE 'GEMMFAULT_[A-Z_]+' "$library" | sed "s/^/variable ${library##*/} /"
+done >>names
 
 kept_names() {
     awk '{ if ($1 == "option") for (i = 3; i <= NF; i++) print $1, $2, $3, $i; else print }' names | sort -u >present
@@ -30,4 +34,23 @@ for file in "$released"/*.jsonl; do
         check "...as $format" exited 0
     done
 done
+
+# Batch scripts preload the libraries by name, and one at a time.
+build blocks blocks.c -pthread -ldl
+build client client.c -pthread -l:libopenblas.so.0
+alone() { attempt env LD_PRELOAD="$builddir/$1" GEMMFAULT_VERBOSE=1 "${@:2}"; }
+faults_are() { test "$status $(($(cat out) / (33 * 1048576 / PAGE)))" = "0 $1"; }
+for library in libgemmfault.so libgemmfault-sites.so; do
+    alone $library ./blocks faults malloc 5
+    check "$library alone leaves malloc as it is" faults_are 5
+done
+given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/overcommit_memory
+alone libgemmfault-recycle.so ./blocks faults malloc 5
+check "libgemmfault-recycle.so alone recycles" faults_are 1
+always
+given "it holds back on several NUMA nodes" fails grep -q '[,-]' /sys/devices/system/node/has_memory
+alone libgemmfault.so ./client into fresh
+check "libgemmfault.so alone prepares an output that is added to" exited 0 ' 1 prepared'
+alone libgemmfault.so ./client into beta0
+check "...and no other" exited 0 ' 0 prepared'
 finish
