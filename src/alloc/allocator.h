@@ -6,8 +6,8 @@
 #define GEMMFAULT_ALLOC_ALLOCATOR_H
 
 #include "alloc/lock.h"
-#include "alloc/pages.h"
 #include "base/record.h"
+#include "sys/paging.h"
 
 #include <stdint.h>
 

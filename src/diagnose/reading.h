@@ -5,10 +5,10 @@
 #ifndef GEMMFAULT_DIAGNOSE_READING_H
 #define GEMMFAULT_DIAGNOSE_READING_H
 
-#include "alloc/pages.h"
 #include "blas/shape.h"
 #include "diagnose/role.h"
 #include "prefault/prefault.h"
+#include "sys/paging.h"
 
 struct reading {
     bool ran;

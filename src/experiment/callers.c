@@ -4,9 +4,9 @@
 #include "base/clock.h"
 #include "base/record.h"
 #include "engine/statistics.h"
-#include "experiment/team.h"
 #include "sys/counters.h"
 #include "sys/cpus.h"
+#include "sys/team.h"
 
 #include <errno.h>
 #include <string.h>

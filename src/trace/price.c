@@ -1,13 +1,13 @@
 #include "trace/price.h"
 
-#include "alloc/pages.h"
 #include "base/clock.h"
 #include "base/heap.h"
 #include "engine/statistics.h"
-#include "experiment/team.h"
 #include "prefault/prefault.h"
 #include "sys/cpus.h"
 #include "sys/mapping.h"
+#include "sys/paging.h"
+#include "sys/team.h"
 
 #include <sched.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "alloc/bins.h"
 #include "base/heap.h"
 #include "base/random.h"
-#include "experiment/team.h"
+#include "sys/team.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #include "alloc/allocator.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "experiment/team.h"
 #include "sys/region.h"
+#include "sys/team.h"
 
 #include <sched.h>
 #include <string.h>

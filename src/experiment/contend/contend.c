@@ -9,7 +9,7 @@
 #include "experiment/experiments.h"
 #include "experiment/library.h"
 #include "experiment/surroundings.h"
-#include "experiment/team.h"
+#include "sys/team.h"
 
 #include <math.h>
 #include <stdlib.h>

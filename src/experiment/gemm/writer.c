@@ -1,7 +1,7 @@
 /* The control without a BLAS: do threads that share pages fault more than threads that do not? */
 #include "experiment/gemm/case.h"
 
-#include "experiment/team.h"
+#include "sys/team.h"
 
 #include <string.h>
 

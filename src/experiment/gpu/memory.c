@@ -1,7 +1,7 @@
 #include "experiment/gpu/memory.h"
 
-#include "alloc/pages.h"
 #include "prefault/prefault.h"
+#include "sys/paging.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #include "experiment/experiments.h"
 #include "experiment/ipi/method.h"
 #include "experiment/surroundings.h"
-#include "experiment/team.h"
+#include "sys/team.h"
 
 static bool check(const struct trial *trial, double *memory_bytes, struct error *error)
 {

@@ -8,10 +8,10 @@
 #include "experiment/callers.h"
 #include "experiment/ipi/method.h"
 #include "experiment/surroundings.h"
-#include "experiment/team.h"
 #include "sys/counters.h"
 #include "sys/cpus.h"
 #include "sys/region.h"
+#include "sys/team.h"
 
 #include <errno.h>
 #include <math.h>

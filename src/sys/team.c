@@ -1,4 +1,4 @@
-#include "experiment/team.h"
+#include "sys/team.h"
 
 #include "base/heap.h"
 #include "sys/cpus.h"

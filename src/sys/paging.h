@@ -1,6 +1,6 @@
 /* Anonymous mappings with the page size that a case asks for. */
-#ifndef GEMMFAULT_ALLOC_PAGES_H
-#define GEMMFAULT_ALLOC_PAGES_H
+#ifndef GEMMFAULT_SYS_PAGING_H
+#define GEMMFAULT_SYS_PAGING_H
 
 #include "base/error.h"
 

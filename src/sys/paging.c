@@ -1,4 +1,4 @@
-#include "alloc/pages.h"
+#include "sys/paging.h"
 
 #include "base/heap.h"
 #include "base/record.h"

@@ -1,6 +1,6 @@
 /* Threads that start their work together. */
-#ifndef GEMMFAULT_EXPERIMENT_TEAM_H
-#define GEMMFAULT_EXPERIMENT_TEAM_H
+#ifndef GEMMFAULT_SYS_TEAM_H
+#define GEMMFAULT_SYS_TEAM_H
 
 #include "base/error.h"
 
