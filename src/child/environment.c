@@ -4,8 +4,10 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "preload/variables.h"
+#include "sys/installed.h"
 #include "sys/self.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -117,4 +119,29 @@ json_t *environment_words(const json_t *variables, const char *next)
     json_array_extend(words, guard);
     json_decref(guard);
     return words;
+}
+
+const char *preload_file(const char *value)
+{
+    if (text_among(value, "recycle fix"))
+        return RECYCLE_LIBRARY;
+    return installed_malloc_file(value) ? installed_malloc_file(value) : value;
+}
+
+bool preload_into(json_t *variables, const char *value, struct error *error)
+{
+    if (strcmp(value, "fix") == 0) {
+        environment_set(variables, FIX_WHEN, "certain");
+        if (!environment_preload_module(variables, PRELOAD_LIBRARY, error))
+            return false;
+    }
+    if (strcmp(preload_file(value), RECYCLE_LIBRARY) == 0)
+        return environment_preload_module(variables, RECYCLE_LIBRARY, error);
+    environment_preload(variables, preload_file(value));
+    return true;
+}
+
+bool preload_is_loaded(const char *value)
+{
+    return dlopen(preload_file(value), RTLD_NOW | RTLD_NOLOAD) != NULL;
 }

@@ -27,4 +27,14 @@ json_t *environment_exports(const json_t *variables);
 /* A new array of the words that set them for `next`, the command that follows, which may be "". */
 json_t *environment_words(const json_t *variables, const char *next);
 
+/* What the loader is to be given for a value of --preload. */
+const char *preload_file(const char *value);
+/* Adds a value of --preload to the variables of a child. */
+bool preload_into(json_t *variables, const char *value, struct error *error);
+/* Whether that took effect in this process. The loader passes over a library that it cannot open.
+ */
+bool preload_is_loaded(const char *value);
+/* The first argument with which this program only answers that, for the value that follows. */
+#define PRELOADED_COMMAND "__preloaded"
+
 #endif

@@ -7,7 +7,6 @@
 #include "child/relay.h"
 #include "child/sharing.h"
 #include "cmd/command.h"
-#include "experiment/axes.h"
 #include "fix/account.h"
 #include "preload/policy.h"
 #include "preload/variables.h"

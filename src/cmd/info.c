@@ -10,9 +10,8 @@
 #include "experiment/axes.h"
 #include "experiment/experiments.h"
 #include "experiment/gemm/gemm.h"
-#include "experiment/installed.h"
-#include "experiment/probe.h"
 #include "sys/files.h"
+#include "sys/installed.h"
 #include "view/machine.h"
 
 #include <stdlib.h>
@@ -48,6 +47,24 @@ static const struct feature {
     {"membarrier", &experiment_ipi, .axis = "method", .value = "adaptive"},
     {"gpu", &experiment_gpu, .axis = "alloc", .value = "bins"},
 };
+
+/* A tiny case with that value on that axis. */
+static size_t probe_add(struct plan *plan, const struct experiment *experiment, const char *axis,
+                        const char *value)
+{
+    json_t *axes = experiment_defaults(experiment);
+    json_t *tiny = json_pack("{si si si si si ss}", "busy", 0, "n", 64, "m", 64, "k", 8, "threads",
+                             1, "writer", "own");
+    json_object_update_existing(axes, tiny);
+    json_decref(tiny);
+    record_set_text(axes, axis, value);
+    struct settings brief = settings_none();
+    brief.reps = 1;
+    brief.seconds = 0.001;
+    const size_t index = plan_add(plan, experiment, axes, NO_CASE);
+    case_assign(&plan->cases[index], NULL, false, &brief);
+    return index;
+}
 
 static void add_probes(const struct invocation *call, struct plan *plan)
 {

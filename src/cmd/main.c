@@ -2,6 +2,7 @@
 #include "base/keys.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "child/environment.h"
 #include "cmd/arguments.h"
 #include "cmd/help.h"
 #include "cmd/options.h"
@@ -70,6 +71,8 @@ static int dispatch(char **words)
     const char *first = words[1] ? words[1] : "";
     if (strcmp(first, TRIAL_COMMAND) == 0)
         return process_serve_trial(words + 2, experiments);
+    if (strcmp(first, PRELOADED_COMMAND) == 0)
+        return words[2] && preload_is_loaded(words[2]) ? STATUS_OK : STATUS_UNSUPPORTED;
     if (strcmp(first, CLIENT_COMMAND) == 0)
         return serve_as_client();
     const bool wants_help = text_among(first, "--help -h help");

@@ -5,7 +5,6 @@
 #include "child/relay.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
-#include "experiment/axes.h"
 #include "experiment/experiments.h"
 #include "experiment/program.h"
 #include "trace/gather.h"

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "blas/blas.h"
 #include "child/environment.h"
-#include "experiment/axes.h"
 #include "experiment/gemm/gemm.h"
 
 #include <stdlib.h>

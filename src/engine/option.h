@@ -21,6 +21,7 @@ enum option_kind {
 };
 
 enum { LIST_MOST = 100000, TEXT_MOST = 4096 };
+#define BYTES_MOST 0x1p50
 
 struct option_spec {
     const char *name;

@@ -2,10 +2,8 @@
 
 #include "alloc/lock.h"
 #include "base/text.h"
-#include "child/environment.h"
-#include "experiment/installed.h"
-#include "preload/variables.h"
 #include "sys/cpus.h"
+#include "sys/installed.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -112,26 +110,6 @@ const struct option_spec axis_blas = {.name = "blas",
                                       .found_default = installed_default_blas,
                                       .form = "a library's path or soname",
                                       .help = "the BLAS to load"};
-
-const char *preload_file(const char *value)
-{
-    if (text_among(value, "recycle fix"))
-        return RECYCLE_LIBRARY;
-    return installed_malloc_file(value) ? installed_malloc_file(value) : value;
-}
-
-bool preload_into(json_t *variables, const char *value, struct error *error)
-{
-    if (strcmp(value, "fix") == 0) {
-        environment_set(variables, FIX_WHEN, "certain");
-        if (!environment_preload_module(variables, PRELOAD_LIBRARY, error))
-            return false;
-    }
-    if (strcmp(preload_file(value), RECYCLE_LIBRARY) == 0)
-        return environment_preload_module(variables, RECYCLE_LIBRARY, error);
-    environment_preload(variables, preload_file(value));
-    return true;
-}
 
 /* The loader splits LD_PRELOAD at both. */
 static bool is_one_library(char *text)

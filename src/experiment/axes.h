@@ -6,7 +6,6 @@
 
 enum { THREADS_MOST = 4096 };
 #define DIMENSION_MOST 2147483647.0
-#define BYTES_MOST 0x1p50
 
 extern const struct option_spec axis_n, axis_m, axis_k, axis_size, axis_type, axis_beta,
     axis_layout, axis_trans, axis_huge, axis_huge_flag, axis_cpus, axis_mitigate, axis_blas,
@@ -23,10 +22,5 @@ extern const struct option_spec axis_n, axis_m, axis_k, axis_size, axis_type, ax
     {                                                                                              \
         "blas_path", METRIC_IDENTITY                                                               \
     }
-
-/* What the loader is to be given for a value of --preload. */
-const char *preload_file(const char *value);
-/* Adds a value of --preload to the variables of a child. */
-bool preload_into(json_t *variables, const char *value, struct error *error);
 
 #endif

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "child/environment.h"
 #include "engine/warning.h"
-#include "experiment/axes.h"
 #include "prefault/prefault.h"
 #include "sys/cpus.h"
 #include "sys/mitigations.h"
@@ -48,11 +47,9 @@ bool footprint_fits(const struct footprint *need, const struct trial *trial, con
     return true;
 }
 
-/* The loader passes over a preload that it cannot open. */
 static bool confirm_preload(const char *value, json_t *sample, struct error *error)
 {
-    if (*value && strcmp(value, "none") != 0 &&
-        !dlopen(preload_file(value), RTLD_NOW | RTLD_NOLOAD))
+    if (*value && strcmp(value, "none") != 0 && !preload_is_loaded(value))
         return UNSUPPORTED(error, "--preload: the loader could not preload %s; is it installed?",
                            preload_file(value));
     Dl_info found;

@@ -2,8 +2,8 @@
 
 #include "base/heap.h"
 #include "blas/blas.h"
-#include "experiment/installed.h"
 #include "sys/cpus.h"
+#include "sys/installed.h"
 
 #include <pthread.h>
 #include <stdlib.h>

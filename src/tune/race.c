@@ -89,7 +89,7 @@ static void add_candidates(struct plan *plan)
         if (!plan->settings.candidates && !plan->settings.exhaustive && room-- == 0)
             break;
         struct settings treatment = candidate_treatment(chosen[i], plan->program[0]);
-        treatment.missing = candidate_lacks(plan, chosen[i]);
+        treatment.missing = candidate_lacks(chosen[i]);
         add_case(plan, chosen[i]->name, TUNE_CANDIDATE, treatment, PLAIN);
     }
     for (size_t i = 0; i < json_array_size(plan->settings.threads); i++) {

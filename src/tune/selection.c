@@ -3,8 +3,9 @@
 #include "base/record.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "child/environment.h"
 #include "child/supervisor.h"
-#include "experiment/probe.h"
+#include "sys/self.h"
 
 #include <stdlib.h>
 
@@ -48,29 +49,44 @@ static bool can_apply(const struct candidate *candidate, const struct symptoms *
     return true;
 }
 
-static bool wrapper_works(const char *wrapper)
+/* Takes over the words and the variables. */
+static bool succeeds(char **words, json_t *variables)
 {
-    char *words[] = {text_copy("/bin/sh"), text_copy("-c"), text_format("%s true", wrapper), NULL};
     struct ending ending;
     struct error unused;
     const bool works =
-        supervise(&(struct child){"the wrapper", words, NULL},
+        supervise(&(struct child){"the probe", words, variables},
                   &(struct terms){.input = -1, .output = -1, .timeout = 10, .memory_cap = NAN},
                   &ending, &unused);
     for (size_t i = 0; words[i]; i++)
         free(words[i]);
+    json_decref(variables);
     return works;
 }
 
-const char *candidate_lacks(const struct plan *plan, const struct candidate *candidate)
+static bool wrapper_works(const char *wrapper)
+{
+    char *words[] = {text_copy("/bin/sh"), text_copy("-c"), text_format("%s true", wrapper), NULL};
+    return succeeds(words, NULL);
+}
+
+static bool can_preload(const char *library)
+{
+    char *words[] = {text_copy(self_path()), text_copy(PRELOADED_COMMAND), text_copy(library),
+                     NULL};
+    json_t *variables = json_object();
+    environment_preload(variables, preload_file(library));
+    return succeeds(words, variables);
+}
+
+const char *candidate_lacks(const struct candidate *candidate)
 {
     static enum { NOT_ASKED, PRESENT, ABSENT } answers[CANDIDATES_MOST];
     const char *need = candidate->wrapper ? candidate->wrapper : candidate->malloc_library;
     const ptrdiff_t index = candidate - candidates;
     if (need && answers[index] == NOT_ASKED)
-        answers[index] = (candidate->wrapper ? wrapper_works(need) : probe_preload(plan, need))
-                             ? PRESENT
-                             : ABSENT;
+        answers[index] =
+            (candidate->wrapper ? wrapper_works(need) : can_preload(need)) ? PRESENT : ABSENT;
     return answers[index] == ABSENT ? need : NULL;
 }
 
@@ -99,7 +115,7 @@ static size_t screen(const struct plan *plan, const struct symptoms *symptoms,
             const bool due = pass == 0 ? for_worst : !for_worst && candidate->addresses & problems;
             if (due && can_apply(candidate, symptoms, plan_machine(plan)) &&
                 !(candidate->harms_sparse && symptoms->has_sparse_tables) &&
-                !candidate_lacks(plan, candidate))
+                !candidate_lacks(candidate))
                 chosen[count++] = candidate;
         }
         sort_by(chosen + first, count - first, sizeof(const struct candidate *), priority_of,

@@ -14,6 +14,6 @@ bool selection_is_unconditional(const struct plan *plan, const char *name);
 size_t selection_of(const struct plan *plan,
                     const struct candidate *chosen[static CANDIDATES_MOST]);
 /* What it needs and this machine lacks, or NULL. */
-const char *candidate_lacks(const struct plan *plan, const struct candidate *candidate);
+const char *candidate_lacks(const struct candidate *candidate);
 
 #endif

@@ -1,6 +1,6 @@
 /* The BLAS and malloc libraries on this system, by the names that each distribution gives them. */
-#ifndef GEMMFAULT_EXPERIMENT_INSTALLED_H
-#define GEMMFAULT_EXPERIMENT_INSTALLED_H
+#ifndef GEMMFAULT_SYS_INSTALLED_H
+#define GEMMFAULT_SYS_INSTALLED_H
 
 #include <jansson.h>
 

@@ -1,4 +1,4 @@
-#include "experiment/installed.h"
+#include "sys/installed.h"
 
 #include "base/heap.h"
 #include "base/record.h"
