@@ -2,10 +2,87 @@
 
 #include "base/record.h"
 #include "blas/shape.h"
+#include "engine/saved.h"
+#include "engine/table.h"
+#include "experiment/experiments.h"
 #include "experiment/gemm/gemm.h"
-#include "trace/replay.h"
+#include "trace/calls.h"
 
 enum { GLIBC_HEADER_BYTES = 16, GLIBC_ALWAYS_MAPS_BYTES = 32 << 20 };
+
+enum { REPLAYED_MOST = 100 };
+
+static json_t *replay_row(const json_t *row)
+{
+    json_t *replay = json_object();
+    for (const struct option_spec *const *seen = experiment_trace.axes; *seen; seen++) {
+        const struct option_spec *axis = option_find(experiment_gemm.axes, (*seen)->name);
+        if (!axis || !record_has(row, axis->name))
+            continue;
+        /* Through the option's own parser, since a file may hold anything. */
+        char *text = value_text(json_object_get(row, axis->name));
+        struct error unused;
+        json_object_set_new(replay, axis->name, option_value(axis, text, &unused));
+        free(text);
+    }
+    if (record_has(replay, "n") && record_has(replay, "m") && record_has(replay, "k") &&
+        record_has(replay, "beta"))
+        return replay;
+    json_decref(replay);
+    return NULL;
+}
+
+json_t *likeness_diagnose_command(const json_t *row)
+{
+    json_t *worst = replay_row(row);
+    if (!worst)
+        return NULL;
+    json_t *implied = json_pack("{ss ss si}", "layout", "row", "trans", "NN", "pad", 0);
+    json_t *command = json_pack("[ss]", "gemmfault", "diagnose");
+    json_t *arguments = experiment_arguments(&experiment_gemm, worst, implied);
+    json_array_extend(command, arguments);
+    json_decref(arguments);
+    json_decref(implied);
+    json_decref(worst);
+    return command;
+}
+
+/* With its counts of calls and faults. */
+static json_t *replay_worst(const json_t *rows)
+{
+    const json_t *row = calls_worst(rows);
+    json_t *worst = replay_row(row);
+    json_object_set(worst, "total_faults", record_get(row, "total_faults"));
+    json_object_set(worst, "calls", record_get(row, "calls"));
+    json_object_set(worst, "fresh_calls", record_get(row, "fresh_calls"));
+    return worst;
+}
+
+/* A new array of axes for a saved trace: `all` shapes, most costly first, or the worst. Or NULL. */
+static json_t *replay_saved(const char *path, bool all, struct error *error)
+{
+    struct plan *plan = saved_read(path, experiments, error);
+    if (!plan)
+        return NULL;
+    json_t *shapes = json_array();
+    json_t *result = plan->experiment == &experiment_trace ? table_build(plan, false) : NULL;
+    const json_t *rows = record_get(result, "rows");
+    for (size_t i = 0; all && i < json_array_size(rows) && json_array_size(shapes) < REPLAYED_MOST;
+         i++)
+        json_array_append_new(shapes, replay_row(json_array_get(rows, i)));
+    if (!all)
+        json_array_append_new(shapes, replay_worst(rows));
+    json_decref(result);
+    if (!json_array_size(shapes)) {
+        error_set(error, STATUS_USAGE, "--shapes: %s %s", path,
+                  plan->experiment == &experiment_trace ? "holds no call whose shape is known"
+                                                        : "was not saved by trace");
+        json_decref(shapes);
+        shapes = NULL;
+    }
+    plan_free(plan);
+    return shapes;
+}
 
 bool likeness_presets(const struct invocation *call, struct presets *presets, struct error *error)
 {

@@ -3,6 +3,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "child/relay.h"
+#include "cmd/likeness.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
 #include "experiment/experiments.h"
@@ -70,6 +71,7 @@ static int trace(const struct invocation *call)
 static void present(const struct plan *plan, struct page *page)
 {
     struct tracing tracing = tracing_of(plan);
+    tracing_offer_diagnosis(&tracing, likeness_diagnose_command(tracing.calls.worst));
     tracing_write(&tracing, page->result);
     view_tracing(&tracing, page);
     tracing_free(&tracing);

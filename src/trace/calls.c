@@ -4,7 +4,6 @@
 #include "blas/shape.h"
 #include "engine/table.h"
 #include "experiment/experiments.h"
-#include "trace/replay.h"
 
 /* NaN if no row has a figure. */
 static double total(const json_t *rows, const char *key)
@@ -16,19 +15,28 @@ static double total(const json_t *rows, const char *key)
     return sum;
 }
 
-static json_t *diagnose_command(const json_t *rows)
+static bool has_whole_shape(const json_t *row)
 {
-    json_t *worst = replay_worst(rows);
-    if (!worst)
-        return NULL;
-    json_t *implied = json_pack("{ss ss si}", "layout", "row", "trans", "NN", "pad", 0);
-    json_t *command = json_pack("[ss]", "gemmfault", "diagnose");
-    json_t *arguments = experiment_arguments(&experiment_gemm, worst, implied);
-    json_array_extend(command, arguments);
-    json_decref(arguments);
-    json_decref(implied);
-    json_decref(worst);
-    return command;
+    const struct shape shape = shape_of(row);
+    return shape.n && shape.m && shape.k && (shape.n | shape.m | shape.k) <= INT32_MAX &&
+           record_has(row, "beta");
+}
+
+json_t *calls_worst(const json_t *rows)
+{
+    json_t *worst = NULL;
+    double most = -1;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i);
+        const double fresh_seconds =
+            fmax(0, record_real(row, "total_seconds") * record_real(row, "fresh_calls") /
+                        record_real(row, "calls"));
+        if (fresh_seconds > most && has_whole_shape(row)) {
+            worst = row;
+            most = fresh_seconds;
+        }
+    }
+    return worst;
 }
 
 /* Threads that race for a page, or a read before the write, fault it more than once. */
@@ -75,7 +83,7 @@ struct calls calls_of(const struct plan *plan)
     calls.seconds = total(rows, "total_seconds");
     calls.faults = total(rows, "total_faults");
     calls.ambiguous = total(rows, "ambiguous_calls") > 0;
-    calls.diagnose = isnan(calls.seconds) ? NULL : diagnose_command(rows);
+    calls.worst = isnan(calls.seconds) ? NULL : json_incref(calls_worst(rows));
     json_decref(rows);
     return calls;
 }
@@ -84,6 +92,6 @@ bool calls_read_with_threads(const struct plan *plan)
 {
     enum { PAGES_LEAST = 4096 };
     const struct calls calls = calls_of(plan);
-    json_decref(calls.diagnose);
+    json_decref(calls.worst);
     return calls.repeats.read_by_threads >= PAGES_LEAST;
 }

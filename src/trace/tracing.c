@@ -155,7 +155,7 @@ static bool is_huge_already(const struct bill *bill)
 
 static enum next_step step_after(const struct tracing *tracing, const struct bill *bill)
 {
-    const bool shape_faults = tracing->calls.diagnose && tracing->calls.fresh > 0;
+    const bool shape_faults = tracing->calls.worst && tracing->calls.fresh > 0;
     switch (tracing->verdict) {
     case TRACE_NOT_FAULTS:
         return NEXT_NOTHING;
@@ -179,9 +179,8 @@ static enum next_step step_after(const struct tracing *tracing, const struct bil
 static json_t *command_for(const struct tracing *tracing)
 {
     json_t *program = record_get(tracing->plan->header, "program");
-    if (tracing->step == NEXT_DIAGNOSE)
-        return json_incref(tracing->calls.diagnose);
-    if (tracing->step == NEXT_NOTHING || !json_array_size(program))
+    if (tracing->step == NEXT_NOTHING || tracing->step == NEXT_DIAGNOSE ||
+        !json_array_size(program))
         return NULL;
     json_t *command =
         json_pack("[sss]", "gemmfault", tracing->step == NEXT_FIX ? "fix" : "tune", "--");
@@ -229,12 +228,20 @@ struct tracing tracing_of(const struct plan *plan)
     return tracing;
 }
 
+void tracing_offer_diagnosis(struct tracing *tracing, json_t *command)
+{
+    tracing->diagnose = command;
+    if (tracing->step == NEXT_DIAGNOSE)
+        tracing->next = json_incref(command);
+}
+
 void tracing_free(struct tracing *tracing)
 {
     for (size_t i = 0; i < tracing->runs; i++)
         free(tracing->bills[i].charges);
     free(tracing->bills);
     sites_free(tracing->sites, tracing->site_count);
-    json_decref(tracing->calls.diagnose);
+    json_decref(tracing->calls.worst);
+    json_decref(tracing->diagnose);
     json_decref(tracing->next);
 }

@@ -38,10 +38,13 @@ struct tracing {
     enum trace_verdict verdict;
     enum trace_hint hint;
     enum next_step step;
-    json_t *next; /* The command for that step, or NULL. */
+    json_t *next;     /* The command for that step, or NULL. */
+    json_t *diagnose; /* The command that examines the worst shape, or NULL. */
 };
 
 struct tracing tracing_of(const struct plan *plan);
+/* Takes over the command for `calls.worst`, which only the lab can spell. Accepts NULL. */
+void tracing_offer_diagnosis(struct tracing *tracing, json_t *command);
 void tracing_free(struct tracing *tracing);
 /* NULL for TRACE_UNPRICED. */
 const char *trace_verdict_name(enum trace_verdict verdict);

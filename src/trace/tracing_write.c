@@ -76,7 +76,7 @@ static json_t *summary_record(const struct tracing *tracing)
     record_set_real(summary, "call_faults", calls->faults);
     record_set_real(summary, "call_share", calls->seconds / sum->run_seconds);
     record_set_real(summary, "outside_faults", tracing->outside_faults);
-    json_object_update_new(summary, json_pack("{sO? sO?}", "diagnose", calls->diagnose,
+    json_object_update_new(summary, json_pack("{sO? sO?}", "diagnose", tracing->diagnose,
                                               "unseen_routines", sum->unseen_routines));
     return summary;
 }
