@@ -2,6 +2,12 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "experiment/contend/contend.h"
+#include "experiment/gemm/gemm.h"
+#include "experiment/gpu/gpu.h"
+#include "experiment/ipi/ipi.h"
+#include "experiment/program.h"
+#include "experiment/trace.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -17,6 +23,11 @@ const struct command *const commands[] = {
 };
 
 const struct command *const command_default = &command_run;
+
+const struct experiment *const experiments[] = {
+    &experiment_gemm,      &experiment_contend, &experiment_ipi,
+    &experiment_gpu,       &experiment_program, &experiment_trace,
+    &experiment_inventory, &experiment_stack,   NULL};
 
 const struct command *command_find(const char *name)
 {

@@ -47,6 +47,8 @@ extern const struct command command_diagnose, command_trace, command_fix, comman
     command_info, command_survey;
 /* Ends with NULL. */
 extern const struct command *const commands[];
+/* Those of both products, as saved files and trials name them. Ends with NULL. */
+extern const struct experiment *const experiments[];
 /* For a command line that names none. */
 extern const struct command *const command_default;
 

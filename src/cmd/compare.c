@@ -8,7 +8,6 @@
 #include "cmd/privacy.h"
 #include "compare/comparison.h"
 #include "engine/table.h"
-#include "experiment/experiments.h"
 
 #include <stdlib.h>
 #include <string.h>

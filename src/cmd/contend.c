@@ -1,7 +1,7 @@
 /* contend: allocators under concurrent callers. */
+#include "experiment/contend/contend.h"
 #include "cmd/options.h"
 #include "cmd/tabulate.h"
-#include "experiment/experiments.h"
 
 static int contend(const struct invocation *call)
 {

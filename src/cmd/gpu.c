@@ -1,9 +1,9 @@
 /* gpu: allocation of cuBLAS outputs. */
+#include "experiment/gpu/gpu.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "cmd/options.h"
 #include "cmd/tabulate.h"
-#include "experiment/experiments.h"
 #include "view/table.h"
 
 #include <stdlib.h>

@@ -5,7 +5,6 @@
 #include "cmd/arguments.h"
 #include "diagnose/finding.h"
 #include "engine/warning.h"
-#include "experiment/experiments.h"
 #include "output/format.h"
 #include "sys/machine.h"
 #include "tune/candidate.h"

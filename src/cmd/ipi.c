@@ -1,7 +1,7 @@
 /* ipi: inter-processor interrupts, for the sender and for bystanders. */
+#include "experiment/ipi/ipi.h"
 #include "cmd/options.h"
 #include "cmd/tabulate.h"
-#include "experiment/experiments.h"
 #include "sys/cpus.h"
 
 /* As far as the published table goes. */

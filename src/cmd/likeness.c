@@ -4,8 +4,8 @@
 #include "blas/shape.h"
 #include "engine/saved.h"
 #include "engine/table.h"
-#include "experiment/experiments.h"
 #include "experiment/gemm/gemm.h"
+#include "experiment/trace.h"
 #include "trace/calls.h"
 
 enum { GLIBC_HEADER_BYTES = 16, GLIBC_ALWAYS_MAPS_BYTES = 32 << 20 };

@@ -9,7 +9,6 @@
 #include "cmd/vocabulary.h"
 #include "cmd/written.h"
 #include "engine/process.h"
-#include "experiment/experiments.h"
 #include "survey/client.h"
 #include "sys/files.h"
 

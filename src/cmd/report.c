@@ -3,7 +3,6 @@
 #include "base/record.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
-#include "experiment/experiments.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "cmd/conditions.h"
 #include "cmd/written.h"
-#include "experiment/experiments.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "base/record.h"
 #include "cmd/likeness.h"
 #include "cmd/options.h"
-#include "experiment/experiments.h"
+#include "experiment/gemm/gemm.h"
 #include "view/table.h"
 
 enum { RUN_TRIALS = 9, PUBLISHED_REPS = 1000 };

@@ -9,7 +9,7 @@
 #include "cmd/measure.h"
 #include "cmd/options.h"
 #include "engine/table.h"
-#include "experiment/experiments.h"
+#include "experiment/gemm/gemm.h"
 #include "experiment/outputs.h"
 #include "sys/self.h"
 

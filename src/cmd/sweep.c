@@ -3,7 +3,7 @@
 #include "cmd/likeness.h"
 #include "cmd/options.h"
 #include "cmd/tabulate.h"
-#include "experiment/experiments.h"
+#include "experiment/gemm/gemm.h"
 #include "view/published.h"
 
 static int sweep(const struct invocation *call)

@@ -5,7 +5,6 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "cmd/arguments.h"
-#include "experiment/experiments.h"
 #include "sys/machine.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "diagnose/stage.h"
 
-#include "experiment/experiments.h"
+#include "experiment/gemm/gemm.h"
 #include "settings/settings.h"
 
 struct settings stage_like_pilot(const struct plan *plan)

@@ -7,7 +7,6 @@
 #include "child/input.h"
 #include "child/supervisor.h"
 #include "engine/warning.h"
-#include "experiment/experiments.h"
 #include "experiment/outputs.h"
 #include "preload/variables.h"
 

@@ -2,9 +2,10 @@
  * What a trace records: each shape, and for each run an inventory that is followed by its stacks.
  * These cases are observed in a user's program, and never run. See docs/format.md.
  */
+#include "experiment/trace.h"
+
 #include "base/record.h"
 #include "engine/warning.h"
-#include "experiment/experiments.h"
 
 #define SEEN(label)                                                                                \
     &(const struct option_spec)                                                                    \

@@ -3,7 +3,7 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "experiment/experiments.h"
+#include "experiment/trace.h"
 #include "recycle/limits.h"
 #include "sites/installed.h"
 

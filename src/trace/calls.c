@@ -3,7 +3,7 @@
 #include "base/record.h"
 #include "blas/shape.h"
 #include "engine/table.h"
-#include "experiment/experiments.h"
+#include "experiment/trace.h"
 
 /* NaN if no row has a figure. */
 static double total(const json_t *rows, const char *key)

@@ -1,7 +1,7 @@
 #include "trace/gather.h"
 
 #include "base/record.h"
-#include "experiment/experiments.h"
+#include "experiment/program.h"
 #include "trace/inventory.h"
 #include "trace/shapes.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/record.h"
 #include "engine/table.h"
-#include "experiment/experiments.h"
+#include "experiment/trace.h"
 #include "trace/totals.h"
 
 static bool is_shape(const struct plan_case *item)

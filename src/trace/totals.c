@@ -4,7 +4,7 @@
 #include "base/record.h"
 #include "base/sort.h"
 #include "base/text.h"
-#include "experiment/experiments.h"
+#include "experiment/trace.h"
 
 #include <math.h>
 #include <stdlib.h>

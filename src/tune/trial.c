@@ -2,8 +2,9 @@
 
 #include "base/record.h"
 #include "engine/process.h"
-#include "experiment/experiments.h"
 #include "experiment/outputs.h"
+#include "experiment/program.h"
+#include "experiment/trace.h"
 #include "trace/gather.h"
 #include "tune/role.h"
 #include "tune/symptoms.h"

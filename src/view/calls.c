@@ -3,7 +3,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/table.h"
-#include "experiment/experiments.h"
+#include "experiment/trace.h"
 #include "view/axes.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "engine/table.h"
-#include "experiment/experiments.h"
+#include "experiment/gemm/gemm.h"
 #include "view/table.h"
 
 #include <stdlib.h>

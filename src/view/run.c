@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "blas/shape.h"
 #include "engine/table.h"
-#include "experiment/experiments.h"
+#include "experiment/gemm/gemm.h"
 #include "view/machine.h"
 #include "view/outcome.h"
 #include "view/table.h"

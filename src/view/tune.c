@@ -2,7 +2,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "experiment/experiments.h"
+#include "experiment/program.h"
 #include "tune/race.h"
 #include "tune/role.h"
 #include "tune/treatment.h"

@@ -1,6 +1,6 @@
 /* Reads shared memory that a traced or fixed program has scribbled on. */
 #include "base/heap.h"
-#include "experiment/experiments.h"
+#include "experiment/trace.h"
 #include "fix/account.h"
 #include "render.h"
 #include "trace/gather.h"

@@ -1,6 +1,5 @@
 /* Reads a saved file, and lays it out in every format, as report does. */
 #include "engine/saved.h"
-#include "experiment/experiments.h"
 #include "render.h"
 
 #include <stdlib.h>

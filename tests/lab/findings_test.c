@@ -3,7 +3,8 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "diagnose/diagnosis.h"
-#include "experiment/experiments.h"
+#include "experiment/contend/contend.h"
+#include "experiment/gemm/gemm.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #include "../tap.h"
 #include "base/random.h"
 #include "base/record.h"
-#include "engine/process.h"
-#include "experiment/experiments.h"
+#include "child/environment.h"
+#include "experiment/program.h"
 #include "tune/race.h"
 #include "tune/tuning.h"
 
@@ -95,7 +95,7 @@ int main(int count, char **words)
 {
     /* A tuning starts this program again, to see which allocators are installed. */
     if (count > 1)
-        return process_serve_trial(words + 2, experiments);
+        return !preload_is_loaded(words[2]);
     test_false_winners(RUNS_DEFAULT);
     test_false_winners(100);
     expect("the fastest wins", (struct effect[]){{"fix", 1.5, 100}, {"glibc-keep", 2, 120}, {0}},

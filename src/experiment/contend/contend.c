@@ -1,4 +1,5 @@
 /* The contend experiment: what an allocator's locks cost concurrent callers. */
+#include "experiment/contend/contend.h"
 
 #include "base/record.h"
 #include "base/text.h"
@@ -6,7 +7,6 @@
 #include "engine/warning.h"
 #include "experiment/axes.h"
 #include "experiment/contend/work.h"
-#include "experiment/experiments.h"
 #include "experiment/library.h"
 #include "experiment/surroundings.h"
 #include "sys/team.h"

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "engine/warning.h"
 #include "experiment/axes.h"
-#include "experiment/experiments.h"
 #include "experiment/gemm/case.h"
 #include "experiment/library.h"
 #include "experiment/surroundings.h"

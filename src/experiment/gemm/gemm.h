@@ -2,7 +2,11 @@
 #ifndef GEMMFAULT_EXPERIMENT_GEMM_GEMM_H
 #define GEMMFAULT_EXPERIMENT_GEMM_GEMM_H
 
+#include "engine/experiment.h"
+
 #include <jansson.h>
+
+extern const struct experiment experiment_gemm;
 
 /* From this size NumPy asks for huge pages for an array. */
 #define NUMPY_HUGE_BYTES 0x1p22

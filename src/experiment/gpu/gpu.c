@@ -1,8 +1,9 @@
 /* The gpu experiment: what it costs to get a cuBLAS output, among concurrent callers. */
+#include "experiment/gpu/gpu.h"
+
 #include "base/record.h"
 #include "engine/table.h"
 #include "experiment/axes.h"
-#include "experiment/experiments.h"
 #include "experiment/gpu/caller.h"
 #include "experiment/surroundings.h"
 

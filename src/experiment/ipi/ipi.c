@@ -3,7 +3,6 @@
 
 #include "base/record.h"
 #include "experiment/axes.h"
-#include "experiment/experiments.h"
 #include "experiment/ipi/method.h"
 #include "experiment/surroundings.h"
 #include "sys/team.h"

@@ -5,7 +5,6 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/table.h"
-#include "experiment/experiments.h"
 
 #include <math.h>
 #include <stdlib.h>
