@@ -4,21 +4,39 @@
 . "${top_srcdir:-.}/tests/tap.sh"
 src=$top_srcdir/src
 
-# "FOLDER USED" for each use that the page's table allows, with each folder's use of itself first.
-awk -F'|' '$2 ~ /^ `[a-z]+\/` $/ { gsub(/[`\/ ]/, "", $2); gsub(/[`,]/, "", $4); n = split($2 $4, used, " ")
-    for (i = 1; i <= n; i++) print $2, used[i] }' "$top_srcdir/docs/architecture.md" >allowed
-check "the page has every folder" diff <(awk '$1 == $2 { print $1 }' allowed | sort) <(find "$src" -mindepth 1 -maxdepth 1 -type d -printf '%f\n' | sort)
-check "a folder may use only those above it, so there is no circle" awk '$1 == $2 { above[$1] } !($2 in above) { print; failed = 1 } END { exit failed }' allowed
+# "FOLDER SIBLING..." for each row of the page's table, in its order.
+awk -F'|' '$2 ~ /^ `[a-z\/]+\/` $/ { gsub(/[` ]|\/` /, "", $2); gsub(/[`,]/, "", $4); print $2, $4 }' "$top_srcdir/docs/architecture.md" | sed 's|/ | |' >table
+(cd "$src" && find . -name '*.[ch]' | cut -c 3-) >files
+check "the page has every folder" diff <(awk '{ print $1 }' table | sort) <(xargs dirname <files | sort -u)
 
-(cd "$src" && grep -rE --include='*.[ch]' '^#include "' .) | sed -E 's|^\./([a-z]+)/[^"]*"([a-z.]+)/.*|\1 \2|' | sort -u >included
-check "each folder includes what the page allows it, and the page allows no more" diff <(sort allowed) included
+# Each of these is a list of "FOLDER USED".
+(cd "$src" && xargs grep -H '^#include "') <files | sed -E 's|/[^/]*:#include "| |; s|/[^/]*"$||' | awk '$1 != $2' | sort -u >included
+# The libraries stand in for functions of libc's, and have hooks that their runtime calls.
+nm -D --defined-only "$builddir"/libgemmfault*.so | sed -n 's/.* T \([^@]*\).*/\1/p' >wrapped
+printf '%s\n' before_program after_failed_program before_filter before_syscall >>wrapped
+sed -nE 's|(.*)/([^/]*)\.c$|\1 \2|p' files | while read -r folder name; do
+    (cd "$builddir/src" && nm -Ag "$folder"/*-"$name".o 2>/dev/null)
+done | awk 'NR == FNR { wrapped[$1]; next } $3 in wrapped { next } { sub(/\/[^\/]*$/, "", $1) }
+    $2 == "U" { wants[$1, $3] } $2 ~ /[TDRB]/ { defines[$1, $3]; home[$3] = $1 }
+    END { for (pair in wants) if (split(pair, part, SUBSEP) && !(pair in defines) && part[2] in home) print part[1], home[part[2]] }' wrapped - | sort -u >linked
 
+# Prints the uses that break a rule of the page.
+forbidden() {
+    awk 'function top(folder) { sub(/\/.*/, "", folder); return folder }
+        function is_bare(folder) { return folder ~ /\/bare$|^prefault$/ }
+        NR == FNR { place[$1] = NR; for (i = 2; i <= NF; i++) listed[$1, $i]; next }
+        !($2 in place) || place[$2] > place[$1] { print $0 ": not above it" }
+        top($1) == top($2) && !(($1, $2) in listed) { print $0 ": not in its row" }
+        top($1) " " top($2) ~ /^(lab program|program lab|lab inside)$/ { print $0 ": across the products" }
+        top($1) != "inside" && top($2) == "inside" && $2 != "inside/shared" { print $0 ": not shared" }
+        (top($1) == "inside" || is_bare($1)) && top($2) != "inside" && !is_bare($2) { print $0 ": not bare" }' table "$1"
+}
+check "each folder includes what the page allows it, so there is no circle" none < <(forbidden included)
+check "...and the page allows no more" none < <(awk '{ for (i = 2; i <= NF; i++) print $1, $i }' table | sort | comm -23 - included)
 # A declaration in the wrong header would pass that check.
-(cd "$builddir/src" && find . -name 'e-*.o' -exec nm -Ag {} +) |
-    awk '{ split($1, path, "/") } $2 == "U" { wants[path[2], $3] } $2 ~ /[TDRB]/ { home[$3] = path[2] }
-        END { for (pair in wants) { split(pair, part, SUBSEP); if (part[2] in home) print part[1], home[part[2]] } }' | sort -u >linked
 check "the objects' symbols were read" grep -qx 'cmd engine' linked
-check "they link to nothing else either" none < <(sort allowed | comm -13 - linked)
+check "...the libraries' too" grep -qE '^(inside/)?recycler? ' linked
+check "they link to nothing else either" none < <(forbidden linked)
 
 gemmfault __names >names
 {

@@ -3,7 +3,7 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "prefault/prefault.h"
+#include "sys/region.h"
 
 #include <errno.h>
 #include <string.h>
@@ -84,7 +84,8 @@ bool pages_prime(const struct paging *paging, size_t bytes, struct error *error)
     char *start = pages_map(paging, bytes, error);
     if (!start)
         return false;
-    touch_pages(start, start + bytes);
+    for (volatile char *at = start; at < start + bytes; at += page_size())
+        *at = 0;
     pages_unmap(paging, start, bytes);
     return true;
 }
