@@ -3,7 +3,7 @@
  * Usage: client fresh|resident N K CALLS
  */
 #include "../tests/helpers/blas.h"
-#include "base/clock.h"
+#include "base/bare/clock.h"
 
 #include <stdio.h>
 #include <stdlib.h>

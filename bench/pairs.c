@@ -2,7 +2,7 @@
  * Prints the nanoseconds of one malloc and free, with the block filled or not, or of one realloc.
  * Usage: pairs malloc|fill|realloc BYTES THREADS
  */
-#include "base/clock.h"
+#include "base/bare/clock.h"
 
 #include <pthread.h>
 #include <stdio.h>

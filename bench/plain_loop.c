@@ -4,8 +4,8 @@
  * Usage: plain_loop K CALLS [huge] [memset] [resident]
  */
 #include "../tests/helpers/blas.h"
-#include "base/clock.h"
-#include "base/random.h"
+#include "base/bare/clock.h"
+#include "base/bare/random.h"
 
 #include <stdbool.h>
 #include <stdio.h>

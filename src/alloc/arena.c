@@ -2,7 +2,7 @@
 #include "alloc/allocator.h"
 
 #include "base/heap.h"
-#include "sys/region.h"
+#include "sys/bare/region.h"
 
 struct arena {
     struct pool pool;

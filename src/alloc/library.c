@@ -2,7 +2,7 @@
 #include "alloc/allocator.h"
 
 #include "base/text.h"
-#include "blas/spelling.h"
+#include "blas/bare/spelling.h"
 
 /* The least that OpenBLAS gives on any 64-bit target. */
 #define BUFFER_BYTES 0x1p24

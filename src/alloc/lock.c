@@ -1,6 +1,6 @@
 #include "alloc/lock.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* One futex lock. Its three kinds differ only in when they stop spinning and sleep. */
 #include "alloc/lock.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 
 #include <math.h>
 #include <sys/syscall.h>

@@ -5,7 +5,7 @@
 #include "alloc/allocator.h"
 
 #include "base/heap.h"
-#include "sys/region.h"
+#include "sys/bare/region.h"
 
 #include <sched.h>
 #include <stdlib.h>

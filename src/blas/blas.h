@@ -3,8 +3,8 @@
 #define GEMMFAULT_BLAS_BLAS_H
 
 #include "base/error.h"
+#include "blas/bare/spelling.h"
 #include "blas/shape.h"
-#include "blas/spelling.h"
 
 struct blas {
     void *library;

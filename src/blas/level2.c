@@ -1,6 +1,6 @@
 #include "blas/level2.h"
 
-#include "base/random.h"
+#include "base/bare/random.h"
 
 #include <math.h>
 #include <string.h>

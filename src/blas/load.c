@@ -1,7 +1,7 @@
 /* Opens a BLAS and puts a thread count in force. */
 #include "blas/blas.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"

@@ -1,7 +1,7 @@
 #include "blas/operands.h"
 
+#include "base/bare/random.h"
 #include "base/heap.h"
-#include "base/random.h"
 
 #include <float.h>
 #include <math.h>

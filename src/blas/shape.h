@@ -2,7 +2,7 @@
 #ifndef GEMMFAULT_BLAS_SHAPE_H
 #define GEMMFAULT_BLAS_SHAPE_H
 
-#include "sys/region.h"
+#include "sys/bare/region.h"
 
 #include <jansson.h>
 #include <stdint.h>

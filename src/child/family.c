@@ -1,9 +1,9 @@
 #include "child/family.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "base/heap.h"
+#include "sys/bare/region.h"
 #include "sys/files.h"
-#include "sys/region.h"
 
 #include <dirent.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "child/keeper.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "child/family.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "child/relay.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "child/family.h"
 
 #include <dirent.h>

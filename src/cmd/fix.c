@@ -1,5 +1,5 @@
 /* fix: runs the user's program with the preloaded libraries told what to do. */
-#include "base/quantity.h"
+#include "base/bare/quantity.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "child/environment.h"

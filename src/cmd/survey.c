@@ -1,6 +1,6 @@
 /* survey: one run of all that needs many cores or a GPU, with a report to attach. */
 #include "view/survey.h"
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"

@@ -1,6 +1,6 @@
 #include "engine/option.h"
 
-#include "base/quantity.h"
+#include "base/bare/quantity.h"
 #include "base/record.h"
 #include "base/text.h"
 

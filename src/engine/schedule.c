@@ -1,8 +1,8 @@
 #include "engine/schedule.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
+#include "base/bare/random.h"
 #include "base/heap.h"
-#include "base/random.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "child/supervisor.h"

@@ -1,7 +1,7 @@
 #include "experiment/callers.h"
 
 #include "alloc/lock.h"
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "base/record.h"
 #include "engine/statistics.h"
 #include "sys/counters.h"

@@ -5,9 +5,9 @@
  */
 #include "experiment/parts.h"
 
+#include "base/bare/random.h"
 #include "base/hash.h"
 #include "base/heap.h"
-#include "base/random.h"
 #include "base/sort.h"
 #include "base/text.h"
 

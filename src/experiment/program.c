@@ -1,6 +1,6 @@
 #include "experiment/program.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"

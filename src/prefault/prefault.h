@@ -5,7 +5,7 @@
 #ifndef GEMMFAULT_PREFAULT_PREFAULT_H
 #define GEMMFAULT_PREFAULT_PREFAULT_H
 
-#include "sys/region.h"
+#include "sys/bare/region.h"
 
 struct prefault {
     const char *name;

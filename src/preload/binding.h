@@ -6,8 +6,8 @@
 #ifndef GEMMFAULT_PRELOAD_BINDING_H
 #define GEMMFAULT_PRELOAD_BINDING_H
 
-#include "blas/routines.h"
-#include "blas/spelling.h"
+#include "blas/bare/routines.h"
+#include "blas/bare/spelling.h"
 #include "preload/object.h"
 
 #include <stdatomic.h>

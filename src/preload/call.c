@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "sys/mapping.h"
+#include "sys/bare/mapping.h"
 
 /* CBLAS's code for a Fortran option such as 'N' or 'u'; 0 if it is none. */
 static int option_code(char letter)

@@ -4,7 +4,7 @@
 
 #include "preload/binding.h"
 #include "preload/ledger.h"
-#include "sys/region.h"
+#include "sys/bare/region.h"
 
 /* An argument as a whole register: an address, or an integer of which half may be meaningless. */
 typedef intptr_t register_word;

@@ -1,6 +1,6 @@
 #include "preload/filters.h"
 
-#include "sys/lines.h"
+#include "sys/bare/lines.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 #include "preload/fix.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "prefault/prefault.h"
 #include "preload/exported.h"
 #include "preload/filters.h"
@@ -8,7 +8,7 @@
 #include "preload/onward.h"
 #include "preload/policy.h"
 #include "preload/tally.h"
-#include "sys/mapping.h"
+#include "sys/bare/mapping.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Learns from the loader when libraries come and go, and has each new one hooked. */
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "preload/binding.h"
 #include "preload/exported.h"
 #include "preload/filters.h"

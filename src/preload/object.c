@@ -1,6 +1,6 @@
 #include "preload/object.h"
 
-#include "sys/region.h"
+#include "sys/bare/region.h"
 
 #include <string.h>
 #include <sys/mman.h>

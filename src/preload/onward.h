@@ -5,7 +5,7 @@
 #ifndef GEMMFAULT_PRELOAD_ONWARD_H
 #define GEMMFAULT_PRELOAD_ONWARD_H
 
-#include "sys/advice.h"
+#include "sys/bare/advice.h"
 
 #include <dlfcn.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 #include "preload/policy.h"
 
-#include "base/quantity.h"
+#include "base/bare/quantity.h"
 #include "preload/variables.h"
-#include "sys/mapping.h"
+#include "sys/bare/mapping.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 #include "preload/shared.h"
 
 #include "preload/filters.h"
-#include "sys/region.h"
+#include "sys/bare/region.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

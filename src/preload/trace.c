@@ -1,10 +1,10 @@
 #include "preload/trace.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "preload/caller.h"
 #include "preload/claim.h"
-#include "sys/faults.h"
-#include "sys/mapping.h"
+#include "sys/bare/faults.h"
+#include "sys/bare/mapping.h"
 
 #include <fcntl.h>
 #include <pthread.h>

@@ -1,9 +1,9 @@
 #include "recycle/kernel.h"
 
-#include "base/clock.h"
-#include "sys/cgroup_walk.h"
-#include "sys/faults.h"
-#include "sys/mapping.h"
+#include "base/bare/clock.h"
+#include "sys/bare/cgroup_walk.h"
+#include "sys/bare/faults.h"
+#include "sys/bare/mapping.h"
 
 #include <fcntl.h>
 #include <pthread.h>

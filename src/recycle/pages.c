@@ -1,9 +1,9 @@
 #include "recycle/pages.h"
 
-#include "base/random.h"
+#include "base/bare/random.h"
 #include "recycle/kernel.h"
 #include "recycle/policy.h"
-#include "sys/region.h"
+#include "sys/bare/region.h"
 
 #include <string.h>
 

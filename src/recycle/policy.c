@@ -1,6 +1,6 @@
 #include "recycle/policy.h"
 
-#include "base/quantity.h"
+#include "base/bare/quantity.h"
 #include "preload/notice.h"
 #include "preload/tally.h"
 #include "preload/variables.h"

@@ -4,7 +4,7 @@
 #include "recycle/policy.h"
 #include "recycle/reuse.h"
 #include "recycle/supply.h"
-#include "sys/region.h"
+#include "sys/bare/region.h"
 
 #include <errno.h>
 #include <pthread.h>

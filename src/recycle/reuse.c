@@ -8,7 +8,7 @@
 #include "recycle/pages.h"
 #include "recycle/policy.h"
 #include "recycle/supply.h"
-#include "sys/region.h"
+#include "sys/bare/region.h"
 
 #include <string.h>
 

@@ -7,7 +7,7 @@
 #include "recycle/pages.h"
 #include "recycle/policy.h"
 #include "recycle/reuse.h"
-#include "sys/region.h"
+#include "sys/bare/region.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 #include "sites/block.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "recycle/limits.h"
 #include "sites/capture.h"
 #include "sites/returned.h"
-#include "sys/faults.h"
-#include "sys/mapping.h"
+#include "sys/bare/faults.h"
+#include "sys/bare/mapping.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

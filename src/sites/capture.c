@@ -2,7 +2,7 @@
 
 #include "sites/native.h"
 #include "sites/python.h"
-#include "sys/faults.h"
+#include "sys/bare/faults.h"
 
 enum { NATIVE_UNDER_PYTHON = 10, FRAMES_IF_CROWDED = 6 };
 

@@ -2,8 +2,8 @@
 
 #include "sites/entry.h"
 #include "sites/peek.h"
-#include "sys/lines.h"
-#include "sys/region.h"
+#include "sys/bare/lines.h"
+#include "sys/bare/region.h"
 
 #include <elf.h>
 #include <fcntl.h>

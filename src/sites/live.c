@@ -1,6 +1,6 @@
 #include "sites/live.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 
 #include <string.h>
 

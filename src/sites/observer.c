@@ -1,6 +1,6 @@
 #include "sites/observer.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "preload/caller.h"
 #include "preload/exported.h"
 #include "preload/lock.h"
@@ -12,8 +12,8 @@
 #include "sites/native.h"
 #include "sites/pace.h"
 #include "sites/returned.h"
-#include "sys/faults.h"
-#include "sys/region.h"
+#include "sys/bare/faults.h"
+#include "sys/bare/region.h"
 
 #include <errno.h>
 #include <pthread.h>

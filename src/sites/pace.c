@@ -1,7 +1,7 @@
 #include "sites/pace.h"
 
-#include "base/clock.h"
-#include "base/random.h"
+#include "base/bare/clock.h"
+#include "base/bare/random.h"
 #include "sites/entry.h"
 
 enum { RANGES = 4, LOOKS_BETWEEN_CHANGES = 32, GAP_MOST = 1 << 16 };

@@ -1,6 +1,6 @@
 #include "sites/returned.h"
 
-#include "sys/region.h"
+#include "sys/bare/region.h"
 
 #include <stdbool.h>
 #include <stdint.h>

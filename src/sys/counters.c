@@ -1,6 +1,6 @@
 #include "sys/counters.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "sys/files.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #define GEMMFAULT_SYS_NODES_H
 
 #include "base/error.h"
-#include "sys/region.h"
+#include "sys/bare/region.h"
 
 #include <jansson.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "sys/outfile.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "base/heap.h"
 #include "base/text.h"
 

@@ -3,7 +3,7 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "sys/region.h"
+#include "sys/bare/region.h"
 
 #include <errno.h>
 #include <string.h>

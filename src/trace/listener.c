@@ -1,6 +1,6 @@
 #include "trace/listener.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "base/text.h"
 #include "child/environment.h"
 #include "child/filter_trial.h"

@@ -1,11 +1,11 @@
 #include "trace/price.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "base/heap.h"
 #include "engine/statistics.h"
 #include "prefault/prefault.h"
+#include "sys/bare/mapping.h"
 #include "sys/cpus.h"
-#include "sys/mapping.h"
 #include "sys/paging.h"
 #include "sys/team.h"
 

@@ -3,7 +3,7 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "blas/routines.h"
+#include "blas/bare/routines.h"
 #include "trace/totals.h"
 
 #include <stdlib.h>

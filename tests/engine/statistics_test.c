@@ -1,7 +1,7 @@
 /* The statistics against known values, and the real scheduler against simulated noise. */
 #include "../tap.h"
+#include "base/bare/random.h"
 #include "base/heap.h"
-#include "base/random.h"
 #include "base/record.h"
 #include "engine/schedule.h"
 

@@ -2,7 +2,7 @@
  * Seeded calls over shapes, strides, offsets and beta, into partly written memory between guard
  * pages. Fails if a byte outside C changes, and prints a digest of every byte to compare runs by.
  */
-#include "../../src/base/random.h"
+#include "../../src/base/bare/random.h"
 #include "blas.h"
 
 #include <stdio.h>

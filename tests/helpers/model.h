@@ -5,7 +5,7 @@
 #ifndef GEMMFAULT_TESTS_HELPERS_MODEL_H
 #define GEMMFAULT_TESTS_HELPERS_MODEL_H
 
-#include "../../src/base/random.h"
+#include "../../src/base/bare/random.h"
 
 #include <errno.h>
 #include <malloc.h>

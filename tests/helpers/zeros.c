@@ -3,7 +3,7 @@
  * children. For each large block, or large gain of a block, it prints 0 if that was all zeros, and
  * else x. The calls are the same in every run, whatever the allocator answers.
  */
-#include "../../src/base/random.h"
+#include "../../src/base/bare/random.h"
 
 #include <malloc.h>
 #include <pthread.h>

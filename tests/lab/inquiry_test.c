@@ -1,7 +1,7 @@
 /* The course of a diagnosis, its advice and its time, on a simulated machine. */
 #include "../tap.h"
+#include "base/bare/random.h"
 #include "base/heap.h"
-#include "base/random.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "diagnose/diagnosis.h"

@@ -1,9 +1,9 @@
 /* Every pool under concurrent callers. CI runs this under ThreadSanitizer as well. */
 #include "../tap.h"
 #include "alloc/allocator.h"
-#include "base/random.h"
+#include "base/bare/random.h"
 #include "base/text.h"
-#include "sys/region.h"
+#include "sys/bare/region.h"
 #include "sys/team.h"
 
 #include <sched.h>

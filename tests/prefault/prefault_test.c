@@ -1,9 +1,9 @@
 /* Seeded regions at any alignment, between guard pages, against the real kernel. */
 #include "../tap.h"
-#include "base/random.h"
+#include "base/bare/random.h"
 #include "prefault/prefault.h"
+#include "sys/bare/mapping.h"
 #include "sys/counters.h"
-#include "sys/mapping.h"
 
 #include <errno.h>
 #include <string.h>

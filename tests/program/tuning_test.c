@@ -1,6 +1,6 @@
 /* The course and the conclusion of a tuning, on a simulated program. */
 #include "../tap.h"
-#include "base/random.h"
+#include "base/bare/random.h"
 #include "base/record.h"
 #include "child/environment.h"
 #include "experiment/program.h"

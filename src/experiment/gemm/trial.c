@@ -1,7 +1,7 @@
 /* One trial of the gemm experiment: warm up, then time calls a window at a time. */
 #include "experiment/gemm/case.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "base/heap.h"
 #include "base/record.h"
 #include "blas/blas.h"
@@ -9,8 +9,8 @@
 #include "engine/statistics.h"
 #include "experiment/meter.h"
 #include "experiment/surroundings.h"
+#include "sys/bare/mapping.h"
 #include "sys/cpus.h"
-#include "sys/mapping.h"
 #include "sys/nodes.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "experiment/gpu/caller.h"
 
-#include "base/clock.h"
+#include "base/bare/clock.h"
 #include "blas/operands.h"
 
 #include <stdlib.h>

@@ -2,8 +2,8 @@
  * Reads a file of the kernel's line by line. Part of the preloaded libraries, so it allocates
  * nothing.
  */
-#ifndef GEMMFAULT_SYS_LINES_H
-#define GEMMFAULT_SYS_LINES_H
+#ifndef GEMMFAULT_SYS_BARE_LINES_H
+#define GEMMFAULT_SYS_BARE_LINES_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -2,8 +2,8 @@
  * The memory that a matrix occupies, and the pages under it. Part of the preloaded library too,
  * so it needs libc alone and allocates nothing.
  */
-#ifndef GEMMFAULT_SYS_REGION_H
-#define GEMMFAULT_SYS_REGION_H
+#ifndef GEMMFAULT_SYS_BARE_REGION_H
+#define GEMMFAULT_SYS_BARE_REGION_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "blas/spelling.h"
+#include "blas/bare/spelling.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

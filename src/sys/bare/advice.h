@@ -1,6 +1,6 @@
 /* The advice for madvise() that an older libc has no names for. */
-#ifndef GEMMFAULT_SYS_ADVICE_H
-#define GEMMFAULT_SYS_ADVICE_H
+#ifndef GEMMFAULT_SYS_BARE_ADVICE_H
+#define GEMMFAULT_SYS_BARE_ADVICE_H
 
 #include <sys/mman.h>
 

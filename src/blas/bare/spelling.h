@@ -5,8 +5,8 @@
  * Integers are always passed as 64 bits. On the little-endian 64-bit ABIs that configure accepts,
  * a library with 32-bit integers reads the low half, by value or through a pointer.
  */
-#ifndef GEMMFAULT_BLAS_SPELLING_H
-#define GEMMFAULT_BLAS_SPELLING_H
+#ifndef GEMMFAULT_BLAS_BARE_SPELLING_H
+#define GEMMFAULT_BLAS_BARE_SPELLING_H
 
 #include <link.h>
 #include <stdbool.h>

@@ -2,8 +2,8 @@
  * The routines that trace and fix observe, each described by where its arguments stand. Part of
  * the preloaded library too, so it needs libc alone.
  */
-#ifndef GEMMFAULT_BLAS_ROUTINES_H
-#define GEMMFAULT_BLAS_ROUTINES_H
+#ifndef GEMMFAULT_BLAS_BARE_ROUTINES_H
+#define GEMMFAULT_BLAS_BARE_ROUTINES_H
 
 #include <stdint.h>
 

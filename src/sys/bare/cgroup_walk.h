@@ -1,8 +1,8 @@
 /* The folders whose limits bind this process. Part of the recycler too, so it allocates nothing. */
-#ifndef GEMMFAULT_SYS_CGROUP_WALK_H
-#define GEMMFAULT_SYS_CGROUP_WALK_H
+#ifndef GEMMFAULT_SYS_BARE_CGROUP_WALK_H
+#define GEMMFAULT_SYS_BARE_CGROUP_WALK_H
 
-#include "sys/lines.h"
+#include "sys/bare/lines.h"
 
 enum { CGROUP_PATH_MOST = LINE_MOST + 64 };
 /* Version 1 writes "no limit" as a number near 2^63. */

@@ -1,6 +1,6 @@
 /* The count of page faults, for the preloaded libraries. */
-#ifndef GEMMFAULT_SYS_FAULTS_H
-#define GEMMFAULT_SYS_FAULTS_H
+#ifndef GEMMFAULT_SYS_BARE_FAULTS_H
+#define GEMMFAULT_SYS_BARE_FAULTS_H
 
 #include <stdint.h>
 #include <sys/resource.h>

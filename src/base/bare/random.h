@@ -1,6 +1,6 @@
 /* Seeded pseudo-random numbers (the SplitMix64 generator), the same on every machine. */
-#ifndef GEMMFAULT_BASE_RANDOM_H
-#define GEMMFAULT_BASE_RANDOM_H
+#ifndef GEMMFAULT_BASE_BARE_RANDOM_H
+#define GEMMFAULT_BASE_BARE_RANDOM_H
 
 #include <stdint.h>
 

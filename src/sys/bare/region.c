@@ -1,4 +1,4 @@
-#include "sys/region.h"
+#include "sys/bare/region.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>

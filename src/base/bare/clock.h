@@ -1,6 +1,6 @@
 /* The one clock that every measurement uses. */
-#ifndef GEMMFAULT_BASE_CLOCK_H
-#define GEMMFAULT_BASE_CLOCK_H
+#ifndef GEMMFAULT_BASE_BARE_CLOCK_H
+#define GEMMFAULT_BASE_BARE_CLOCK_H
 
 #include <stdint.h>
 #include <sys/time.h>

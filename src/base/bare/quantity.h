@@ -3,8 +3,8 @@
  * the parts do not count. This allocates nothing and ignores the locale, so a preloaded library can
  * use it.
  */
-#ifndef GEMMFAULT_BASE_QUANTITY_H
-#define GEMMFAULT_BASE_QUANTITY_H
+#ifndef GEMMFAULT_BASE_BARE_QUANTITY_H
+#define GEMMFAULT_BASE_BARE_QUANTITY_H
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "base/quantity.h"
+#include "base/bare/quantity.h"
 
 #include <locale.h>
 #include <math.h>

@@ -1,6 +1,6 @@
-#include "sys/mapping.h"
+#include "sys/bare/mapping.h"
 
-#include "sys/lines.h"
+#include "sys/bare/lines.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-#include "sys/lines.h"
+#include "sys/bare/lines.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "sys/cgroup_walk.h"
+#include "sys/bare/cgroup_walk.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -2,10 +2,10 @@
  * What the kernel says of this process's mappings in a range. Part of the preloaded library too,
  * so it needs libc alone and allocates nothing.
  */
-#ifndef GEMMFAULT_SYS_MAPPING_H
-#define GEMMFAULT_SYS_MAPPING_H
+#ifndef GEMMFAULT_SYS_BARE_MAPPING_H
+#define GEMMFAULT_SYS_BARE_MAPPING_H
 
-#include "sys/region.h"
+#include "sys/bare/region.h"
 
 struct mapping_facts {
     bool private_anonymous; /* Every byte is mapped so, and writable. */

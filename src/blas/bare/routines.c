@@ -1,4 +1,4 @@
-#include "blas/routines.h"
+#include "blas/bare/routines.h"
 
 const struct routine_layout routine_layouts[ROUTINE_COUNT] = {
     [ROUTINE_gemm] = {.name = "gemm",
