@@ -45,7 +45,7 @@ gemmfault __names >names
 } | sort -u | sed 's/.*/"&"/' >particular
 check "there are names to look for" grep -qx '"prefault"' particular
 # The code of a warning may be spelt like a metric.
-check "the generic layers name no command, experiment, axis or metric" none < <(grep -nFf particular --exclude=warning.c "$src"/engine/* "$src"/output/* "$src"/view/{axes,plot,table}.c)
+check "the generic layers name no command, experiment, axis or metric" none < <(grep -nFf particular --exclude=warning.c --exclude=settings.c "$src"/engine/* "$src"/output/* "$src"/view/{axes,plot,table}.c)
 awk '$1 == "command" { print "\"" $2 "\""; print "command_" $2 }' names >commands
 check "shared code in cmd/ names no command" none < <(grep -nwFf commands "$src"/cmd/{arguments,destination,help,likeness,main,measure,options,tabulate}.c)
 check "view/ adds nothing to a result" none < <(grep -nE '(warn|_set[a-z_]*|_give[a-z_]*)\((page->)?result' "$src"/view/*.c)

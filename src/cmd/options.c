@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "diagnose/code.h"
+#include "engine/settings.h"
 #include "engine/statistics.h"
 #include "experiment/axes.h"
 #include "output/format.h"
-#include "settings/settings.h"
 
 const struct option_spec option_help = {.name = "help", .letter = 'h', .help = "show this list"};
 const struct option_spec option_format = {

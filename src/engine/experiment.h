@@ -3,7 +3,7 @@
 #define GEMMFAULT_ENGINE_EXPERIMENT_H
 
 #include "engine/option.h"
-#include "settings/settings.h"
+#include "engine/settings.h"
 
 enum metric_kind {
     METRIC_NUMBER,   /* A row has the median of its trials. */

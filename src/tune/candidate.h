@@ -2,7 +2,7 @@
 #ifndef GEMMFAULT_TUNE_CANDIDATE_H
 #define GEMMFAULT_TUNE_CANDIDATE_H
 
-#include "settings/settings.h"
+#include "engine/settings.h"
 #include "tune/symptoms.h"
 
 /* What has to be so for a candidate to be able to do anything. */

@@ -3,8 +3,8 @@
  * NaN, 0, false or NULL. Texts and JSON values are borrowed from the record that they were read
  * from.
  */
-#ifndef GEMMFAULT_SETTINGS_SETTINGS_H
-#define GEMMFAULT_SETTINGS_SETTINGS_H
+#ifndef GEMMFAULT_ENGINE_SETTINGS_H
+#define GEMMFAULT_ENGINE_SETTINGS_H
 
 #include <jansson.h>
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-#include "settings/settings.h"
+#include "engine/settings.h"
 
 #include "base/heap.h"
 #include "base/record.h"
