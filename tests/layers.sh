@@ -45,10 +45,10 @@ gemmfault __names >names
 } | sort -u | sed 's/.*/"&"/' >particular
 check "there are names to look for" grep -qx '"prefault"' particular
 # The code of a warning may be spelt like a metric.
-check "the generic layers name no command, experiment, axis or metric" none < <(grep -nFf particular --exclude=warning.c --exclude=settings.c "$src"/engine/* "$src"/output/* "$src"/view/{axes,plot,table}.c)
+check "the generic layers name no command, experiment, axis or metric" none < <(grep -nFf particular --exclude=warning.c --exclude=settings.c "$src"/engine/* "$src"/output/*.[ch] "$src"/output/views/{axes,plot,table}.c)
 awk '$1 == "command" { print "\"" $2 "\""; print "command_" $2 }' names >commands
 check "shared code in cmd/ names no command" none < <(grep -nwFf commands "$src"/cmd/{arguments,destination,help,likeness,main,measure,options,tabulate}.c)
-check "view/ adds nothing to a result" none < <(grep -nE '(warn|_set[a-z_]*|_give[a-z_]*)\((page->)?result' "$src"/view/*.c)
+check "view/ adds nothing to a result" none < <(grep -nE '(warn|_set[a-z_]*|_give[a-z_]*)\((page->)?result' "$src"/output/views/*.c "$src"/{lab,program}/*/view*.c)
 
 # Also on paths that no test takes.
 find "$src" -name '*.c' -exec cat {} + | tr -s '\n ' ' ' | grep -oE '(record_[a-z_]+|rows_[a-z_]+|row_[a-z_]*interval)\(([^(),;]|\([^();]*\))+, "[^"]*"' | sed -E 's/.*"(.*)"/\1/; s/_(low|high)$//' | sort -u >used

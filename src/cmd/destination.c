@@ -5,9 +5,9 @@
 #include "cmd/options.h"
 #include "cmd/privacy.h"
 #include "engine/saved.h"
+#include "output/views/machine.h"
+#include "output/views/table.h"
 #include "sys/rank.h"
-#include "view/machine.h"
-#include "view/table.h"
 
 #include <errno.h>
 #include <signal.h>

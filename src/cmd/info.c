@@ -12,9 +12,10 @@
 #include "experiment/gemm/gemm.h"
 #include "experiment/gpu/gpu.h"
 #include "experiment/ipi/ipi.h"
+#include "experiment/library.h"
+#include "output/views/machine.h"
 #include "sys/files.h"
 #include "sys/installed.h"
-#include "view/machine.h"
 
 #include <stdlib.h>
 #include <string.h>

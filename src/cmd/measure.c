@@ -11,9 +11,9 @@
 #include "cmd/privacy.h"
 #include "engine/table.h"
 #include "engine/warning.h"
+#include "output/views/plot.h"
+#include "output/views/table.h"
 #include "sys/machine.h"
-#include "view/plot.h"
-#include "view/table.h"
 
 #include <math.h>
 #include <stdlib.h>

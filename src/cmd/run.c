@@ -4,7 +4,7 @@
 #include "cmd/likeness.h"
 #include "cmd/options.h"
 #include "experiment/gemm/gemm.h"
-#include "view/table.h"
+#include "output/views/table.h"
 
 enum { RUN_TRIALS = 9, PUBLISHED_REPS = 1000 };
 

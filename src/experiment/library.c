@@ -40,3 +40,11 @@ void library_summarise(const json_t *rows, json_t *facts)
     free(text);
     json_decref(row);
 }
+
+void view_blas(struct page *page, const json_t *row)
+{
+    char *text = library_description(row);
+    if (text)
+        page_fact(page, LIBRARY_LABEL, "%s", text);
+    free(text);
+}

@@ -2,6 +2,8 @@
 #ifndef GEMMFAULT_EXPERIMENT_LIBRARY_H
 #define GEMMFAULT_EXPERIMENT_LIBRARY_H
 
+#include "output/page.h"
+
 #include <jansson.h>
 
 #define LIBRARY_LABEL "BLAS"
@@ -10,5 +12,8 @@
 char *library_description(const json_t *row);
 /* An experiment's summary: the library, if all rows have the same. */
 void library_summarise(const json_t *rows, json_t *facts);
+
+/* The description, as a fact on a page. */
+void view_blas(struct page *page, const json_t *row);
 
 #endif

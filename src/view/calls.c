@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "engine/table.h"
 #include "experiment/trace.h"
-#include "view/axes.h"
+#include "output/views/axes.h"
 
 #include <stdlib.h>
 

@@ -2,9 +2,9 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "view/axes.h"
-#include "view/outcome.h"
-#include "view/table.h"
+#include "output/views/axes.h"
+#include "output/views/outcome.h"
+#include "output/views/table.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,11 +3,12 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/table.h"
+#include "experiment/library.h"
+#include "output/views/machine.h"
+#include "output/views/plot.h"
+#include "output/views/table.h"
 #include "view/advice.h"
-#include "view/machine.h"
-#include "view/plot.h"
 #include "view/run.h"
-#include "view/table.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include "base/record.h"
 #include "engine/table.h"
 #include "experiment/gemm/gemm.h"
-#include "view/table.h"
+#include "output/views/table.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -6,9 +6,10 @@
 #include "blas/shape.h"
 #include "engine/table.h"
 #include "experiment/gemm/gemm.h"
-#include "view/machine.h"
-#include "view/outcome.h"
-#include "view/table.h"
+#include "experiment/library.h"
+#include "output/views/machine.h"
+#include "output/views/outcome.h"
+#include "output/views/table.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "view/sites.h"
 
 #include "base/record.h"
-#include "view/plot.h"
+#include "output/views/plot.h"
 
 #include <stdlib.h>
 #include <string.h>

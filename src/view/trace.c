@@ -1,8 +1,8 @@
 #include "view/trace.h"
 
 #include "base/record.h"
+#include "output/views/plot.h"
 #include "view/calls.h"
-#include "view/plot.h"
 #include "view/program.h"
 #include "view/sites.h"
 

@@ -1,9 +1,9 @@
-#include "view/plot.h"
+#include "output/views/plot.h"
 
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/table.h"
-#include "view/axes.h"
+#include "output/views/axes.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
-#include "view/table.h"
+#include "output/views/table.h"
 
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/table.h"
-#include "view/axes.h"
-#include "view/outcome.h"
+#include "output/views/axes.h"
+#include "output/views/outcome.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* What a table of cases comes to, in a title and a few sentences. */
-#ifndef GEMMFAULT_VIEW_OUTCOME_H
-#define GEMMFAULT_VIEW_OUTCOME_H
+#ifndef GEMMFAULT_OUTPUT_VIEWS_OUTCOME_H
+#define GEMMFAULT_OUTPUT_VIEWS_OUTCOME_H
 
 #include "engine/experiment.h"
 #include "output/page.h"

@@ -1,12 +1,12 @@
-#include "view/outcome.h"
+#include "output/views/outcome.h"
 
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/table.h"
-#include "view/axes.h"
-#include "view/plot.h"
-#include "view/table.h"
+#include "output/views/axes.h"
+#include "output/views/plot.h"
+#include "output/views/table.h"
 
 #include <ctype.h>
 #include <stdlib.h>

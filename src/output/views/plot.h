@@ -1,6 +1,6 @@
 /* Chooses what a result's plot shows. */
-#ifndef GEMMFAULT_VIEW_PLOT_H
-#define GEMMFAULT_VIEW_PLOT_H
+#ifndef GEMMFAULT_OUTPUT_VIEWS_PLOT_H
+#define GEMMFAULT_OUTPUT_VIEWS_PLOT_H
 
 #include "engine/experiment.h"
 #include "output/page.h"

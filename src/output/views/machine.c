@@ -1,8 +1,7 @@
-#include "view/machine.h"
+#include "output/views/machine.h"
 
 #include "base/record.h"
 #include "base/text.h"
-#include "experiment/library.h"
 #include "sys/machine.h"
 
 #include <stdlib.h>
@@ -43,14 +42,6 @@ void view_machine(struct page *page, const json_t *machine)
 {
     for (const struct machine_fact *fact = machine_facts; fact->key; fact++)
         view_fact(page, machine, fact);
-}
-
-void view_blas(struct page *page, const json_t *row)
-{
-    char *text = library_description(row);
-    if (text)
-        page_fact(page, LIBRARY_LABEL, "%s", text);
-    free(text);
 }
 
 void view_provenance(struct page *page)

@@ -1,6 +1,6 @@
 /* A result as a table: constant axes once above it, and only what varies in its columns. */
-#ifndef GEMMFAULT_VIEW_TABLE_H
-#define GEMMFAULT_VIEW_TABLE_H
+#ifndef GEMMFAULT_OUTPUT_VIEWS_TABLE_H
+#define GEMMFAULT_OUTPUT_VIEWS_TABLE_H
 
 #include "engine/plan.h"
 #include "output/page.h"

@@ -1,6 +1,6 @@
 /* Which axes a reader needs to see, and where. */
-#ifndef GEMMFAULT_VIEW_AXES_H
-#define GEMMFAULT_VIEW_AXES_H
+#ifndef GEMMFAULT_OUTPUT_VIEWS_AXES_H
+#define GEMMFAULT_OUTPUT_VIEWS_AXES_H
 
 #include "engine/experiment.h"
 #include "output/page.h"

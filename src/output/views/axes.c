@@ -1,4 +1,4 @@
-#include "view/axes.h"
+#include "output/views/axes.h"
 
 #include "base/record.h"
 #include "base/text.h"
