@@ -1,8 +1,8 @@
 #include "diagnose/variant.h"
 
-#include "alloc/allocator.h"
 #include "base/heap.h"
 #include "base/record.h"
+#include "lab/alloc/allocator.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "experiment/axes.h"
 
-#include "alloc/lock.h"
 #include "base/text.h"
+#include "lab/alloc/lock.h"
 #include "sys/cpus.h"
 #include "sys/installed.h"
 

@@ -1,9 +1,9 @@
 #include "experiment/callers.h"
 
-#include "alloc/lock.h"
 #include "base/bare/clock.h"
 #include "base/record.h"
 #include "engine/statistics.h"
+#include "lab/alloc/lock.h"
 #include "sys/counters.h"
 #include "sys/cpus.h"
 #include "sys/team.h"

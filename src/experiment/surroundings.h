@@ -2,8 +2,8 @@
 #ifndef GEMMFAULT_EXPERIMENT_SURROUNDINGS_H
 #define GEMMFAULT_EXPERIMENT_SURROUNDINGS_H
 
-#include "alloc/allocator.h"
 #include "engine/experiment.h"
+#include "lab/alloc/allocator.h"
 
 /* What a case needs, in bytes. */
 struct footprint {

@@ -1,8 +1,8 @@
 /* The bins' ordering rules, with streams whose events the test completes. Also run under TSan. */
 #include "../tap.h"
-#include "alloc/bins.h"
 #include "base/bare/random.h"
 #include "base/heap.h"
+#include "lab/alloc/bins.h"
 #include "sys/team.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* Every pool under concurrent callers. CI runs this under ThreadSanitizer as well. */
 #include "../tap.h"
-#include "alloc/allocator.h"
 #include "base/bare/random.h"
 #include "base/text.h"
+#include "lab/alloc/allocator.h"
 #include "sys/bare/region.h"
 #include "sys/team.h"
 

@@ -2,9 +2,9 @@
 #ifndef GEMMFAULT_EXPERIMENT_CONTEND_WORK_H
 #define GEMMFAULT_EXPERIMENT_CONTEND_WORK_H
 
-#include "alloc/allocator.h"
 #include "blas/blas.h"
 #include "experiment/callers.h"
+#include "lab/alloc/allocator.h"
 
 struct workplace {
     struct pool *pool; /* NULL for work that uses the library's own allocator. */

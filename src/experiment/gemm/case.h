@@ -2,9 +2,9 @@
 #ifndef GEMMFAULT_EXPERIMENT_GEMM_CASE_H
 #define GEMMFAULT_EXPERIMENT_GEMM_CASE_H
 
-#include "alloc/allocator.h"
 #include "blas/shape.h"
 #include "engine/experiment.h"
+#include "lab/alloc/allocator.h"
 #include "prefault/prefault.h"
 
 enum writer { WRITER_BLAS, WRITER_SHARED, WRITER_OWN };

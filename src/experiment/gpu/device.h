@@ -2,9 +2,9 @@
 #ifndef GEMMFAULT_EXPERIMENT_GPU_DEVICE_H
 #define GEMMFAULT_EXPERIMENT_GPU_DEVICE_H
 
-#include "alloc/bins.h"
 #include "cuda/driver.h"
 #include "engine/statistics.h"
+#include "lab/alloc/bins.h"
 
 struct device {
     const struct cuda_entry *entries;

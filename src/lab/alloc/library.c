@@ -1,5 +1,5 @@
 /* OpenBLAS's own allocator of work buffers, where the library exports it. */
-#include "alloc/allocator.h"
+#include "lab/alloc/allocator.h"
 
 #include "base/text.h"
 #include "blas/bare/spelling.h"

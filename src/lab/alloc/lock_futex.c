@@ -1,5 +1,5 @@
 /* One futex lock. Its three kinds differ only in when they stop spinning and sleep. */
-#include "alloc/lock.h"
+#include "lab/alloc/lock.h"
 
 #include "base/bare/clock.h"
 

@@ -1,5 +1,5 @@
 /* POSIX shared memory: one nameless object, grown and mapped for each buffer and then emptied. */
-#include "alloc/allocator.h"
+#include "lab/alloc/allocator.h"
 
 #include "base/heap.h"
 #include "base/text.h"

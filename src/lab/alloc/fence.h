@@ -1,9 +1,9 @@
 /* The inside of a fence, and the pool that they come from. Only bins.c needs this. */
-#ifndef GEMMFAULT_ALLOC_FENCE_H
-#define GEMMFAULT_ALLOC_FENCE_H
+#ifndef GEMMFAULT_LAB_ALLOC_FENCE_H
+#define GEMMFAULT_LAB_ALLOC_FENCE_H
 
-#include "alloc/bins.h"
 #include "base/heap.h"
+#include "lab/alloc/bins.h"
 
 struct fence {
     struct fence_pool *pool;

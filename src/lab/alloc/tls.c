@@ -1,5 +1,5 @@
 /* Buffers that each thread keeps to itself until it ends: the reference for speed. */
-#include "alloc/allocator.h"
+#include "lab/alloc/allocator.h"
 
 #include "base/heap.h"
 

@@ -1,5 +1,5 @@
 /* A window of outputs in one mapping, each on pages of its own, renewed outside the timing. */
-#include "alloc/allocator.h"
+#include "lab/alloc/allocator.h"
 
 #include "base/heap.h"
 #include "sys/bare/region.h"

@@ -2,7 +2,7 @@
  * A table of slots that each keep a buffer, as in OpenBLAS, with every step of its proposed
  * speed-up. The steps are constants of inlined functions, so each has its own fast path.
  */
-#include "alloc/allocator.h"
+#include "lab/alloc/allocator.h"
 
 #include "base/heap.h"
 #include "sys/bare/region.h"

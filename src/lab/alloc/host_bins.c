@@ -1,7 +1,7 @@
 /* The size bins over anonymous mappings. */
-#include "alloc/allocator.h"
+#include "lab/alloc/allocator.h"
 
-#include "alloc/bins.h"
+#include "lab/alloc/bins.h"
 
 struct host_bins {
     struct pool pool;

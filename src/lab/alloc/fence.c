@@ -1,4 +1,4 @@
-#include "alloc/fence.h"
+#include "lab/alloc/fence.h"
 
 #include <stdlib.h>
 

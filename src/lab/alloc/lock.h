@@ -1,6 +1,6 @@
 /* The locks of the pools: pthread's mutex, or a futex with one of three ways of spinning. */
-#ifndef GEMMFAULT_ALLOC_LOCK_H
-#define GEMMFAULT_ALLOC_LOCK_H
+#ifndef GEMMFAULT_LAB_ALLOC_LOCK_H
+#define GEMMFAULT_LAB_ALLOC_LOCK_H
 
 #include <pthread.h>
 #include <stdatomic.h>

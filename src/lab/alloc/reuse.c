@@ -1,5 +1,5 @@
 /* The same buffer every time: the floor for any allocator. */
-#include "alloc/allocator.h"
+#include "lab/alloc/allocator.h"
 
 struct reuse {
     struct pool pool;

@@ -1,4 +1,4 @@
-#include "alloc/lock.h"
+#include "lab/alloc/lock.h"
 
 #include "base/bare/clock.h"
 

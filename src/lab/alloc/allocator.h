@@ -2,11 +2,11 @@
  * The allocators under test. A descriptor opens a pool, which hands out buffers of one size.
  * Each implementation's own state begins with `struct pool`.
  */
-#ifndef GEMMFAULT_ALLOC_ALLOCATOR_H
-#define GEMMFAULT_ALLOC_ALLOCATOR_H
+#ifndef GEMMFAULT_LAB_ALLOC_ALLOCATOR_H
+#define GEMMFAULT_LAB_ALLOC_ALLOCATOR_H
 
-#include "alloc/lock.h"
 #include "base/record.h"
+#include "lab/alloc/lock.h"
 #include "sys/paging.h"
 
 #include <stdint.h>

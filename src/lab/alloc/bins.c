@@ -1,7 +1,7 @@
-#include "alloc/bins.h"
+#include "lab/alloc/bins.h"
 
-#include "alloc/fence.h"
 #include "base/text.h"
+#include "lab/alloc/fence.h"
 
 #include <stdlib.h>
 

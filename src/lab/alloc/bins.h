@@ -6,11 +6,11 @@
  * on its own stream, which runs in order, and on any other only when every fence has passed.
  * The source is never called under a lock.
  */
-#ifndef GEMMFAULT_ALLOC_BINS_H
-#define GEMMFAULT_ALLOC_BINS_H
+#ifndef GEMMFAULT_LAB_ALLOC_BINS_H
+#define GEMMFAULT_LAB_ALLOC_BINS_H
 
-#include "alloc/lock.h"
 #include "base/error.h"
+#include "lab/alloc/lock.h"
 
 enum { BLOCK_FENCES_MOST = 4 };
 

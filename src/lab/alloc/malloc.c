@@ -1,5 +1,5 @@
 /* The malloc family, of libc or of whichever library is preloaded. */
-#include "alloc/allocator.h"
+#include "lab/alloc/allocator.h"
 
 #include "base/heap.h"
 #include "base/text.h"

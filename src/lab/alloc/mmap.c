@@ -1,5 +1,5 @@
 /* A mapping for each buffer. */
-#include "alloc/allocator.h"
+#include "lab/alloc/allocator.h"
 
 static bool take(struct pool *pool, struct buffer *buffer, struct error *error)
 {

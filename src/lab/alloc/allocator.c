@@ -1,4 +1,4 @@
-#include "alloc/allocator.h"
+#include "lab/alloc/allocator.h"
 
 #include "base/heap.h"
 
