@@ -65,9 +65,7 @@ uninstall-hook:
 	-rmdir $(DESTDIR)$(moduledir) $(DESTDIR)$(docdir)
 
 include src/sources.am
-include src/preload/preload.am
-include src/recycle/recycle.am
-include src/sites/sites.am
+include src/inside/inside.am
 include src/symbols/symbols.am
 include src/cuda/cuda.am
 include tests/tests.am

@@ -62,5 +62,5 @@ AC_SUBST([SANITIZER])
 AM_CONDITIONAL([SANITIZED], [test -n "$SANITIZER"])
 
 AC_CONFIG_HEADERS([config.h])
-AC_CONFIG_FILES([Makefile src/preload/versions.map])
+AC_CONFIG_FILES([Makefile src/inside/runtime/versions.map])
 AC_OUTPUT

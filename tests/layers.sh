@@ -35,7 +35,7 @@ check "each folder includes what the page allows it, so there is no circle" none
 check "...and the page allows no more" none < <(awk '{ for (i = 2; i <= NF; i++) print $1, $i }' table | sort | comm -23 - included)
 # A declaration in the wrong header would pass that check.
 check "the objects' symbols were read" grep -qx 'cmd engine' linked
-check "...the libraries' too" grep -qE '^(inside/)?recycler? ' linked
+check "...the libraries' too" grep -qx 'inside/recycler inside/runtime' linked
 check "they link to nothing else either" none < <(forbidden linked)
 
 gemmfault __names >names

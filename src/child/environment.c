@@ -3,7 +3,7 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "preload/variables.h"
+#include "inside/shared/variables.h"
 #include "sys/installed.h"
 #include "sys/self.h"
 

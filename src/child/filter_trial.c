@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "child/child.h"
 #include "child/environment.h"
-#include "preload/filters.h"
+#include "inside/shared/filters.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* The command's end of preload/filters.h. */
+/* The command's end of inside/shared/filters.h. */
 #ifndef GEMMFAULT_CHILD_FILTER_TRIAL_H
 #define GEMMFAULT_CHILD_FILTER_TRIAL_H
 

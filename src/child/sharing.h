@@ -1,9 +1,9 @@
-/* The command's end of preload/shared.h. */
+/* The command's end of inside/shared/segment.h. */
 #ifndef GEMMFAULT_CHILD_SHARING_H
 #define GEMMFAULT_CHILD_SHARING_H
 
 #include "base/error.h"
-#include "preload/shared.h"
+#include "inside/shared/segment.h"
 
 #include <jansson.h>
 #include <stdint.h>

@@ -8,8 +8,8 @@
 #include "child/sharing.h"
 #include "cmd/command.h"
 #include "fix/account.h"
-#include "preload/policy.h"
-#include "preload/variables.h"
+#include "inside/shared/policy.h"
+#include "inside/shared/variables.h"
 
 #include <errno.h>
 #include <stdlib.h>

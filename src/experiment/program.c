@@ -8,7 +8,7 @@
 #include "child/supervisor.h"
 #include "engine/warning.h"
 #include "experiment/outputs.h"
-#include "preload/variables.h"
+#include "inside/shared/variables.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef GEMMFAULT_FIX_ACCOUNT_H
 #define GEMMFAULT_FIX_ACCOUNT_H
 
-#include "preload/tally.h"
+#include "inside/shared/tally.h"
 
 #include <stdbool.h>
 

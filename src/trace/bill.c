@@ -4,8 +4,8 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "experiment/trace.h"
-#include "recycle/limits.h"
-#include "sites/installed.h"
+#include "inside/shared/packages.h"
+#include "inside/shared/thresholds.h"
 
 #include <stdlib.h>
 #include <string.h>

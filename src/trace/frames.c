@@ -4,7 +4,7 @@
 #include "base/record.h"
 #include "base/sort.h"
 #include "base/text.h"
-#include "sites/installed.h"
+#include "inside/shared/packages.h"
 #include "symbols/symbols.h"
 #include "sys/self.h"
 

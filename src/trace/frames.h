@@ -2,7 +2,7 @@
 #ifndef GEMMFAULT_TRACE_FRAMES_H
 #define GEMMFAULT_TRACE_FRAMES_H
 
-#include "sites/ledger.h"
+#include "inside/shared/site_ledger.h"
 
 #include <jansson.h>
 

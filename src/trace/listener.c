@@ -5,7 +5,7 @@
 #include "child/environment.h"
 #include "child/filter_trial.h"
 #include "child/sharing.h"
-#include "preload/variables.h"
+#include "inside/shared/variables.h"
 
 bool listener_open(struct listener *listener, uint64_t measured_bytes, json_t *variables,
                    struct error *error)

@@ -3,8 +3,8 @@
 #define GEMMFAULT_TRACE_LISTENER_H
 
 #include "base/error.h"
-#include "preload/ledger.h"
-#include "sites/ledger.h"
+#include "inside/shared/call_ledger.h"
+#include "inside/shared/site_ledger.h"
 
 #include <jansson.h>
 

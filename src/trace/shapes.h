@@ -3,7 +3,7 @@
 #define GEMMFAULT_TRACE_SHAPES_H
 
 #include "engine/plan.h"
-#include "preload/ledger.h"
+#include "inside/shared/call_ledger.h"
 
 /*
  * Adds a case for each shape, most costly first. Returns a new array with the id of the case of

@@ -38,7 +38,7 @@ for kind in finding warning; do
     check "gemmfault-diagnostics(7) has each $kind, and no other" diff <(awk -v kind=$kind '$1 == kind { print $2 }' names | sort) \
         <(sed -n "/^\.SH ${kind^^}S/,/^\.SH/ s/^\.SS //p" page7 | sort)
 done
-check "the manual has every variable of the preloaded library" diff <(grep -ohE '"GEMMFAULT_[A-Z_]+"' "$top_srcdir"/src/{preload,sites}/*.h | tr -d '"' | sort) <(grep -oE 'GEMMFAULT_[A-Z_]+' page1 | sort -u)
+check "the manual has every variable of the preloaded library" diff <(grep -ohE '"GEMMFAULT_[A-Z_]+"' "$top_srcdir"/src/inside/shared/*.h | tr -d '"' | sort) <(grep -oE 'GEMMFAULT_[A-Z_]+' page1 | sort -u)
 check "...and every exit status" test "$(sed -n '/^\.SH EXIT/,/^\.SH/ s/^\.B \([0-9]*\)$/\1/p' page1 | xargs)" = '0 1 2 3 4 125 126 127'
 
 gf --help

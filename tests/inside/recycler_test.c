@@ -5,11 +5,12 @@
 #include "../helpers/model.h"
 #include "../helpers/status.h"
 #include "../tap.h"
-#include "preload/tally.h"
-#include "recycle/evidence.h"
-#include "recycle/kernel.h"
-#include "recycle/recycler.h"
-#include "recycle/supply.h"
+#include "inside/recycler/evidence.h"
+#include "inside/recycler/kernel.h"
+#include "inside/recycler/recycler.h"
+#include "inside/recycler/supply.h"
+#include "inside/runtime/segment.h"
+#include "inside/shared/tally.h"
 
 #include <sys/mman.h>
 

@@ -1,0 +1,248 @@
+#include "inside/observer/block.h"
+
+#include "base/bare/clock.h"
+#include "inside/observer/capture.h"
+#include "inside/observer/returned.h"
+#include "inside/shared/thresholds.h"
+#include "sys/bare/faults.h"
+#include "sys/bare/mapping.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { CHUNK_PAGES = 8192, CHUNKS_MOST = 64, FIRST_SAMPLES = 4, SAMPLE_ONE_IN = 17 };
+#define UNKNOWN SIZE_MAX
+
+static struct ledger_process *process;
+static _Thread_local char this_thread __attribute__((tls_model("initial-exec")));
+
+void blocks_start_afresh(void)
+{
+    returned_forget();
+    process = NULL;
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Of the pages that start in the range, so that neighbours share none. A vast one is sampled. */
+static size_t absent_bytes(char *start, size_t bytes)
+{
+    static unsigned char present[CHUNK_PAGES];
+    char *first = align_up(start, page_size());
+    const size_t pages = (size_t)(align_up(start + bytes, page_size()) - first) / page_size();
+    const size_t stride = pages / CHUNKS_MOST > CHUNK_PAGES ? pages / CHUNKS_MOST : CHUNK_PAGES;
+    size_t seen = 0;
+    size_t absent = 0;
+    for (size_t page = 0; page < pages; page += stride) {
+        const size_t count = smaller(CHUNK_PAGES, pages - page);
+        if (mincore(first + page * page_size(), count * page_size(), present) != 0)
+            return UNKNOWN;
+        for (size_t i = 0; i < count; i++)
+            absent += ~present[i] & 1;
+        seen += count;
+    }
+    return seen ? (size_t)((double)absent / (double)seen * (double)pages + 0.5) * page_size() : 0;
+}
+
+static void set_pending(struct block *block, size_t bytes)
+{
+    block->stack->pending_bytes += ((int64_t)bytes - (int64_t)block->pending) * block->weight;
+    block->pending = bytes;
+}
+
+static void count_block(struct ledger_stack *stack, const struct block *block)
+{
+    stack->blocks += block->weight;
+    if (!stack->bytes_min || block->bytes < stack->bytes_min)
+        stack->bytes_min = block->bytes;
+    if (block->bytes > stack->bytes_max)
+        stack->bytes_max = block->bytes;
+}
+
+static void stake_claim(struct block *block)
+{
+    block->claim = block->lent = returned_take(block->absent);
+    const size_t used = block->claim < block->absent && block->kind != BLOCK_MAPPING
+                            ? returned_used_before(block->start, block->bytes)
+                            : 0;
+    const size_t absent_again =
+        used == block->bytes ? block->absent : absent_bytes(block->start, used);
+    if (absent_again != UNKNOWN && absent_again > block->claim)
+        block->claim = absent_again;
+}
+
+static void give_up_claim(struct block *block)
+{
+    returned_add(smaller(block->claim, block->lent));
+    block->claim = block->lent = 0;
+}
+
+bool block_begin(struct block *block, size_t faulted)
+{
+    const size_t absent =
+        absent_bytes(block->start + block->settled, block->bytes - block->settled);
+    if (absent == UNKNOWN)
+        return false;
+    if (block->kind != BLOCK_MAPPING && !block->settled && !faulted)
+        ledger->reused_bytes += (block->bytes - smaller(absent, block->bytes)) * block->weight;
+    if (absent + faulted == 0)
+        return false;
+    block->absent = absent + smaller(faulted, block->bytes - smaller(absent, block->bytes));
+    block->looked_ns = clock_ns();
+    stake_claim(block);
+    block->stack = capture_stack(block->kind);
+    count_block(block->stack, block);
+    set_pending(block, block->absent);
+    const uint64_t looks = block->stack->looks++;
+    if (looks < FIRST_SAMPLES || looks % SAMPLE_ONE_IN == 0) {
+        if (block->kind != BLOCK_MAPPING && syscall(SYS_gettid) != getpid())
+            ledger->in_workers = true;
+        block->thread = &this_thread;
+        block->thread_faults = faults_so_far(RUSAGE_THREAD);
+        block->process_faults = faults_so_far(RUSAGE_SELF);
+    }
+    return true;
+}
+
+/* Before Linux 6.7 this reads smaps, which is slow, and so gets a hundredth of the run. */
+static void sample_page_size(const struct block *block, size_t faulted)
+{
+    static int64_t first_ns;
+    static int64_t spent_ns;
+    const int64_t start = clock_ns();
+    first_ns = first_ns ? first_ns : start;
+    const bool matters = block->bytes >= huge_page_size() && !block->stack->sampled_bytes;
+    if (!huge_page_size() || spent_ns > (matters ? 50000000 : 5000000) + (start - first_ns) / 100)
+        return;
+    const double share = region_huge_share(
+        &(struct region){.base = block->start, .lines = 1, .line_bytes = block->bytes});
+    if (share >= 0) {
+        block->stack->sampled_bytes += faulted;
+        block->stack->huge_bytes += (uint64_t)(share * (double)faulted);
+    }
+    spent_ns += clock_ns() - start;
+}
+
+static void sample_threads(struct block *block, size_t faulted)
+{
+    if (block->thread != &this_thread)
+        return;
+    const uint64_t thread_faults = faults_so_far(RUSAGE_THREAD);
+    const uint64_t process_faults = faults_so_far(RUSAGE_SELF);
+    /* A thread that has ended can leave its address to another. */
+    if (thread_faults >= block->thread_faults) {
+        block->stack->counted_bytes += faulted;
+        block->stack->thread_faults += thread_faults - block->thread_faults;
+        block->stack->process_faults += process_faults - block->process_faults;
+    }
+    block->thread_faults = thread_faults;
+    block->process_faults = process_faults;
+}
+
+static void note_activity(int64_t since_ns, uint64_t bytes)
+{
+    if (!process) {
+        const uint32_t place = ledger->process_count++;
+        process = &ledger->processes[place < LEDGER_PROCESSES ? place : LEDGER_PROCESSES - 1];
+    }
+    if (!process->first_ns || since_ns < process->first_ns)
+        process->first_ns = since_ns;
+    process->last_ns = clock_ns();
+    process->faulted_bytes += bytes;
+}
+
+void block_look(struct block *block)
+{
+    const size_t absent =
+        block->absent ? absent_bytes(block->start + block->settled, block->bytes - block->settled)
+                      : 0;
+    if (absent == UNKNOWN)
+        return;
+    const size_t faulted = block->absent - smaller(absent, block->absent);
+    const size_t refaulted = smaller(faulted, block->claim);
+    block->stack->faulted_bytes += faulted * block->weight;
+    block->stack->refaulted_bytes += refaulted * block->weight;
+    block->refaulted += refaulted;
+    block->claim -= refaulted;
+    block->lent -= smaller(refaulted, block->lent);
+    block->absent = absent;
+    if (faulted) {
+        note_activity(block->looked_ns, faulted * block->weight);
+        if (block->thread) {
+            sample_page_size(block, faulted);
+            sample_threads(block, faulted);
+        }
+    } else {
+        /* It is taken for a reserve, such as a BLAS's buffer. */
+        give_up_claim(block);
+    }
+    set_pending(block, faulted ? absent : 0);
+    block->looked_ns = clock_ns();
+}
+
+static size_t resident_bytes(const struct block *block)
+{
+    return block->bytes - smaller(block->absent, block->bytes);
+}
+
+/* mincore() calls such pages resident. */
+static bool is_only_read(const struct block *block)
+{
+    enum { SAMPLES = 4 };
+    const int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    size_t unwritten = 0;
+    for (size_t i = 0; pagemap >= 0 && i < SAMPLES; i++)
+        if (page_would_fault(
+                pagemap,
+                align_down(block->start + block->bytes / (SAMPLES + 1) * (i + 1), page_size())))
+            unwritten++;
+    if (pagemap >= 0)
+        close(pagemap);
+    return unwritten >= SAMPLES / 2;
+}
+
+size_t block_end(struct block *block, bool recyclable)
+{
+    block_look(block);
+    give_up_claim(block);
+    set_pending(block, 0);
+    if (block->kind == BLOCK_CALLOC && block->thread && resident_bytes(block) >= block->bytes / 2)
+        block->stack->only_read = is_only_read(block);
+    if (recyclable && !block->settled && !block->stack->only_read && block->kind != BLOCK_MAPPING &&
+        (double)resident_bytes(block) >= FILLED_SHARE_LEAST * (double)block->bytes)
+        block->stack->curable_bytes += block->refaulted * block->weight;
+    return resident_bytes(block);
+}
+
+void block_shrink(struct block *block, char *start, size_t bytes)
+{
+    block_look(block);
+    give_up_claim(block);
+    const size_t resident = resident_bytes(block);
+    block->start = start;
+    block->settled = 0;
+    block->bytes = bytes;
+    block->absent = smaller(absent_bytes(start, bytes), bytes);
+    returned_add(resident - smaller(resident_bytes(block), resident));
+    stake_claim(block);
+    set_pending(block, block->absent);
+}
+
+void block_discard(struct block *block, char *start, size_t bytes)
+{
+    /* What faulted until now is no refault. For a small part of a vast block, that can wait. */
+    if (bytes >= block->bytes / 4)
+        block_look(block);
+    const size_t absent = absent_bytes(start, bytes);
+    if (absent == UNKNOWN || absent >= bytes)
+        return;
+    if (block->thread && !block->stack->sampled_bytes)
+        sample_page_size(block, bytes - absent);
+    block->absent += bytes - absent;
+    block->claim += bytes - absent;
+}

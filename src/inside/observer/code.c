@@ -1,0 +1,84 @@
+#include "inside/observer/code.h"
+
+#include "inside/observer/entry.h"
+#include "inside/observer/peek.h"
+#include "sys/bare/lines.h"
+#include "sys/bare/region.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { KNOWN_MOST = 256 };
+
+static struct code known[KNOWN_MOST];
+static size_t known_count;
+
+void code_forget(void)
+{
+    known_count = 0;
+}
+
+static void read_headers(struct code *code, uintptr_t base)
+{
+    const Elf64_Ehdr *header = peek(base, sizeof *header);
+    const Elf64_Phdr *segments =
+        header && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0
+            ? peek(base + header->e_phoff, header->e_phnum * sizeof *segments)
+            : NULL;
+    uintptr_t lowest = UINTPTR_MAX;
+    uintptr_t frames_index = 0;
+    for (size_t i = 0; segments && i < header->e_phnum; i++) {
+        if (segments[i].p_type == PT_LOAD && segments[i].p_vaddr < lowest)
+            lowest = segments[i].p_vaddr;
+        if (segments[i].p_type == PT_GNU_EH_FRAME)
+            frames_index = segments[i].p_vaddr;
+    }
+    code->bias = segments ? base - lowest / page_size() * page_size() : base;
+    code->frames_index = frames_index ? code->bias + frames_index : 0;
+}
+
+/* "start-end perms offset device inode path". An object's header is in the first of its lines. */
+static bool find_in_maps(uintptr_t address, struct code *code)
+{
+    static struct reader reader;
+    reader = (struct reader){.file = open("/proc/self/maps", O_RDONLY | O_CLOEXEC)};
+    if (reader.file < 0)
+        return false;
+    uintptr_t base = 0;
+    unsigned long base_inode = 0;
+    bool found = false;
+    while (!found && next_line(&reader)) {
+        char *at;
+        *code = (struct code){.start = strtoul(reader.line, &at, 16)};
+        code->end = strtoul(at + 1, &at, 16);
+        if (code->start > address || strlen(at) < strlen(" r-xp "))
+            break;
+        const bool executable = at[3] == 'x';
+        const bool from_the_top = strtoul(at + strlen(" r-xp "), &at, 16) == 0;
+        const unsigned long inode = strtoul(at + 1 + strcspn(at + 1, " "), &at, 10);
+        if (inode && inode != base_inode && from_the_top) {
+            base = code->start;
+            base_inode = inode;
+        }
+        found = executable && code_holds(code, address);
+        if (found && inode && inode == base_inode) {
+            code->path = entry_text(at + strspn(at, " "));
+            read_headers(code, base);
+        }
+    }
+    close(reader.file);
+    return found;
+}
+
+const struct code *code_at(uintptr_t address)
+{
+    for (size_t i = 0; i < known_count; i++)
+        if (code_holds(&known[i], address))
+            return &known[i];
+    if (known_count == KNOWN_MOST)
+        code_forget();
+    return find_in_maps(address, &known[known_count]) ? &known[known_count++] : NULL;
+}

@@ -1,0 +1,282 @@
+#include "inside/observer/observer.h"
+
+#include "base/bare/clock.h"
+#include "inside/observer/capture.h"
+#include "inside/observer/code.h"
+#include "inside/observer/live.h"
+#include "inside/observer/native.h"
+#include "inside/observer/pace.h"
+#include "inside/observer/returned.h"
+#include "inside/runtime/caller.h"
+#include "inside/runtime/exported.h"
+#include "inside/runtime/lock.h"
+#include "inside/runtime/next.h"
+#include "inside/runtime/syscalls.h"
+#include "sys/bare/faults.h"
+#include "sys/bare/region.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+enum { FILE_BYTES_MOST = 256 << 20 };
+
+static struct lock lock = LOCK_INITIALIZER;
+static atomic_bool observing, unloaded;
+static pid_t owner;
+static struct code allocator;
+
+static _Thread_local struct {
+    bool inside;     /* This library, where a signal handler may find it. */
+    bool allocating; /* An allocator's functions may call one another through us. */
+    bool forking;
+    unsigned yields;
+    int saved_errno, cancelling;
+} self __attribute__((tls_model("initial-exec")));
+
+static bool enter(void)
+{
+    if (!observing || self.inside)
+        return false;
+    self.inside = true;
+    self.saved_errno = errno;
+    if (!lock_take(&lock)) {
+        /* Its holder is gone, or stuck in a signal handler. */
+        observing = self.inside = false;
+        ledger->abstainers++;
+        return false;
+    }
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &self.cancelling);
+    if (unloaded && atomic_exchange(&unloaded, false))
+        native_forget();
+    return true;
+}
+
+static void leave(void)
+{
+    lock_release(&lock);
+    pthread_setcancelstate(self.cancelling, NULL);
+    errno = self.saved_errno;
+    self.inside = false;
+}
+
+static void before_fork(void)
+{
+    self.forking = enter();
+}
+
+static void in_parent(void)
+{
+    if (self.forking)
+        leave();
+}
+
+static void in_child(void)
+{
+    observing = self.forking;
+    if (!self.forking)
+        return;
+    owner = getpid();
+    live_clear(false);
+    blocks_start_afresh();
+    capture_start(true);
+    leave();
+}
+
+EXPORTED enum allocator_origin gemmfault_allocator_behind(void)
+{
+    return next_identify();
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    const int saved_errno = errno;
+    entries_attach();
+    const enum allocator_origin origin = next_identify();
+    if (ledger && origin != ALLOCATOR_SANITIZER &&
+        pthread_atfork(before_fork, in_parent, in_child) == 0) {
+        const struct code *code =
+            origin == ALLOCATOR_OF_LIBC ? NULL : code_at((uintptr_t)next.malloc);
+        allocator = code ? *code : allocator;
+        owner = getpid();
+        capture_start(false);
+        ledger->startup_faults += faults_so_far(RUSAGE_SELF);
+        ledger->observers++;
+        observing = true;
+    } else if (ledger) {
+        ledger->abstainers++;
+    }
+    errno = saved_errno;
+}
+
+/* What is in use is counted now, since the process will not be looked at again. */
+void before_filter(void)
+{
+    observer_finish();
+    observing = false;
+}
+
+void before_syscall(long number, const long *arguments)
+{
+    (void)number;
+    (void)arguments;
+}
+
+/* A runtime that maps much code also faults on about as many small objects, as it starts. */
+static uint64_t file_pages(void)
+{
+    struct process_sizes sizes = {0};
+    process_sizes_read(&sizes);
+    return (sizes.of_files < FILE_BYTES_MOST ? sizes.of_files : FILE_BYTES_MOST) / page_size();
+}
+
+/* After vfork() the memory is still the parent's. */
+__attribute__((destructor)) void observer_finish(void)
+{
+    if (!observing || getpid() != owner || !enter())
+        return;
+    live_clear(true);
+    ledger->startup_faults += file_pages();
+    leave();
+}
+
+bool observer_is_allocator(const void *code)
+{
+    return code_holds(&allocator, (uintptr_t)code);
+}
+
+void observer_note_yield(void)
+{
+    enum { BATCH = 256 };
+    if (observing && ++self.yields % BATCH == 0)
+        ledger->yields += BATCH;
+}
+
+void observer_note_unloading(void)
+{
+    unloaded = true;
+}
+
+struct observation observer_before(size_t bytes, enum block_kind kind, bool touches)
+{
+    struct observation observation = {.kind = kind, .bytes = bytes};
+    if (!observing || self.inside || self.allocating)
+        return observation;
+    observation.weight = pace_weight(bytes);
+    observation.counts_faults = touches && observation.weight;
+    if (observation.counts_faults)
+        observation.faults = faults_so_far(RUSAGE_THREAD);
+    self.allocating = observation.weight != 0;
+    return observation;
+}
+
+void *observer_after(const struct observation *observation, void *start)
+{
+    if (!observation->weight)
+        return start;
+    self.allocating = false;
+    const int64_t start_ns = clock_ns();
+    const uint64_t faults =
+        observation->counts_faults ? faults_so_far(RUSAGE_THREAD) - observation->faults : 0;
+    if (!start || !enter())
+        return start;
+    struct block block = {.start = start,
+                          .bytes = observation->bytes,
+                          .weight = observation->weight,
+                          .kind = observation->kind,
+                          .settled = observation->settled};
+    if (block_begin(&block, faults * page_size()))
+        live_add(&block);
+    pace_charge(block.bytes, start_ns);
+    live_review();
+    leave();
+    return start;
+}
+
+struct remains observer_before_free(void *start, size_t new_bytes)
+{
+    struct remains remains = {.start = start};
+    const int64_t start_ns = clock_ns();
+    if (!enter())
+        return remains;
+    struct block *block = live_find(start, 1);
+    if (block && block->start == start) {
+        remains.bytes = block->bytes;
+        /* What the recycler keeps of a block that shrinks is no more than the part that is left. */
+        remains.resident = block_end(block, !new_bytes || new_bytes >= block->bytes / 4 * 3);
+        if (new_bytes && new_bytes < remains.resident)
+            returned_add(remains.resident - new_bytes);
+        pace_charge(block->bytes, start_ns);
+        live_remove(block);
+    }
+    leave();
+    return remains;
+}
+
+void observer_after_free(const struct remains *remains)
+{
+    if (!remains->resident || !enter())
+        return;
+    returned_note_free(remains->start, remains->bytes, remains->resident);
+    leave();
+}
+
+/* The larger part that is left goes on as the block, as when a mapping is trimmed to align it. */
+static void trim(struct block *found, char *start, char *end, bool moving)
+{
+    struct block block = *found;
+    live_remove(found);
+    char *top = block.start + block.bytes;
+    const size_t before = start > block.start ? (size_t)(start - block.start) : 0;
+    const size_t after = end < top ? (size_t)(top - end) : 0;
+    if (before < LARGE_BYTES && after < LARGE_BYTES) {
+        const size_t resident = block_end(&block, false);
+        returned_add(moving ? 0 : resident);
+        return;
+    }
+    block_shrink(&block, before >= after ? block.start : end, before >= after ? before : after);
+    live_add(&block);
+}
+
+bool observer_unmap(void *start, size_t bytes, bool moving)
+{
+    const int64_t start_ns = clock_ns();
+    if (!bytes || bytes > PTRDIFF_MAX || (uintptr_t)start % page_size() || !enter())
+        return false;
+    bool followed = false;
+    for (struct block *block; (block = live_find(start, bytes)); followed = true)
+        trim(block, start, align_up((char *)start + bytes, page_size()), moving);
+    if (followed)
+        pace_charge(bytes, start_ns);
+    leave();
+    return followed;
+}
+
+void observer_discard(void *start, size_t bytes)
+{
+    if (bytes > PTRDIFF_MAX || !enter())
+        return;
+    /* Not afterwards, when the pages are counted as gone and are still there. */
+    live_review();
+    struct block *block = live_find(start, bytes);
+    if (block) {
+        char *from = (char *)start > block->start ? start : block->start;
+        char *end = (char *)start + bytes < block->start + block->bytes
+                        ? (char *)start + bytes
+                        : block->start + block->bytes;
+        block_discard(block, from, (size_t)(end - from));
+    }
+    leave();
+}
+
+EXPORTED void gemmfault_note_call(uint32_t shape, const void *output)
+{
+    if (!enter())
+        return;
+    entry_link(shape, capture_stack(BLOCK_NONE));
+    const struct block *block = live_find(output, 1);
+    if (block)
+        entry_link(shape, block->stack);
+    live_review();
+    leave();
+}

@@ -1,0 +1,46 @@
+/*
+ * What the wrappers of malloc and mmap report to. Each function leaves errno as it was, and does
+ * nothing unless a trace is listening. One lock guards the rest of the library; nothing that holds
+ * it waits for another, and a thread that cannot get it soon goes on unobserved.
+ */
+#ifndef GEMMFAULT_INSIDE_OBSERVER_OBSERVER_H
+#define GEMMFAULT_INSIDE_OBSERVER_OBSERVER_H
+
+#include "inside/shared/site_ledger.h"
+
+#include <stddef.h>
+
+/* From before an allocation until after it. */
+struct observation {
+    uint32_t weight; /* 0 if it is passed over. */
+    enum block_kind kind;
+    size_t bytes;
+    size_t settled; /* Bytes at its start that are known to be resident. */
+    bool counts_faults;
+    uint64_t faults;
+};
+
+/* Every call must be followed by observer_after(). `touches` says that the allocator may fault. */
+struct observation observer_before(size_t bytes, enum block_kind kind, bool touches);
+/* `start` is NULL if it failed. Returns `start`. */
+void *observer_after(const struct observation *observation, void *start);
+
+struct remains {
+    char *start;
+    size_t bytes, resident;
+};
+
+/* `new_bytes` is 0 for a free. A block that is only resized needs just the first of these two. */
+struct remains observer_before_free(void *start, size_t new_bytes);
+void observer_after_free(const struct remains *remains);
+/* These two come before the call. The first returns whether any of it was being followed. */
+bool observer_unmap(void *start, size_t bytes, bool moving);
+void observer_discard(void *start, size_t bytes);
+
+/* Whether code belongs to an allocator, whose blocks are seen one by one and not as mappings. */
+bool observer_is_allocator(const void *code);
+void observer_note_yield(void);
+void observer_note_unloading(void);
+void observer_finish(void);
+
+#endif

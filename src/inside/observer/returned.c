@@ -1,0 +1,77 @@
+#include "inside/observer/returned.h"
+
+#include "sys/bare/region.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* Gaps of small objects, and of blocks that were passed over, lie within one stretch. */
+enum { STRETCHES = 64, GAP_MOST = 8 << 20 };
+
+static size_t gone_bytes;
+static struct stretch {
+    uintptr_t start, end;
+} stretches[STRETCHES];
+static size_t oldest;
+
+void returned_forget(void)
+{
+    gone_bytes = 0;
+    memset(stretches, 0, sizeof stretches);
+}
+
+size_t returned_take(size_t bytes)
+{
+    const size_t taken = bytes < gone_bytes ? bytes : gone_bytes;
+    gone_bytes -= taken;
+    return taken;
+}
+
+void returned_add(size_t bytes)
+{
+    gone_bytes += bytes;
+}
+
+static void note_used(const char *start, size_t bytes)
+{
+    const struct stretch used = {(uintptr_t)start, (uintptr_t)start + bytes};
+    for (struct stretch *known = stretches; known < stretches + STRETCHES; known++) {
+        if (known->end && used.start <= known->end + GAP_MOST &&
+            known->start <= used.end + GAP_MOST) {
+            known->start = used.start < known->start ? used.start : known->start;
+            known->end = used.end > known->end ? used.end : known->end;
+            return;
+        }
+    }
+    stretches[oldest++ % STRETCHES] = used;
+}
+
+static bool tops_a_stretch(const char *start)
+{
+    for (const struct stretch *known = stretches; known < stretches + STRETCHES; known++)
+        if (known->start < (uintptr_t)start && (uintptr_t)start < known->end + page_size())
+            return true;
+    return false;
+}
+
+void returned_note_free(char *start, size_t bytes, size_t resident)
+{
+    unsigned char present;
+    const bool is_mapped = mincore(align_down(start + bytes / 2, page_size()), 1, &present) == 0;
+    if (!is_mapped)
+        gone_bytes += resident;
+    /* A heap that is trimmed will grow over the same addresses. */
+    if (is_mapped || tops_a_stretch(start))
+        note_used(start, resident);
+}
+
+size_t returned_used_before(const char *start, size_t bytes)
+{
+    size_t most = 0;
+    for (const struct stretch *known = stretches; known < stretches + STRETCHES; known++)
+        if (known->start <= (uintptr_t)start && known->end > (uintptr_t)start + most)
+            most = known->end - (uintptr_t)start;
+    return most < bytes ? most : bytes;
+}

@@ -1,0 +1,153 @@
+#include "inside/recycler/evidence.h"
+
+#include "inside/recycler/pages.h"
+#include "inside/recycler/policy.h"
+
+enum { KIND_BITS = 10 };
+
+static struct kind {
+    /* Above 0, how many more may be cleared unseen; below, how many go unfollowed. */
+    int credit;
+    uint8_t doublings; /* Of the next change in credit, while the evidence stays the same. */
+    bool known, advised, altered;
+    bool was_filled; /* Its last fresh block, in which zeros that were written show too. */
+    float filled_share;
+} kinds[1 << KIND_BITS];
+
+static int64_t refault_balance;
+
+/* Two kinds that share a place only mislead each other, which costs time and not memory. */
+static struct kind *kind_of(const struct request *request)
+{
+    const uint64_t key = request->caller << 6 | request->size_log;
+    return &kinds[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KIND_BITS)];
+}
+
+enum service evidence_service(const struct request *request)
+{
+    struct kind *kind = kind_of(request);
+    if (kind->credit < 0) {
+        kind->credit++;
+        return SERVE_UNSEEN;
+    }
+    return kind->credit || !kind->known ? SERVE_RESIDENT : SERVE_FRESH;
+}
+
+double evidence_filled_share(const struct request *request)
+{
+    const struct kind *kind = kind_of(request);
+    return kind->known ? (double)kind->filled_share : -1;
+}
+
+static void note_share(struct kind *kind, double share)
+{
+    kind->known = true;
+    kind->filled_share = (float)share;
+}
+
+bool evidence_expects_filling(const struct block *block)
+{
+    static const char *last_new;
+    const struct block *last = table_find(last_new, 1);
+    last_new = block->start;
+    const double share = last && !last->kept ? pages_written_share(last) : 0;
+    struct kind *kind = kind_of(&block->request);
+    if (last && kind_of(&last->request) == kind && !last->kept) {
+        kind->advised = last->advised;
+        kind->altered = last->altered;
+        if (kind->known)
+            note_share(kind, share);
+    }
+    /* Without credit this block is to show whether it is written, which huge pages would hide. */
+    if (kind->known && kind->credit <= 0)
+        return false;
+    /* Those that the program asks for come faster by its own faults, and it may want none. */
+    return kind->known
+               ? !kind->advised && !kind->altered && kind->filled_share >= FILLED_SHARE_WHOLE
+               : last && share >= FILLED_SHARE_WHOLE && !last->advised && !last->altered;
+}
+
+/*
+ * Zeros that the program wrote look like those that we wrote. So a blank block only uses up credit,
+ * and it is for a fresh one to say that the kind is sparse.
+ */
+static void note_cleared(struct kind *kind, const struct block *block)
+{
+    const bool needs_a_look = kind->credit <= CREDIT_FOR_FILLED;
+    const double share = needs_a_look ? pages_written_share(block) : 0;
+    kind->known = true;
+    if (share > 0) {
+        note_share(kind, share);
+        kind->credit = 2 * CREDIT_FOR_FILLED;
+        kind->doublings = 0;
+    } else if (kind->credit > 0) {
+        kind->credit--;
+    }
+}
+
+static void note_fresh(struct kind *kind, double share)
+{
+    const bool filled = share >= FILLED_SHARE_LEAST;
+    const bool as_before = kind->known && filled == kind->was_filled;
+    kind->was_filled = filled;
+    note_share(kind, share);
+    if (kind->credit > 0) {
+        kind->credit += filled ? kind->credit < CREDIT_FOR_FILLED : -1;
+        return;
+    }
+    kind->doublings = as_before ? (uint8_t)smaller(kind->doublings + 2U, CREDIT_DOUBLINGS_MOST) : 0;
+    kind->credit = filled ? CREDIT_FOR_FILLED << kind->doublings : 1 - (1 << kind->doublings);
+}
+
+bool evidence_note_freed(const struct block *block)
+{
+    struct kind *kind = kind_of(&block->request);
+    kind->advised = block->advised;
+    kind->altered = block->altered;
+    if (block->cleared) {
+        note_cleared(kind, block);
+        return true;
+    }
+    const double share = (double)block->resident / (double)block->request.size;
+    /* It was recycled and taken back, with any zeros that it held, so a fresh one has to tell. */
+    if (block->reuses && share < FILLED_SHARE_LEAST && kind->credit > 0)
+        kind->credit = 0;
+    else
+        note_fresh(kind, share);
+    return share >= FILLED_SHARE_LEAST;
+}
+
+void evidence_note_unused(const struct block *block)
+{
+    struct kind *kind = kind_of(&block->request);
+    note_share(kind, 0);
+    kind->credit = -2 * CREDIT_FOR_FILLED;
+}
+
+static void add_to_balance(int64_t bytes)
+{
+    const int64_t most = (int64_t)HEAP_HISTORY_BYTES;
+    refault_balance += bytes;
+    refault_balance = refault_balance > most    ? most
+                      : refault_balance < -most ? -most
+                                                : refault_balance;
+}
+
+/* glibc refaults a size once as it learns it, and trims no less than twice that size. */
+bool heap_refaults(size_t size)
+{
+    return refault_balance > (int64_t)(HEAP_REFAULT_BYTES + 2 * smaller(size, ALWAYS_MAPPED_BYTES));
+}
+
+void heap_note_reused(size_t bytes)
+{
+    add_to_balance(-(int64_t)(bytes / REUSED_PER_REFAULTED));
+}
+
+/* The kernel clears a huge page as fast as we would, so only the small ones at the ends count. */
+void heap_note_missing(const struct request *request, size_t bytes, bool refaults)
+{
+    if (policy.huge_page && kind_of(request)->advised)
+        bytes = smaller(bytes, policy.huge_page);
+    add_to_balance(refaults ? (int64_t)bytes : -(int64_t)(bytes / FIRST_TOUCHED_PER_REFAULTED));
+}

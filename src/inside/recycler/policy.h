@@ -1,0 +1,27 @@
+/* What the user and the machine allow the recycler. It is settled by the first large block. */
+#ifndef GEMMFAULT_INSIDE_RECYCLER_POLICY_H
+#define GEMMFAULT_INSIDE_RECYCLER_POLICY_H
+
+#include "inside/runtime/next.h"
+
+struct policy {
+    /* The headroom is the larger of these. */
+    size_t headroom_bytes;
+    double headroom_share;
+    size_t firm_bytes_most; /* Under a cgroup's limit; else SIZE_MAX. */
+    bool clears;
+    bool glibc; /* Its malloc is the program's. */
+    bool several_nodes;
+    bool exact_sizes;  /* A block serves only the size that it was allocated for. */
+    bool marks_in_use; /* A page that is marked with MADV_FREE may be handed out. */
+    size_t huge_page;  /* 0 if the program has none. */
+};
+
+extern struct policy policy __attribute__((visibility("hidden")));
+
+/* Reads the environment. False if that, or the allocator, rules recycling out. */
+bool policy_start(enum allocator_origin origin);
+/* Reads the machine, which a program with no large block is spared. False if that rules it out. */
+bool policy_complete(void);
+
+#endif

@@ -1,8 +1,0 @@
-#include "preload/tally.h"
-
-struct tally *tally;
-
-void tally_attach(void)
-{
-    tally = shared_attach(TALLY_VARIABLE, sizeof *tally, TALLY_MAGIC);
-}
