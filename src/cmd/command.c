@@ -6,8 +6,8 @@
 #include "experiment/gemm/gemm.h"
 #include "experiment/gpu/gpu.h"
 #include "experiment/ipi/ipi.h"
-#include "experiment/program.h"
 #include "experiment/trace.h"
+#include "program/run/run.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -3,13 +3,13 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "child/environment.h"
-#include "child/filter_trial.h"
 #include "child/relay.h"
-#include "child/sharing.h"
 #include "cmd/command.h"
 #include "fix/account.h"
 #include "inside/shared/policy.h"
 #include "inside/shared/variables.h"
+#include "program/run/filter_trial.h"
+#include "program/run/sharing.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "experiment/program.h"
 #include "experiment/trace.h"
+#include "program/run/run.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -10,7 +10,7 @@
 #include "cmd/options.h"
 #include "engine/table.h"
 #include "experiment/gemm/gemm.h"
-#include "experiment/outputs.h"
+#include "program/run/outputs.h"
 #include "sys/self.h"
 
 #include <errno.h>

@@ -6,7 +6,7 @@
 #include "cmd/likeness.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
-#include "experiment/program.h"
+#include "program/run/run.h"
 #include "trace/gather.h"
 #include "trace/merge.h"
 #include "view/trace.h"

@@ -8,7 +8,7 @@
 #include "cmd/options.h"
 #include "cmd/resume.h"
 #include "experiment/axes.h"
-#include "experiment/program.h"
+#include "program/run/run.h"
 #include "sys/rank.h"
 #include "tune/candidate.h"
 #include "tune/inputs.h"

@@ -1,8 +1,8 @@
 #include "cmd/written.h"
 
 #include "base/record.h"
-#include "child/named.h"
 #include "engine/saved.h"
+#include "program/run/named.h"
 #include "sys/outfile.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "trace/gather.h"
 
 #include "base/record.h"
-#include "experiment/program.h"
+#include "program/run/run.h"
 #include "trace/inventory.h"
 #include "trace/shapes.h"
 

@@ -3,9 +3,9 @@
 #include "base/bare/clock.h"
 #include "base/text.h"
 #include "child/environment.h"
-#include "child/filter_trial.h"
-#include "child/sharing.h"
 #include "inside/shared/variables.h"
+#include "program/run/filter_trial.h"
+#include "program/run/sharing.h"
 
 bool listener_open(struct listener *listener, uint64_t measured_bytes, json_t *variables,
                    struct error *error)

@@ -3,7 +3,7 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/sort.h"
-#include "experiment/program.h"
+#include "program/run/run.h"
 
 #include <stdlib.h>
 

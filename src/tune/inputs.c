@@ -3,8 +3,8 @@
 #include "base/hash.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "child/input.h"
-#include "child/named.h"
+#include "program/run/input.h"
+#include "program/run/named.h"
 #include "tune/role.h"
 #include "tune/trial.h"
 

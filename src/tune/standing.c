@@ -2,7 +2,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "experiment/outputs.h"
+#include "program/run/outputs.h"
 #include "tune/role.h"
 #include "tune/selection.h"
 

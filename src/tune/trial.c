@@ -2,9 +2,9 @@
 
 #include "base/record.h"
 #include "engine/process.h"
-#include "experiment/outputs.h"
-#include "experiment/program.h"
 #include "experiment/trace.h"
+#include "program/run/outputs.h"
+#include "program/run/run.h"
 #include "trace/gather.h"
 #include "tune/role.h"
 #include "tune/symptoms.h"

@@ -2,7 +2,7 @@
 #ifndef GEMMFAULT_TUNE_TUNING_H
 #define GEMMFAULT_TUNE_TUNING_H
 
-#include "experiment/outputs.h"
+#include "program/run/outputs.h"
 #include "tune/standing.h"
 #include "tune/symptoms.h"
 

@@ -2,8 +2,8 @@
 
 #include "base/record.h"
 #include "output/views/plot.h"
+#include "program/run/title.h"
 #include "view/calls.h"
-#include "view/program.h"
 #include "view/sites.h"
 
 #include <stdlib.h>

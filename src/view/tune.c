@@ -2,13 +2,13 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "experiment/program.h"
 #include "output/views/plot.h"
 #include "output/views/table.h"
+#include "program/run/run.h"
+#include "program/run/title.h"
 #include "tune/race.h"
 #include "tune/role.h"
 #include "tune/treatment.h"
-#include "view/program.h"
 #include "view/sites.h"
 
 #include <stdlib.h>

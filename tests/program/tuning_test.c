@@ -3,7 +3,7 @@
 #include "base/bare/random.h"
 #include "base/record.h"
 #include "child/environment.h"
-#include "experiment/program.h"
+#include "program/run/run.h"
 #include "tune/race.h"
 #include "tune/tuning.h"
 

@@ -1,14 +1,14 @@
-#include "experiment/program.h"
+#include "program/run/run.h"
 
 #include "base/bare/clock.h"
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "child/input.h"
 #include "child/supervisor.h"
 #include "engine/warning.h"
-#include "experiment/outputs.h"
 #include "inside/shared/variables.h"
+#include "program/run/input.h"
+#include "program/run/outputs.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "child/filter_trial.h"
+#include "program/run/filter_trial.h"
 
 #include "base/heap.h"
 #include "base/text.h"

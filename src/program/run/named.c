@@ -1,4 +1,4 @@
-#include "child/named.h"
+#include "program/run/named.h"
 
 #include "base/record.h"
 #include "base/text.h"

@@ -1,6 +1,6 @@
 /* A user's program, as trace and tune name it. */
-#ifndef GEMMFAULT_VIEW_PROGRAM_H
-#define GEMMFAULT_VIEW_PROGRAM_H
+#ifndef GEMMFAULT_PROGRAM_RUN_TITLE_H
+#define GEMMFAULT_PROGRAM_RUN_TITLE_H
 
 #include "engine/plan.h"
 

@@ -1,8 +1,8 @@
-#include "experiment/outputs.h"
+#include "program/run/outputs.h"
 
 #include "base/record.h"
 #include "base/text.h"
-#include "experiment/parts.h"
+#include "program/run/parts.h"
 
 #include <errno.h>
 #include <glob.h>

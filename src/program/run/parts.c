@@ -3,7 +3,7 @@
  * shape, the shape itself, or a whole file that is not text. Where a place has more than a few, as
  * a column of a log has, their sum stands for them all.
  */
-#include "experiment/parts.h"
+#include "program/run/parts.h"
 
 #include "base/bare/random.h"
 #include "base/hash.h"

@@ -1,4 +1,4 @@
-#include "child/sharing.h"
+#include "program/run/sharing.h"
 
 #include "base/text.h"
 #include "child/environment.h"

@@ -1,6 +1,6 @@
-/* Cuts a program's output into the parts that experiment/outputs.h compares. */
-#ifndef GEMMFAULT_EXPERIMENT_PARTS_H
-#define GEMMFAULT_EXPERIMENT_PARTS_H
+/* Cuts a program's output into the parts that program/run/outputs.h compares. */
+#ifndef GEMMFAULT_PROGRAM_RUN_PARTS_H
+#define GEMMFAULT_PROGRAM_RUN_PARTS_H
 
 #include <jansson.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* The command's end of inside/shared/filters.h. */
-#ifndef GEMMFAULT_CHILD_FILTER_TRIAL_H
-#define GEMMFAULT_CHILD_FILTER_TRIAL_H
+#ifndef GEMMFAULT_PROGRAM_RUN_FILTER_TRIAL_H
+#define GEMMFAULT_PROGRAM_RUN_FILTER_TRIAL_H
 
 #include "base/error.h"
 

@@ -1,6 +1,6 @@
 /* The program experiment: one run of the user's whole program. */
-#ifndef GEMMFAULT_EXPERIMENT_PROGRAM_H
-#define GEMMFAULT_EXPERIMENT_PROGRAM_H
+#ifndef GEMMFAULT_PROGRAM_RUN_RUN_H
+#define GEMMFAULT_PROGRAM_RUN_RUN_H
 
 #include "child/child.h"
 #include "engine/experiment.h"

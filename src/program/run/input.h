@@ -1,6 +1,6 @@
 /* The standard input of a program that is run many times, each of which must read the same. */
-#ifndef GEMMFAULT_CHILD_INPUT_H
-#define GEMMFAULT_CHILD_INPUT_H
+#ifndef GEMMFAULT_PROGRAM_RUN_INPUT_H
+#define GEMMFAULT_PROGRAM_RUN_INPUT_H
 
 #include "base/error.h"
 

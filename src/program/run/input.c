@@ -1,4 +1,4 @@
-#include "child/input.h"
+#include "program/run/input.h"
 
 #include <errno.h>
 #include <fcntl.h>

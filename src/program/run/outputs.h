@@ -6,8 +6,8 @@
  * as times, rates or sizes of memory are no parts. A case keeps the parts that all its runs had,
  * and must have all those that the plain runs share.
  */
-#ifndef GEMMFAULT_EXPERIMENT_OUTPUTS_H
-#define GEMMFAULT_EXPERIMENT_OUTPUTS_H
+#ifndef GEMMFAULT_PROGRAM_RUN_OUTPUTS_H
+#define GEMMFAULT_PROGRAM_RUN_OUTPUTS_H
 
 #include "engine/plan.h"
 

@@ -1,6 +1,6 @@
 /* The command's end of inside/shared/segment.h. */
-#ifndef GEMMFAULT_CHILD_SHARING_H
-#define GEMMFAULT_CHILD_SHARING_H
+#ifndef GEMMFAULT_PROGRAM_RUN_SHARING_H
+#define GEMMFAULT_PROGRAM_RUN_SHARING_H
 
 #include "base/error.h"
 #include "inside/shared/segment.h"

@@ -1,6 +1,6 @@
 /* The files that a command names. */
-#ifndef GEMMFAULT_CHILD_NAMED_H
-#define GEMMFAULT_CHILD_NAMED_H
+#ifndef GEMMFAULT_PROGRAM_RUN_NAMED_H
+#define GEMMFAULT_PROGRAM_RUN_NAMED_H
 
 #include <jansson.h>
 

@@ -1,4 +1,4 @@
-#include "view/program.h"
+#include "program/run/title.h"
 
 #include "base/record.h"
 #include "base/text.h"
