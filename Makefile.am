@@ -66,7 +66,7 @@ uninstall-hook:
 
 include src/sources.am
 include src/inside/inside.am
-include src/symbols/symbols.am
+include src/program/record/symbols/symbols.am
 include src/cuda/cuda.am
 include tests/tests.am
 include bench/bench.am

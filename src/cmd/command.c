@@ -6,7 +6,7 @@
 #include "experiment/gemm/gemm.h"
 #include "experiment/gpu/gpu.h"
 #include "experiment/ipi/ipi.h"
-#include "experiment/trace.h"
+#include "program/profile/profile.h"
 #include "program/run/run.h"
 
 #include <signal.h>

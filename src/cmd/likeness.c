@@ -5,8 +5,8 @@
 #include "engine/saved.h"
 #include "engine/table.h"
 #include "experiment/gemm/gemm.h"
-#include "experiment/trace.h"
-#include "trace/calls.h"
+#include "program/profile/profile.h"
+#include "program/trace/calls.h"
 
 enum { GLIBC_HEADER_BYTES = 16, GLIBC_ALWAYS_MAPS_BYTES = 32 << 20 };
 

@@ -3,7 +3,7 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "experiment/trace.h"
+#include "program/profile/profile.h"
 #include "program/run/run.h"
 
 #include <stdlib.h>

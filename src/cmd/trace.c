@@ -1,15 +1,15 @@
 /* trace: what a program's page faults cost, where, and why. */
-#include "experiment/trace.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "child/relay.h"
 #include "cmd/likeness.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
+#include "program/profile/merge.h"
+#include "program/profile/profile.h"
+#include "program/record/gather.h"
 #include "program/run/run.h"
-#include "trace/gather.h"
-#include "trace/merge.h"
-#include "view/trace.h"
+#include "program/trace/view.h"
 
 /* Returns false for a failure of gemmfault's own. */
 static bool observe(const struct invocation *call, struct plan *plan, struct saved *saved,

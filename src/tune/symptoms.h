@@ -4,7 +4,7 @@
 #define GEMMFAULT_TUNE_SYMPTOMS_H
 
 #include "engine/plan.h"
-#include "trace/tracing.h"
+#include "program/trace/tracing.h"
 
 /* Costs that some candidate can do something about. */
 enum problem {

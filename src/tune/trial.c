@@ -2,10 +2,10 @@
 
 #include "base/record.h"
 #include "engine/process.h"
-#include "experiment/trace.h"
+#include "program/profile/profile.h"
+#include "program/record/gather.h"
 #include "program/run/outputs.h"
 #include "program/run/run.h"
-#include "trace/gather.h"
 #include "tune/role.h"
 #include "tune/symptoms.h"
 

@@ -6,10 +6,10 @@
 #include "output/views/table.h"
 #include "program/run/run.h"
 #include "program/run/title.h"
+#include "program/trace/view_sites.h"
 #include "tune/race.h"
 #include "tune/role.h"
 #include "tune/treatment.h"
-#include "view/sites.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* Reads shared memory that a traced or fixed program has scribbled on. */
 #include "base/heap.h"
-#include "experiment/trace.h"
 #include "fix/account.h"
+#include "program/profile/profile.h"
+#include "program/record/gather.h"
 #include "render.h"
-#include "trace/gather.h"
 
 #include <stdlib.h>
 #include <string.h>

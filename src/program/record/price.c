@@ -1,0 +1,131 @@
+#include "program/record/price.h"
+
+#include "base/bare/clock.h"
+#include "base/heap.h"
+#include "engine/statistics.h"
+#include "prefault/prefault.h"
+#include "sys/bare/mapping.h"
+#include "sys/cpus.h"
+#include "sys/paging.h"
+#include "sys/team.h"
+
+#include <sched.h>
+#include <string.h>
+
+enum { SMALL_PASSES = 5, HUGE_PASSES = 2, YIELDS = 200, HUGE_PAGE_MOST = 32 << 20 };
+
+static double seconds_to_write(char *start, size_t bytes)
+{
+    const int64_t begun = clock_ns();
+    memset(start, 1, bytes);
+    __asm__ volatile("" : : "r"(start) : "memory");
+    return seconds_since(begun);
+}
+
+/* A small page is still in the cache when the program writes it, which makes up for a part. */
+static double seconds_to_fault(const struct paging *paging, char *start, size_t bytes)
+{
+    if (paging->huge == HUGE_NO) {
+        const double fresh = seconds_to_write(start, bytes);
+        return fresh - seconds_to_write(start, bytes);
+    }
+    const int64_t begun = clock_ns();
+    for (size_t at = 0; at < bytes; at += paging->unit)
+        touch_pages(start + at, start + at + 1);
+    const double seconds = seconds_since(begun);
+    return region_huge_share(&(struct region){.base = start, .lines = 1, .line_bytes = bytes}) > 0.9
+               ? seconds
+               : (double)NAN;
+}
+
+static double price_of_a_pass(const struct paging *paging, size_t bytes)
+{
+    struct error unused;
+    char *start = pages_map(paging, bytes, &unused);
+    if (!start)
+        return NAN;
+    const double seconds = seconds_to_fault(paging, start, bytes);
+    const int64_t unmapping = clock_ns();
+    pages_unmap(paging, start, bytes);
+    return (seconds + seconds_since(unmapping)) * 0x1p30 / (double)bytes;
+}
+
+static double small_price(double run_seconds)
+{
+    const size_t bytes =
+        round_up((size_t)fmin(0x1p22, fmax(0x1p19, run_seconds * 0x1p20)), page_size());
+    double passes[SMALL_PASSES];
+    size_t count = 0;
+    for (size_t i = 0; i < SMALL_PASSES; i++)
+        if ((passes[count] = price_of_a_pass(&(struct paging){HUGE_NO, page_size()}, bytes)) > 0)
+            count++;
+    return median(passes, count);
+}
+
+/* Clearing is far quicker within the cache, which real arrays outgrow. The first pass may be cold.
+ */
+static double huge_price(double run_seconds)
+{
+    const size_t huge = huge_page_size();
+    double price = NAN;
+    for (size_t i = 0; huge && huge <= HUGE_PAGE_MOST && i < HUGE_PASSES; i++)
+        price = fmin(price,
+                     price_of_a_pass(
+                         &(struct paging){HUGE_YES, huge},
+                         round_up((size_t)fmin(0x1p27, fmax(0x1p24, run_seconds * 0x1p26)), huge)));
+    return price;
+}
+
+enum { READERS = 2, READ_BYTES = 4 << 20, READ_PASSES = 3 };
+
+struct reading_team {
+    volatile char *start;
+    bool reads;
+    double seconds[READERS];
+};
+
+static void fault_own_part(void *context, size_t member)
+{
+    struct reading_team *team = context;
+    volatile char *part = team->start + member * READ_BYTES;
+    const int64_t begun = clock_ns();
+    for (size_t at = 0; at < READ_BYTES; at += page_size())
+        part[at] = (char)(team->reads ? part[at] + 1 : 1);
+    team->seconds[member] = seconds_since(begun);
+}
+
+static double seconds_for_team(bool reads)
+{
+    const struct paging paging = {HUGE_NO, page_size()};
+    const size_t bytes = (size_t)READERS * READ_BYTES;
+    struct error unused;
+    char *start = pages_map(&paging, bytes, &unused);
+    struct reading_team team = {.start = start, .reads = reads};
+    const bool ran = start && team_run(READERS, true, fault_own_part, &team, &unused);
+    pages_unmap(&paging, start, bytes);
+    return ran ? fmax(team.seconds[0], team.seconds[1]) * 0x1p30 / (double)bytes : (double)NAN;
+}
+
+/* Each write replaces the zero page, and interrupts the other thread, which a guest finds dear. */
+static double read_first_price(void)
+{
+    double passes[READ_PASSES];
+    size_t count = 0;
+    for (size_t i = 0; i < READ_PASSES && cpus_usable() >= READERS; i++)
+        if ((passes[count] = seconds_for_team(true) - seconds_for_team(false)) > 0)
+            count++;
+    return median(passes, count);
+}
+
+struct prices prices_measure(double run_seconds, bool with_huge_pages, bool with_reads)
+{
+    const int64_t begun = clock_ns();
+    for (size_t i = 0; i < YIELDS && seconds_since(begun) < 1e-3; i++)
+        sched_yield();
+    /* More than this is another process's turn, and no system time of ours. */
+    const double yield = fmin(2e-6, seconds_since(begun) / YIELDS);
+    return (struct prices){.small = small_price(run_seconds),
+                           .huge = with_huge_pages ? huge_price(run_seconds) : (double)NAN,
+                           .read_first = with_reads ? read_first_price() : (double)NAN,
+                           .yield = yield};
+}

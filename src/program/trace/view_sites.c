@@ -1,0 +1,156 @@
+#include "program/trace/view_sites.h"
+
+#include "base/record.h"
+#include "output/views/plot.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LINES_MOST = 8, BARS_MOST = 15 };
+/* Of the whole cost; less is not worth a line. */
+#define SHARE_LEAST 0.02
+
+struct brief view_seconds(double seconds)
+{
+    struct brief text;
+    const int decimals = seconds >= 10 ? 0 : seconds >= 1 ? 1 : seconds >= 0.1 ? 2 : 3;
+    snprintf(text.text, sizeof text.text, "%.*f s", decimals, fmax(seconds, 0.001));
+    return text;
+}
+
+static void add_output(char **text, const json_t *rows, const json_t *ids)
+{
+    const json_t *row =
+        json_array_get(rows, (size_t)json_integer_value(json_array_get(ids, 0)) - 1);
+    if (record_has(row, "n"))
+        text_add(text, ", ", "the output of %s %zu x %zu x %zu%s", record_text(row, "routine"),
+                 record_count(row, "n"), record_count(row, "m"), record_count(row, "k"),
+                 json_array_size(ids) > 1 ? " and others" : "");
+}
+
+static void view_site(const struct site *site, struct page *page)
+{
+    char *text = site_text(site->frame);
+    text_add(&text, ": ", "%.0f block%s of %s", site->blocks, site->blocks == 1 ? "" : "s",
+             text_size(site->bytes_min).text);
+    if (site->bytes_max > 1.1 * site->bytes_min)
+        text_add(&text, " to ", "%s", text_size(site->bytes_max).text);
+    const double refaults = site->refault_seconds / site->seconds;
+    if (refaults < 0.1)
+        text_add(&text, ", ", "first touches");
+    else if (refaults < 0.9)
+        text_add(&text, ", ", "with refaults as %.0f%% of the cost", 100 * refaults);
+    add_output(&text, record_get(page->result, "rows"), site->row_ids);
+    page_fact(page, view_seconds(site->seconds).text, "%s", text);
+    free(text);
+}
+
+void view_sites(const struct tracing *tracing, struct page *page)
+{
+    const struct bill *sum = &tracing->sum;
+    const double least = fmax(SHARE_LEAST * sum->seconds, 0.001);
+    size_t shown = 0;
+    size_t others = 0;
+    double other_seconds = 0;
+    for (size_t i = 0; i < tracing->site_count; i++) {
+        const struct site *site = &tracing->sites[i];
+        if (site->is_startup)
+            continue;
+        if (shown < LINES_MOST && site->seconds >= least) {
+            view_site(site, page);
+            shown++;
+        } else {
+            other_seconds += site->seconds;
+            others++;
+        }
+    }
+    if (other_seconds >= least)
+        page_fact(page, view_seconds(other_seconds).text, "%zu smaller site%s", others,
+                  others == 1 ? "" : "s");
+    if (sum->call_seconds >= least)
+        page_fact(page, view_seconds(sum->call_seconds).text,
+                  "inside BLAS calls: pages that fault more than once");
+    if (sum->startup_seconds >= least)
+        page_fact(page, view_seconds(sum->startup_seconds).text,
+                  "start-up: imports, loading code, and the BLAS's own buffers");
+    if (sum->unexplained_seconds >= least)
+        page_fact(page, view_seconds(sum->unexplained_seconds).text,
+                  "unexplained: small objects, stacks, static arrays, mapped files, or copies "
+                  "after a fork");
+}
+
+static void add_bar(json_t *bars, char *name, const char *phase, double seconds, double refaults)
+{
+    json_t *bar = json_object();
+    record_give_text(bar, "site", name);
+    record_set_real(bar, "cost_seconds", seconds);
+    record_set_real(bar, "refaults", refaults);
+    record_set_real(bar, phase, seconds - refaults);
+    json_array_append_new(bars, bar);
+}
+
+void view_site_plot(const struct tracing *tracing, struct page *page)
+{
+    const struct bill *sum = &tracing->sum;
+    json_t *bars = json_array();
+    for (size_t i = 0; i < tracing->site_count && json_array_size(bars) < BARS_MOST; i++) {
+        const struct site *site = &tracing->sites[i];
+        if (!site->is_startup && site->seconds >= SHARE_LEAST / 4 * sum->seconds)
+            add_bar(bars, site_text(site->frame), "first_touches", site->seconds,
+                    site->refault_seconds);
+    }
+    if (sum->call_seconds > 0)
+        add_bar(bars, text_copy("repeated in BLAS calls"), "other_faults", sum->call_seconds, 0);
+    add_bar(bars, text_copy("start-up"), "other_faults", sum->startup_seconds, 0);
+    add_bar(bars, text_copy("unexplained"), "other_faults", sum->unexplained_seconds, 0);
+    page->plot = (struct plot){
+        .title = text_format("Page faults cost about %s of %s", view_seconds(sum->seconds).text,
+                             view_seconds(sum->run_seconds).text),
+        .rows = bars,
+        .bare_names = true,
+        .value = "cost_seconds",
+        .label = "seconds",
+        .phases = value_of_spaced("refaults first_touches other_faults"),
+        .names = value_of_spaced("site"),
+    };
+    view_captions(tracing->plan->experiment, page,
+                  "By the place that allocated the memory; estimated from bytes and page sizes");
+}
+
+/* In microseconds, since the tools want whole numbers. Takes over the text. */
+static void add_stack(json_t *stacks, char *text, double seconds)
+{
+    const double weight = fmax(0, value_real(json_object_get(stacks, text))) + round(1e6 * seconds);
+    if (weight > 0)
+        json_object_set_new(stacks, text, value_of_real(weight));
+    free(text);
+}
+
+static char *folded(const json_t *frames)
+{
+    char *text = text_copy(json_array_size(frames) ? "" : "[other places]");
+    for (size_t i = json_array_size(frames); i-- > 0;) {
+        char *name = site_text(json_array_get(frames, i));
+        for (char *at = name; (at = strchr(at, ';'));)
+            *at = ':';
+        text_add(&text, ";", "%s", name);
+        free(name);
+    }
+    return text;
+}
+
+void view_stacks(const struct tracing *tracing, struct page *page)
+{
+    page->stacks = json_object();
+    double startup = tracing->sum.startup_seconds;
+    for (const struct bill *bill = tracing->bills; bill < tracing->bills + tracing->runs; bill++) {
+        for (size_t i = 0; i < bill->count; i++) {
+            add_stack(page->stacks, folded(bill->charges[i].frames), bill->charges[i].seconds);
+            if (bill->charges[i].is_startup)
+                startup -= bill->charges[i].seconds;
+        }
+    }
+    add_stack(page->stacks, text_copy("[repeated in BLAS calls]"), tracing->sum.call_seconds);
+    add_stack(page->stacks, text_copy("[start-up]"), startup);
+    add_stack(page->stacks, text_copy("[unexplained]"), tracing->sum.unexplained_seconds);
+}
