@@ -5,9 +5,9 @@
 #include "child/environment.h"
 #include "child/relay.h"
 #include "cmd/command.h"
-#include "fix/account.h"
 #include "inside/shared/policy.h"
 #include "inside/shared/variables.h"
+#include "program/fix/account.h"
 #include "program/run/filter_trial.h"
 #include "program/run/sharing.h"
 

@@ -1,6 +1,6 @@
 /* Reads shared memory that a traced or fixed program has scribbled on. */
 #include "base/heap.h"
-#include "fix/account.h"
+#include "program/fix/account.h"
 #include "program/profile/profile.h"
 #include "program/record/gather.h"
 #include "render.h"

@@ -1,4 +1,4 @@
-#include "fix/account.h"
+#include "program/fix/account.h"
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
 /* The line with which fix ends: what it recycled and prefaulted, or why it did nothing. */
-#ifndef GEMMFAULT_FIX_ACCOUNT_H
-#define GEMMFAULT_FIX_ACCOUNT_H
+#ifndef GEMMFAULT_PROGRAM_FIX_ACCOUNT_H
+#define GEMMFAULT_PROGRAM_FIX_ACCOUNT_H
 
 #include "inside/shared/tally.h"
 
