@@ -6,8 +6,8 @@
 #include "diagnose/finding.h"
 #include "engine/warning.h"
 #include "output/format.h"
+#include "program/tune/candidate.h"
 #include "sys/machine.h"
-#include "tune/candidate.h"
 
 #include <ctype.h>
 #include <stdlib.h>

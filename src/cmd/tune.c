@@ -1,5 +1,4 @@
 /* tune: which remedy makes the whole program fastest. */
-#include "view/tune.h"
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
@@ -9,11 +8,12 @@
 #include "cmd/resume.h"
 #include "experiment/axes.h"
 #include "program/run/run.h"
+#include "program/tune/candidate.h"
+#include "program/tune/inputs.h"
+#include "program/tune/race.h"
+#include "program/tune/trial.h"
+#include "program/tune/view.h"
 #include "sys/rank.h"
-#include "tune/candidate.h"
-#include "tune/inputs.h"
-#include "tune/race.h"
-#include "tune/trial.h"
 
 #include <errno.h>
 #include <math.h>

@@ -4,8 +4,8 @@
 #include "base/record.h"
 #include "child/environment.h"
 #include "program/run/run.h"
-#include "tune/race.h"
-#include "tune/tuning.h"
+#include "program/tune/race.h"
+#include "program/tune/tuning.h"
 
 #include <string.h>
 

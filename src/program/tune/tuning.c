@@ -1,11 +1,11 @@
-#include "tune/tuning.h"
+#include "program/tune/tuning.h"
 
 #include "base/heap.h"
 #include "base/sort.h"
-#include "tune/budget.h"
-#include "tune/race.h"
-#include "tune/role.h"
-#include "tune/selection.h"
+#include "program/tune/budget.h"
+#include "program/tune/race.h"
+#include "program/tune/role.h"
+#include "program/tune/selection.h"
 
 #include <stdlib.h>
 #include <string.h>

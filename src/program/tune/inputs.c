@@ -1,12 +1,12 @@
-#include "tune/inputs.h"
+#include "program/tune/inputs.h"
 
 #include "base/hash.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "program/run/input.h"
 #include "program/run/named.h"
-#include "tune/role.h"
-#include "tune/trial.h"
+#include "program/tune/role.h"
+#include "program/tune/trial.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -2,10 +2,10 @@
  * New settings for a case of the program experiment: the `variables` and the `wrapper` that it runs
  * with, and the `prefix` that does the same before `program` in a shell.
  */
-#ifndef GEMMFAULT_TUNE_TREATMENT_H
-#define GEMMFAULT_TUNE_TREATMENT_H
+#ifndef GEMMFAULT_PROGRAM_TUNE_TREATMENT_H
+#define GEMMFAULT_PROGRAM_TUNE_TREATMENT_H
 
-#include "tune/candidate.h"
+#include "program/tune/candidate.h"
 
 struct settings candidate_treatment(const struct candidate *candidate, const char *program);
 struct settings threads_treatment(size_t threads, const char *program);

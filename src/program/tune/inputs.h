@@ -2,8 +2,8 @@
  * What a tuned program is given: its standard input, and the files that its commands name and that
  * it does not write. The first run records hashes of these as `inputs`, for a resume to check.
  */
-#ifndef GEMMFAULT_TUNE_INPUTS_H
-#define GEMMFAULT_TUNE_INPUTS_H
+#ifndef GEMMFAULT_PROGRAM_TUNE_INPUTS_H
+#define GEMMFAULT_PROGRAM_TUNE_INPUTS_H
 
 #include "engine/plan.h"
 

@@ -1,7 +1,7 @@
-#include "tune/symptoms.h"
+#include "program/tune/symptoms.h"
 
 #include "base/record.h"
-#include "tune/role.h"
+#include "program/tune/role.h"
 
 #include <string.h>
 

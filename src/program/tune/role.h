@@ -1,6 +1,6 @@
 /* What each case of a tuning is there for. */
-#ifndef GEMMFAULT_TUNE_ROLE_H
-#define GEMMFAULT_TUNE_ROLE_H
+#ifndef GEMMFAULT_PROGRAM_TUNE_ROLE_H
+#define GEMMFAULT_PROGRAM_TUNE_ROLE_H
 
 #include "engine/plan.h"
 

@@ -1,4 +1,4 @@
-#include "tune/selection.h"
+#include "program/tune/selection.h"
 
 #include "base/record.h"
 #include "base/sort.h"

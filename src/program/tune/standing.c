@@ -1,10 +1,10 @@
-#include "tune/standing.h"
+#include "program/tune/standing.h"
 
 #include "base/record.h"
 #include "base/text.h"
 #include "program/run/outputs.h"
-#include "tune/role.h"
-#include "tune/selection.h"
+#include "program/tune/role.h"
+#include "program/tune/selection.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* How the candidates of a tuning stand, and which of them leads. It borrows from the plan. */
-#ifndef GEMMFAULT_TUNE_STANDING_H
-#define GEMMFAULT_TUNE_STANDING_H
+#ifndef GEMMFAULT_PROGRAM_TUNE_STANDING_H
+#define GEMMFAULT_PROGRAM_TUNE_STANDING_H
 
 #include "engine/plan.h"
 

@@ -1,9 +1,9 @@
 /* What tune can put before a program. */
-#ifndef GEMMFAULT_TUNE_CANDIDATE_H
-#define GEMMFAULT_TUNE_CANDIDATE_H
+#ifndef GEMMFAULT_PROGRAM_TUNE_CANDIDATE_H
+#define GEMMFAULT_PROGRAM_TUNE_CANDIDATE_H
 
 #include "engine/settings.h"
-#include "tune/symptoms.h"
+#include "program/tune/symptoms.h"
 
 /* What has to be so for a candidate to be able to do anything. */
 enum condition { ANYWHERE, WITH_TORCH, WITH_WORKERS, WITH_THP, WITH_NODES };

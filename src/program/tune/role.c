@@ -1,4 +1,4 @@
-#include "tune/role.h"
+#include "program/tune/role.h"
 
 #include <string.h>
 

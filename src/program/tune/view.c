@@ -1,4 +1,4 @@
-#include "view/tune.h"
+#include "program/tune/view.h"
 
 #include "base/record.h"
 #include "base/text.h"
@@ -7,9 +7,9 @@
 #include "program/run/run.h"
 #include "program/run/title.h"
 #include "program/trace/view_sites.h"
-#include "tune/race.h"
-#include "tune/role.h"
-#include "tune/treatment.h"
+#include "program/tune/race.h"
+#include "program/tune/role.h"
+#include "program/tune/treatment.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "tune/candidate.h"
+#include "program/tune/candidate.h"
 
 #include <string.h>
 

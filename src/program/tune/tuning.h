@@ -1,10 +1,10 @@
 /* What tune concludes. It borrows from the plan. */
-#ifndef GEMMFAULT_TUNE_TUNING_H
-#define GEMMFAULT_TUNE_TUNING_H
+#ifndef GEMMFAULT_PROGRAM_TUNE_TUNING_H
+#define GEMMFAULT_PROGRAM_TUNE_TUNING_H
 
 #include "program/run/outputs.h"
-#include "tune/standing.h"
-#include "tune/symptoms.h"
+#include "program/tune/standing.h"
+#include "program/tune/symptoms.h"
 
 enum tuning_outcome {
     TUNING_STOPPED,       /* A plain run failed. */

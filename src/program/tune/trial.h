@@ -1,6 +1,6 @@
 /* One run of the user's program in a tuning: the first is traced, and outputs are compared. */
-#ifndef GEMMFAULT_TUNE_TRIAL_H
-#define GEMMFAULT_TUNE_TRIAL_H
+#ifndef GEMMFAULT_PROGRAM_TUNE_TRIAL_H
+#define GEMMFAULT_PROGRAM_TUNE_TRIAL_H
 
 #include "engine/plan.h"
 

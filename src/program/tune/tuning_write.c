@@ -1,10 +1,10 @@
 /* A tuning as scripts read it. See docs/format.md. */
-#include "tune/tuning.h"
+#include "program/tune/tuning.h"
 
 #include "base/record.h"
 #include "engine/table.h"
 #include "engine/warning.h"
-#include "tune/treatment.h"
+#include "program/tune/treatment.h"
 
 static json_t *choice_record(const struct tuning *tuning, const struct entrant *entrant)
 {

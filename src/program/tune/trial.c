@@ -1,4 +1,4 @@
-#include "tune/trial.h"
+#include "program/tune/trial.h"
 
 #include "base/record.h"
 #include "engine/process.h"
@@ -6,8 +6,8 @@
 #include "program/record/gather.h"
 #include "program/run/outputs.h"
 #include "program/run/run.h"
-#include "tune/role.h"
-#include "tune/symptoms.h"
+#include "program/tune/role.h"
+#include "program/tune/symptoms.h"
 
 enum { MEASURED_BYTES = 64 << 10 };
 

@@ -1,4 +1,4 @@
-#include "tune/treatment.h"
+#include "program/tune/treatment.h"
 
 #include "base/record.h"
 #include "base/text.h"

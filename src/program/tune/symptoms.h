@@ -1,7 +1,7 @@
 /* What the traced first run of a tuning showed, as far as the choice of candidates depends on it.
  */
-#ifndef GEMMFAULT_TUNE_SYMPTOMS_H
-#define GEMMFAULT_TUNE_SYMPTOMS_H
+#ifndef GEMMFAULT_PROGRAM_TUNE_SYMPTOMS_H
+#define GEMMFAULT_PROGRAM_TUNE_SYMPTOMS_H
 
 #include "engine/plan.h"
 #include "program/trace/tracing.h"

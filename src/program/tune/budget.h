@@ -1,6 +1,6 @@
 /* What --runs and --time-limit still allow. */
-#ifndef GEMMFAULT_TUNE_BUDGET_H
-#define GEMMFAULT_TUNE_BUDGET_H
+#ifndef GEMMFAULT_PROGRAM_TUNE_BUDGET_H
+#define GEMMFAULT_PROGRAM_TUNE_BUDGET_H
 
 #include "engine/plan.h"
 

@@ -1,8 +1,8 @@
 /* Which candidates a tuning tries. */
-#ifndef GEMMFAULT_TUNE_SELECTION_H
-#define GEMMFAULT_TUNE_SELECTION_H
+#ifndef GEMMFAULT_PROGRAM_TUNE_SELECTION_H
+#define GEMMFAULT_PROGRAM_TUNE_SELECTION_H
 
-#include "tune/candidate.h"
+#include "program/tune/candidate.h"
 
 enum { CANDIDATES_MOST = 32, SCREENED_MOST = 6 };
 

@@ -1,15 +1,15 @@
-#include "tune/race.h"
+#include "program/tune/race.h"
 
 #include "base/record.h"
 #include "base/text.h"
 #include "child/supervisor.h"
 #include "program/run/outputs.h"
 #include "program/run/run.h"
-#include "tune/budget.h"
-#include "tune/role.h"
-#include "tune/selection.h"
-#include "tune/standing.h"
-#include "tune/treatment.h"
+#include "program/tune/budget.h"
+#include "program/tune/role.h"
+#include "program/tune/selection.h"
+#include "program/tune/standing.h"
+#include "program/tune/treatment.h"
 
 #include <stdlib.h>
 

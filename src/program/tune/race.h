@@ -3,8 +3,8 @@
  * early, and the leader again on fresh runs. A plain run comes last, to leave the program's files
  * as they should be. It continues from whatever the plan has already.
  */
-#ifndef GEMMFAULT_TUNE_RACE_H
-#define GEMMFAULT_TUNE_RACE_H
+#ifndef GEMMFAULT_PROGRAM_TUNE_RACE_H
+#define GEMMFAULT_PROGRAM_TUNE_RACE_H
 
 #include "engine/schedule.h"
 

@@ -1,6 +1,6 @@
-#include "tune/budget.h"
+#include "program/tune/budget.h"
 
-#include "tune/role.h"
+#include "program/tune/role.h"
 
 size_t budget_runs_made(const struct plan *plan)
 {
