@@ -5,7 +5,7 @@
 #include "cmd/resume.h"
 #include "diagnose/inquiry.h"
 #include "experiment/axes.h"
-#include "experiment/gemm/gemm.h"
+#include "lab/gemm/gemm.h"
 #include "view/diagnosis.h"
 
 #define TIME_LIMIT_DEFAULT 30

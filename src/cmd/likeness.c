@@ -4,7 +4,7 @@
 #include "blas/shape.h"
 #include "engine/saved.h"
 #include "engine/table.h"
-#include "experiment/gemm/gemm.h"
+#include "lab/gemm/gemm.h"
 #include "program/profile/profile.h"
 #include "program/trace/calls.h"
 

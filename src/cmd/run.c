@@ -1,9 +1,9 @@
 /* run: one case, and where its time goes. */
-#include "view/run.h"
 #include "base/record.h"
 #include "cmd/likeness.h"
 #include "cmd/options.h"
-#include "experiment/gemm/gemm.h"
+#include "lab/gemm/gemm.h"
+#include "lab/gemm/view.h"
 #include "output/views/table.h"
 
 enum { RUN_TRIALS = 9, PUBLISHED_REPS = 1000 };

@@ -9,7 +9,7 @@
 #include "cmd/measure.h"
 #include "cmd/options.h"
 #include "engine/table.h"
-#include "experiment/gemm/gemm.h"
+#include "lab/gemm/gemm.h"
 #include "program/run/outputs.h"
 #include "sys/self.h"
 

@@ -3,8 +3,8 @@
 #include "cmd/likeness.h"
 #include "cmd/options.h"
 #include "cmd/tabulate.h"
-#include "experiment/gemm/gemm.h"
-#include "view/published.h"
+#include "lab/gemm/gemm.h"
+#include "lab/gemm/view_sweep.h"
 
 static int sweep(const struct invocation *call)
 {

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "blas/blas.h"
 #include "child/environment.h"
-#include "experiment/gemm/gemm.h"
+#include "lab/gemm/gemm.h"
 
 #include <stdlib.h>
 #include <string.h>

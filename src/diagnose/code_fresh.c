@@ -2,7 +2,7 @@
 #include "diagnose/code.h"
 
 #include "base/text.h"
-#include "experiment/gemm/gemm.h"
+#include "lab/gemm/gemm.h"
 
 #include <math.h>
 

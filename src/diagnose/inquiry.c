@@ -10,7 +10,7 @@
 #include "diagnose/stage.h"
 #include "diagnose/variant.h"
 #include "diagnose/walk.h"
-#include "experiment/gemm/gemm.h"
+#include "lab/gemm/gemm.h"
 
 #include <math.h>
 #include <stdlib.h>

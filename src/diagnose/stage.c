@@ -1,7 +1,7 @@
 #include "diagnose/stage.h"
 
 #include "engine/settings.h"
-#include "experiment/gemm/gemm.h"
+#include "lab/gemm/gemm.h"
 
 struct settings stage_like_pilot(const struct plan *plan)
 {

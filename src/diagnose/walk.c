@@ -6,7 +6,7 @@
 #include "diagnose/budget.h"
 #include "diagnose/stage.h"
 #include "diagnose/variant.h"
-#include "experiment/gemm/gemm.h"
+#include "lab/gemm/gemm.h"
 
 enum { POINT_ROUNDS = 8 };
 /* A step up makes a call about four times as slow, and there are dozens. */

@@ -4,11 +4,11 @@
 #include "base/text.h"
 #include "engine/table.h"
 #include "experiment/library.h"
+#include "lab/gemm/view.h"
 #include "output/views/machine.h"
 #include "output/views/plot.h"
 #include "output/views/table.h"
 #include "view/advice.h"
-#include "view/run.h"
 
 #include <math.h>
 #include <stdlib.h>

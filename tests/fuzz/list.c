@@ -1,6 +1,6 @@
 /* The first byte picks an axis, and the rest is its list. */
 #include "base/text.h"
-#include "experiment/gemm/gemm.h"
+#include "lab/gemm/gemm.h"
 
 #include <stdint.h>
 #include <stdlib.h>

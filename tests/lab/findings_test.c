@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "diagnose/diagnosis.h"
 #include "experiment/contend/contend.h"
-#include "experiment/gemm/gemm.h"
+#include "lab/gemm/gemm.h"
 
 #include <stdlib.h>
 #include <string.h>

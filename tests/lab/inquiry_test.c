@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "diagnose/diagnosis.h"
 #include "diagnose/inquiry.h"
-#include "experiment/gemm/gemm.h"
+#include "lab/gemm/gemm.h"
 
 #include <stdlib.h>
 #include <string.h>

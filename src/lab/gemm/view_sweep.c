@@ -1,9 +1,9 @@
-#include "view/published.h"
+#include "lab/gemm/view_sweep.h"
 
 #include "base/heap.h"
 #include "base/record.h"
 #include "engine/table.h"
-#include "experiment/gemm/gemm.h"
+#include "lab/gemm/gemm.h"
 #include "output/views/table.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Counters over the timed parts of a trial, which pauses for renewing and checking. */
-#ifndef GEMMFAULT_EXPERIMENT_METER_H
-#define GEMMFAULT_EXPERIMENT_METER_H
+#ifndef GEMMFAULT_LAB_GEMM_METER_H
+#define GEMMFAULT_LAB_GEMM_METER_H
 
 #include "sys/counters.h"
 

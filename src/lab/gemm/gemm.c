@@ -1,13 +1,13 @@
 /* The gemm experiment: its axes, its metrics, and what it warns of. */
-#include "experiment/gemm/gemm.h"
+#include "lab/gemm/gemm.h"
 
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/warning.h"
 #include "experiment/axes.h"
-#include "experiment/gemm/case.h"
 #include "experiment/library.h"
 #include "experiment/surroundings.h"
+#include "lab/gemm/case.h"
 #include "sys/nodes.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "experiment/gemm/case.h"
+#include "lab/gemm/case.h"
 
 #include "base/heap.h"
 #include "base/record.h"

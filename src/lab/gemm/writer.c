@@ -1,5 +1,5 @@
 /* The control without a BLAS: do threads that share pages fault more than threads that do not? */
-#include "experiment/gemm/case.h"
+#include "lab/gemm/case.h"
 
 #include "sys/team.h"
 

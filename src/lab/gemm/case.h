@@ -1,6 +1,6 @@
 /* A case of the gemm experiment in the terms that its check and its trial share. */
-#ifndef GEMMFAULT_EXPERIMENT_GEMM_CASE_H
-#define GEMMFAULT_EXPERIMENT_GEMM_CASE_H
+#ifndef GEMMFAULT_LAB_GEMM_CASE_H
+#define GEMMFAULT_LAB_GEMM_CASE_H
 
 #include "blas/shape.h"
 #include "engine/experiment.h"

@@ -1,6 +1,6 @@
 /* A sweep, with the published figures beside those of the classic preset. */
-#ifndef GEMMFAULT_VIEW_PUBLISHED_H
-#define GEMMFAULT_VIEW_PUBLISHED_H
+#ifndef GEMMFAULT_LAB_GEMM_VIEW_SWEEP_H
+#define GEMMFAULT_LAB_GEMM_VIEW_SWEEP_H
 
 #include "engine/plan.h"
 #include "output/page.h"

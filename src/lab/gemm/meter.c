@@ -1,4 +1,4 @@
-#include "experiment/meter.h"
+#include "lab/gemm/meter.h"
 
 void meter_prepare(struct meter *meter)
 {

@@ -1,5 +1,5 @@
 /* One trial of the gemm experiment: warm up, then time calls a window at a time. */
-#include "experiment/gemm/case.h"
+#include "lab/gemm/case.h"
 
 #include "base/bare/clock.h"
 #include "base/heap.h"
@@ -7,8 +7,8 @@
 #include "blas/blas.h"
 #include "blas/operands.h"
 #include "engine/statistics.h"
-#include "experiment/meter.h"
 #include "experiment/surroundings.h"
+#include "lab/gemm/meter.h"
 #include "sys/bare/mapping.h"
 #include "sys/cpus.h"
 #include "sys/nodes.h"

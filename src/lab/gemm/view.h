@@ -1,6 +1,6 @@
 /* One gemm case as a short block. */
-#ifndef GEMMFAULT_VIEW_RUN_H
-#define GEMMFAULT_VIEW_RUN_H
+#ifndef GEMMFAULT_LAB_GEMM_VIEW_H
+#define GEMMFAULT_LAB_GEMM_VIEW_H
 
 #include "engine/plan.h"
 #include "output/page.h"

@@ -1,6 +1,6 @@
 /* What the commands know of the gemm experiment beyond its descriptor. */
-#ifndef GEMMFAULT_EXPERIMENT_GEMM_GEMM_H
-#define GEMMFAULT_EXPERIMENT_GEMM_GEMM_H
+#ifndef GEMMFAULT_LAB_GEMM_GEMM_H
+#define GEMMFAULT_LAB_GEMM_GEMM_H
 
 #include "engine/experiment.h"
 
