@@ -1,5 +1,5 @@
 /* contend: allocators under concurrent callers. */
-#include "experiment/contend/contend.h"
+#include "lab/contend/contend.h"
 #include "cmd/options.h"
 #include "cmd/tabulate.h"
 

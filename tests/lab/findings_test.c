@@ -3,7 +3,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "diagnose/diagnosis.h"
-#include "experiment/contend/contend.h"
+#include "lab/contend/contend.h"
 #include "lab/gemm/gemm.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* What a caller of the contend experiment does in each call. */
-#ifndef GEMMFAULT_EXPERIMENT_CONTEND_WORK_H
-#define GEMMFAULT_EXPERIMENT_CONTEND_WORK_H
+#ifndef GEMMFAULT_LAB_CONTEND_WORK_H
+#define GEMMFAULT_LAB_CONTEND_WORK_H
 
 #include "blas/blas.h"
 #include "experiment/callers.h"

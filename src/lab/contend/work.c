@@ -1,4 +1,4 @@
-#include "experiment/contend/work.h"
+#include "lab/contend/work.h"
 
 #include "blas/level2.h"
 #include "blas/operands.h"

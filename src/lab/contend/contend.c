@@ -1,14 +1,14 @@
 /* The contend experiment: what an allocator's locks cost concurrent callers. */
-#include "experiment/contend/contend.h"
+#include "lab/contend/contend.h"
 
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/table.h"
 #include "engine/warning.h"
 #include "experiment/axes.h"
-#include "experiment/contend/work.h"
 #include "experiment/library.h"
 #include "experiment/surroundings.h"
+#include "lab/contend/work.h"
 #include "sys/team.h"
 
 #include <math.h>

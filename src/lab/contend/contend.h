@@ -1,6 +1,6 @@
 /* The contend experiment. */
-#ifndef GEMMFAULT_EXPERIMENT_CONTEND_CONTEND_H
-#define GEMMFAULT_EXPERIMENT_CONTEND_CONTEND_H
+#ifndef GEMMFAULT_LAB_CONTEND_CONTEND_H
+#define GEMMFAULT_LAB_CONTEND_CONTEND_H
 
 #include "engine/experiment.h"
 
