@@ -1,5 +1,5 @@
 /* ipi: inter-processor interrupts, for the sender and for bystanders. */
-#include "experiment/ipi/ipi.h"
+#include "lab/ipi/ipi.h"
 #include "cmd/options.h"
 #include "cmd/tabulate.h"
 #include "sys/cpus.h"

@@ -4,8 +4,8 @@
 #include "diagnose/budget.h"
 #include "diagnose/finding.h"
 #include "diagnose/stage.h"
-#include "experiment/ipi/ipi.h"
 #include "lab/contend/contend.h"
+#include "lab/ipi/ipi.h"
 
 #include <math.h>
 

@@ -1,13 +1,13 @@
 /* One trial of the ipi experiment: a sender, busy and sleeping threads, and perhaps a bystander. */
-#include "experiment/ipi/ipi.h"
+#include "lab/ipi/ipi.h"
 
 #include "base/bare/clock.h"
 #include "base/bare/random.h"
 #include "base/record.h"
 #include "engine/statistics.h"
 #include "experiment/callers.h"
-#include "experiment/ipi/method.h"
 #include "experiment/surroundings.h"
+#include "lab/ipi/method.h"
 #include "sys/bare/region.h"
 #include "sys/counters.h"
 #include "sys/cpus.h"

@@ -1,6 +1,6 @@
 /* The parts of the ipi experiment. */
-#ifndef GEMMFAULT_EXPERIMENT_IPI_IPI_H
-#define GEMMFAULT_EXPERIMENT_IPI_IPI_H
+#ifndef GEMMFAULT_LAB_IPI_IPI_H
+#define GEMMFAULT_LAB_IPI_IPI_H
 
 #include "engine/experiment.h"
 

@@ -1,4 +1,4 @@
-#include "experiment/ipi/method.h"
+#include "lab/ipi/method.h"
 
 #include "prefault/prefault.h"
 

@@ -1,5 +1,5 @@
 /* What the rows of an ipi table show together: the cost of a busy thread, and the crossover. */
-#include "experiment/ipi/ipi.h"
+#include "lab/ipi/ipi.h"
 
 #include "base/heap.h"
 #include "base/record.h"

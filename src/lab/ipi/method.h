@@ -1,6 +1,6 @@
 /* Operations that interrupt, or might interrupt, the other CPUs of a process. */
-#ifndef GEMMFAULT_EXPERIMENT_IPI_METHOD_H
-#define GEMMFAULT_EXPERIMENT_IPI_METHOD_H
+#ifndef GEMMFAULT_LAB_IPI_METHOD_H
+#define GEMMFAULT_LAB_IPI_METHOD_H
 
 #include "base/error.h"
 

@@ -1,10 +1,10 @@
 /* The ipi experiment: what interrupting the other CPUs of a process costs. */
-#include "experiment/ipi/ipi.h"
+#include "lab/ipi/ipi.h"
 
 #include "base/record.h"
 #include "experiment/axes.h"
-#include "experiment/ipi/method.h"
 #include "experiment/surroundings.h"
+#include "lab/ipi/method.h"
 #include "sys/team.h"
 
 static bool check(const struct trial *trial, double *memory_bytes, struct error *error)
