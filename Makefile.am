@@ -67,6 +67,6 @@ uninstall-hook:
 include src/sources.am
 include src/inside/inside.am
 include src/program/record/symbols/symbols.am
-include src/cuda/cuda.am
+include src/lab/gpu/cuda/cuda.am
 include tests/tests.am
 include bench/bench.am

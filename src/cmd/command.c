@@ -2,9 +2,9 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "experiment/gpu/gpu.h"
 #include "lab/contend/contend.h"
 #include "lab/gemm/gemm.h"
+#include "lab/gpu/gpu.h"
 #include "lab/ipi/ipi.h"
 #include "program/profile/profile.h"
 #include "program/run/run.h"

@@ -1,5 +1,5 @@
 /* gpu: allocation of cuBLAS outputs. */
-#include "experiment/gpu/gpu.h"
+#include "lab/gpu/gpu.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "cmd/options.h"

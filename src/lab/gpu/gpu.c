@@ -1,11 +1,11 @@
 /* The gpu experiment: what it costs to get a cuBLAS output, among concurrent callers. */
-#include "experiment/gpu/gpu.h"
+#include "lab/gpu/gpu.h"
 
 #include "base/record.h"
 #include "engine/table.h"
 #include "experiment/axes.h"
-#include "experiment/gpu/caller.h"
 #include "experiment/surroundings.h"
+#include "lab/gpu/caller.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* One caller of the gpu experiment: allocate, multiply, copy back, free, wait. */
-#ifndef GEMMFAULT_EXPERIMENT_GPU_CALLER_H
-#define GEMMFAULT_EXPERIMENT_GPU_CALLER_H
+#ifndef GEMMFAULT_LAB_GPU_CALLER_H
+#define GEMMFAULT_LAB_GPU_CALLER_H
 
 #include "experiment/callers.h"
-#include "experiment/gpu/memory.h"
+#include "lab/gpu/memory.h"
 
 enum { GPU_MIX_MOST = 16 };
 enum gpu_phase { GPU_ALLOC, GPU_GEMM, GPU_COPY, GPU_FREE, GPU_WAIT, GPU_PHASES };

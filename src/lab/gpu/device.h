@@ -1,10 +1,10 @@
 /* The CUDA module as a trial uses it: loading it, calling it, and timing those calls. */
-#ifndef GEMMFAULT_EXPERIMENT_GPU_DEVICE_H
-#define GEMMFAULT_EXPERIMENT_GPU_DEVICE_H
+#ifndef GEMMFAULT_LAB_GPU_DEVICE_H
+#define GEMMFAULT_LAB_GPU_DEVICE_H
 
-#include "cuda/driver.h"
 #include "engine/statistics.h"
 #include "lab/alloc/bins.h"
+#include "lab/gpu/cuda/driver.h"
 
 struct device {
     const struct cuda_entry *entries;

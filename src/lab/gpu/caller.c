@@ -1,4 +1,4 @@
-#include "experiment/gpu/caller.h"
+#include "lab/gpu/caller.h"
 
 #include "base/bare/clock.h"
 #include "blas/operands.h"

@@ -1,8 +1,8 @@
 /* Where the gpu experiment gets an output on the device, and a place on the host to copy it to. */
-#ifndef GEMMFAULT_EXPERIMENT_GPU_MEMORY_H
-#define GEMMFAULT_EXPERIMENT_GPU_MEMORY_H
+#ifndef GEMMFAULT_LAB_GPU_MEMORY_H
+#define GEMMFAULT_LAB_GPU_MEMORY_H
 
-#include "experiment/gpu/device.h"
+#include "lab/gpu/device.h"
 
 struct supply {
     struct device *device;

@@ -2,8 +2,8 @@
  * What the optional module offers: each CUDA call that the gpu experiment makes, behind one
  * signature. This header needs no CUDA, so the experiment itself builds everywhere.
  */
-#ifndef GEMMFAULT_CUDA_DRIVER_H
-#define GEMMFAULT_CUDA_DRIVER_H
+#ifndef GEMMFAULT_LAB_GPU_CUDA_DRIVER_H
+#define GEMMFAULT_LAB_GPU_CUDA_DRIVER_H
 
 #include "blas/shape.h"
 

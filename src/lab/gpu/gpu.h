@@ -1,6 +1,6 @@
 /* The gpu experiment. */
-#ifndef GEMMFAULT_EXPERIMENT_GPU_GPU_H
-#define GEMMFAULT_EXPERIMENT_GPU_GPU_H
+#ifndef GEMMFAULT_LAB_GPU_GPU_H
+#define GEMMFAULT_LAB_GPU_GPU_H
 
 #include "engine/experiment.h"
 

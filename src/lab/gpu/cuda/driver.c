@@ -1,5 +1,5 @@
 /* The optional module: plain C over the CUDA runtime and cuBLAS, on the default device. */
-#include "cuda/driver.h"
+#include "lab/gpu/cuda/driver.h"
 
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>

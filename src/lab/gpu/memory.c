@@ -1,4 +1,4 @@
-#include "experiment/gpu/memory.h"
+#include "lab/gpu/memory.h"
 
 #include "prefault/prefault.h"
 #include "sys/paging.h"

@@ -1,4 +1,4 @@
-#include "experiment/gpu/device.h"
+#include "lab/gpu/device.h"
 
 #include "base/bare/clock.h"
 #include "base/heap.h"
