@@ -4,8 +4,8 @@
 #include "cmd/options.h"
 #include "cmd/resume.h"
 #include "diagnose/inquiry.h"
-#include "experiment/axes.h"
 #include "lab/gemm/gemm.h"
+#include "lab/measure/axes.h"
 #include "view/diagnosis.h"
 
 #define TIME_LIMIT_DEFAULT 30

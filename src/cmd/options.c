@@ -4,7 +4,7 @@
 #include "diagnose/code.h"
 #include "engine/settings.h"
 #include "engine/statistics.h"
-#include "experiment/axes.h"
+#include "lab/measure/axes.h"
 #include "output/format.h"
 
 const struct option_spec option_help = {.name = "help", .letter = 'h', .help = "show this list"};

@@ -3,8 +3,8 @@
 #include "base/record.h"
 #include "blas/shape.h"
 #include "engine/table.h"
-#include "experiment/surroundings.h"
 #include "lab/gemm/gemm.h"
+#include "lab/measure/surroundings.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* What concurrent callers count. */
 #include "../tap.h"
-#include "experiment/callers.h"
+#include "lab/measure/callers.h"
 
 static void make_calls(struct caller *caller, atomic_int *current, enum stage stage, int calls)
 {

@@ -5,10 +5,10 @@
 #include "base/text.h"
 #include "engine/table.h"
 #include "engine/warning.h"
-#include "experiment/axes.h"
-#include "experiment/library.h"
-#include "experiment/surroundings.h"
 #include "lab/contend/work.h"
+#include "lab/measure/axes.h"
+#include "lab/measure/library.h"
+#include "lab/measure/surroundings.h"
 #include "sys/team.h"
 
 #include <math.h>

@@ -3,8 +3,8 @@
 #define GEMMFAULT_LAB_CONTEND_WORK_H
 
 #include "blas/blas.h"
-#include "experiment/callers.h"
 #include "lab/alloc/allocator.h"
+#include "lab/measure/callers.h"
 
 struct workplace {
     struct pool *pool; /* NULL for work that uses the library's own allocator. */

@@ -4,8 +4,8 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "blas/blas.h"
-#include "experiment/axes.h"
-#include "experiment/surroundings.h"
+#include "lab/measure/axes.h"
+#include "lab/measure/surroundings.h"
 
 #include <math.h>
 #include <stdlib.h>

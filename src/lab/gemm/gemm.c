@@ -4,10 +4,10 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/warning.h"
-#include "experiment/axes.h"
-#include "experiment/library.h"
-#include "experiment/surroundings.h"
 #include "lab/gemm/case.h"
+#include "lab/measure/axes.h"
+#include "lab/measure/library.h"
+#include "lab/measure/surroundings.h"
 #include "sys/nodes.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
 #ifndef GEMMFAULT_LAB_GPU_CALLER_H
 #define GEMMFAULT_LAB_GPU_CALLER_H
 
-#include "experiment/callers.h"
 #include "lab/gpu/memory.h"
+#include "lab/measure/callers.h"
 
 enum { GPU_MIX_MOST = 16 };
 enum gpu_phase { GPU_ALLOC, GPU_GEMM, GPU_COPY, GPU_FREE, GPU_WAIT, GPU_PHASES };

@@ -3,9 +3,9 @@
 
 #include "base/record.h"
 #include "engine/table.h"
-#include "experiment/axes.h"
-#include "experiment/surroundings.h"
 #include "lab/gpu/caller.h"
+#include "lab/measure/axes.h"
+#include "lab/measure/surroundings.h"
 
 #include <stdlib.h>
 

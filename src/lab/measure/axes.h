@@ -1,6 +1,6 @@
 /* Axes that mean the same in several experiments. */
-#ifndef GEMMFAULT_EXPERIMENT_AXES_H
-#define GEMMFAULT_EXPERIMENT_AXES_H
+#ifndef GEMMFAULT_LAB_MEASURE_AXES_H
+#define GEMMFAULT_LAB_MEASURE_AXES_H
 
 #include "engine/option.h"
 

@@ -1,4 +1,4 @@
-#include "experiment/surroundings.h"
+#include "lab/measure/surroundings.h"
 
 #include "base/heap.h"
 #include "base/record.h"

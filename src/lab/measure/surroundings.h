@@ -1,6 +1,6 @@
 /* The surroundings of a trial: whether they can hold it, and putting them in force. */
-#ifndef GEMMFAULT_EXPERIMENT_SURROUNDINGS_H
-#define GEMMFAULT_EXPERIMENT_SURROUNDINGS_H
+#ifndef GEMMFAULT_LAB_MEASURE_SURROUNDINGS_H
+#define GEMMFAULT_LAB_MEASURE_SURROUNDINGS_H
 
 #include "engine/experiment.h"
 #include "lab/alloc/allocator.h"

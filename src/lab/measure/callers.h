@@ -1,6 +1,6 @@
 /* Concurrent callers that work for a fixed time: warming up, counted, and then stopped. */
-#ifndef GEMMFAULT_EXPERIMENT_CALLERS_H
-#define GEMMFAULT_EXPERIMENT_CALLERS_H
+#ifndef GEMMFAULT_LAB_MEASURE_CALLERS_H
+#define GEMMFAULT_LAB_MEASURE_CALLERS_H
 
 #include "base/error.h"
 #include "base/heap.h"

@@ -1,4 +1,4 @@
-#include "experiment/axes.h"
+#include "lab/measure/axes.h"
 
 #include "base/text.h"
 #include "lab/alloc/lock.h"

@@ -1,6 +1,6 @@
 /* The BLAS that rows were measured with, in words. */
-#ifndef GEMMFAULT_EXPERIMENT_LIBRARY_H
-#define GEMMFAULT_EXPERIMENT_LIBRARY_H
+#ifndef GEMMFAULT_LAB_MEASURE_LIBRARY_H
+#define GEMMFAULT_LAB_MEASURE_LIBRARY_H
 
 #include "output/page.h"
 

@@ -1,4 +1,4 @@
-#include "experiment/library.h"
+#include "lab/measure/library.h"
 
 #include "base/record.h"
 #include "base/text.h"

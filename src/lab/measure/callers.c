@@ -1,4 +1,4 @@
-#include "experiment/callers.h"
+#include "lab/measure/callers.h"
 
 #include "base/bare/clock.h"
 #include "base/record.h"
