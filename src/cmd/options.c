@@ -1,9 +1,9 @@
 #include "cmd/options.h"
 
 #include "base/text.h"
-#include "diagnose/code.h"
 #include "engine/settings.h"
 #include "engine/statistics.h"
+#include "lab/diagnose/code.h"
 #include "lab/measure/axes.h"
 #include "output/format.h"
 

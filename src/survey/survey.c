@@ -1,8 +1,8 @@
 #include "survey/survey.h"
 
 #include "base/record.h"
-#include "diagnose/finding.h"
 #include "engine/table.h"
+#include "lab/diagnose/finding.h"
 
 /* Less than this is no sign of the published effect, which was 3.4. */
 #define GAIN_LEAST 1.2

@@ -2,8 +2,8 @@
 #include "../tap.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "diagnose/diagnosis.h"
 #include "lab/contend/contend.h"
+#include "lab/diagnose/diagnosis.h"
 #include "lab/gemm/gemm.h"
 
 #include <stdlib.h>

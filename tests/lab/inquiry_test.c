@@ -4,8 +4,8 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "diagnose/diagnosis.h"
-#include "diagnose/inquiry.h"
+#include "lab/diagnose/diagnosis.h"
+#include "lab/diagnose/inquiry.h"
 #include "lab/gemm/gemm.h"
 
 #include <stdlib.h>

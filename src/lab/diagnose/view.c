@@ -1,0 +1,252 @@
+#include "lab/diagnose/view.h"
+
+#include "base/record.h"
+#include "base/text.h"
+#include "engine/table.h"
+#include "lab/diagnose/view_advice.h"
+#include "lab/gemm/view.h"
+#include "lab/measure/library.h"
+#include "output/views/machine.h"
+#include "output/views/plot.h"
+#include "output/views/table.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* What a reader must know before any slowdown. */
+static void view_premise(const struct diagnosis *diagnosis, struct page *page)
+{
+    const struct settings *settings = &diagnosis->evidence.plan->settings;
+    const struct reading *given = diagnosis->given;
+    if (settings->traced_fresh_calls >= 0)
+        page_text(page,
+                  "In the trace, %.0f of %.0f such calls had a fresh output, and this is a "
+                  "diagnosis of %s.",
+                  settings->traced_fresh_calls, settings->traced_calls,
+                  given->resident ? "those that had none" : "a call that has one");
+    if (!given->resident && fabs(log(settings->traced_faults / given->faults)) > log(2))
+        page_text(page,
+                  "Each of those took about %s faults, and this one takes %s, so its figures may "
+                  "not hold for your program. --huge and --alloc can bring it closer.",
+                  text_number(settings->traced_faults).text, text_number(given->faults).text);
+    if (diagnosis->worst_case && diagnosis->malloc_recycles && !(settings->traced_fresh_calls > 0))
+        page_text(page,
+                  "In a plain loop, malloc recycles an output of %s, which then does not fault. "
+                  "What follows is the worst case, in which every output is fresh. gemmfault trace "
+                  "tells which holds in your program.",
+                  text_size(shape_output_extent(&given->shape)).text);
+}
+
+/* The caller frees it. */
+static char *verdict_text(const struct diagnosis *diagnosis)
+{
+    if (diagnosis->fault_cost == FAULTS_COSTLY)
+        return text_format("Page faults make this call %s times as slow",
+                           text_number(diagnosis->cost.ratio.middle).text);
+    return text_copy(diagnosis->fault_cost == FAULTS_UNCLEAR
+                         ? "It is unclear what page faults cost this call"
+                         : "Page faults are not the problem of this call");
+}
+
+static void view_conclusion(const struct diagnosis *diagnosis, struct page *page)
+{
+    const struct contrast *cost = &diagnosis->cost;
+    char *text = verdict_text(diagnosis);
+    if (diagnosis->fault_cost == FAULTS_COSTLY)
+        text_add(&text, " ", "(95%% interval %s to %s)", text_number(cost->ratio.low).text,
+                 text_number(cost->ratio.high).text);
+    text_add(&text, ". ", "It takes %s ms", text_number(cost->first).text);
+    if (diagnosis->given->resident)
+        text_add(&text, ", ", "on resident memory");
+    else if (!isnan(cost->second) &&
+             (diagnosis->fault_cost == FAULTS_COSTLY || diagnosis->fault_cost == FAULTS_UNCLEAR))
+        text_add(&text, ", ", "against %s ms on resident memory", text_number(cost->second).text);
+    /* Otherwise a remedy would seem to gain more than the faults cost. */
+    const double freeing = record_real(diagnosis->evidence.of[ROLE_RESIDENT]->row, "free_ms");
+    if (diagnosis->fault_cost == FAULTS_COSTLY && freeing > 0.1 * cost->second)
+        text_add(&text, ". ",
+                 "Of the latter, %s ms goes to freeing the output, so a remedy that spares "
+                 "that too can gain more",
+                 text_number(freeing).text);
+    view_premise(diagnosis, page);
+    page_text(page, "%s.", text);
+    free(text);
+}
+
+static void view_case(const struct diagnosis *diagnosis, struct page *page)
+{
+    page->title = view_gemm_case(diagnosis->given->row);
+    page_fact(page, "case", "%s", page->title);
+    view_blas(page, diagnosis->given->row);
+    if (diagnosis->worst_case)
+        page_fact(page, "assumed", "every output is fresh; --like numpy takes them from malloc");
+    else if (!diagnosis->given->resident)
+        page_fact(page, "assumed", "each output is freed before the next is allocated");
+}
+
+static void view_findings(const struct diagnosis *diagnosis, struct page *page)
+{
+    page_heading(page, "Findings, largest first");
+    for (size_t i = 0; i < diagnosis->finding_count; i++) {
+        const struct finding *finding = &diagnosis->findings[i];
+        char *text = NULL;
+        if (finding->rank) {
+            char *cost = view_interval(finding->cost, " ms a call");
+            const bool tied = i && finding->rank == diagnosis->findings[i - 1].rank;
+            text_add(&text, "", "%s: %s%s.", cost, finding->meaning,
+                     tied ? "; a tie with the above" : "");
+            free(cost);
+        }
+        text_add(&text, " ", "%s", finding->summary);
+        page_fact(page, finding->rule->code, "%s", text);
+        free(text);
+    }
+}
+
+static void view_callers(const struct diagnosis *diagnosis, struct page *page)
+{
+    char *speedup = view_interval(diagnosis->processes->speedup, " times");
+    if (diagnosis->lock == LOCK_NOT_BLAMED)
+        page_text(
+            page,
+            "The library's lock is not shown to be a problem. As processes, %.0f callers run %s as "
+            "fast as they do as threads, %s.",
+            diagnosis->processes->callers, speedup,
+            diagnosis->processes->speedup.low > 1 + diagnosis->evidence.margin
+                ? "but the library's allocator alone does not slow down enough to explain that"
+                : "which is not surely beyond the margin");
+    else if (diagnosis->lock == LOCK_NOT_EXAMINED)
+        page_text(page, "The library's lock could not be examined; --format json has the reason, "
+                        "under controls.");
+    free(speedup);
+}
+
+static const char *outcome_of(const struct diagnosis *diagnosis, const struct remedy *remedy)
+{
+    if (isnan(remedy->reading->speedup.low) && diagnosis->evidence.plan->settings.screens)
+        return remedy->recycles ? "recycles" : "dropped";
+    return remedy->verdict == VERDICT_SLOWER ? "HARMFUL" : verdict_name(remedy->verdict);
+}
+
+static void view_remedies(const struct diagnosis *diagnosis, struct page *page)
+{
+    if (!diagnosis->remedy_count)
+        return;
+    json_t *lines = json_array();
+    bool dropped = false;
+    for (const struct remedy *remedy = diagnosis->remedies;
+         remedy < diagnosis->remedies + diagnosis->remedy_count; remedy++) {
+        json_t *line = json_pack("{ss ss}", "change", role_label(remedy->variant), "verdict",
+                                 outcome_of(diagnosis, remedy));
+        row_set_interval(line, "speedup", remedy->reading->speedup);
+        record_give_text(line, "options", value_command(remedy->options));
+        dropped |= record_is(line, "verdict", "dropped");
+        json_array_append_new(lines, line);
+    }
+    page_heading(page, "All that was tried");
+    page_table(page, value_of_spaced("change speedup speedup_interval verdict options"), lines);
+    json_decref(lines);
+    if (dropped)
+        page_text(
+            page,
+            "What could not win was dropped after a few trials; --trials 6 measures all in full.");
+    const char *again = role_label(diagnosis->measured_again);
+    if (again && !isnan(diagnosis->fresh_speedup.middle)) {
+        char *speedup = view_interval(diagnosis->fresh_speedup, " times");
+        page_text(page,
+                  "The best of many looks better than it is, so the most promising for fresh "
+                  "outputs (%s) was measured again. It gave %s%s.",
+                  again, speedup, diagnosis->confirmed ? "" : ", and so is not advised");
+        free(speedup);
+    }
+}
+
+static void view_diagnosis_plot(const struct diagnosis *diagnosis, struct page *page)
+{
+    const struct evidence *evidence = &diagnosis->evidence;
+    json_t *bars = json_array();
+    for (const struct reading *reading = evidence->readings;
+         reading < evidence->readings + evidence->count; reading++) {
+        const enum role role = reading == diagnosis->given ? ROLE_GIVEN : reading->role;
+        if (!role_label(role))
+            continue;
+        json_t *bar = json_copy(reading->row);
+        const enum role again = diagnosis->measured_again;
+
+        if (role == ROLE_CONFIRM && role_label(again))
+            record_give_text(bar, "label", text_format("%s, measured again", role_label(again)));
+        else
+            record_set_text(bar, "label",
+                            role == ROLE_PRIMING && reading->primed ? "memory primed"
+                                                                    : role_label(role));
+        json_array_append_new(bars, bar);
+    }
+    view_bars(evidence->plan->experiment, page, verdict_text(diagnosis), bars,
+              value_of_spaced("label"));
+    page->plot.bare_names = true;
+    json_array_set_new(page->plot.captions, 0,
+                       json_sprintf("%s%s", page->title,
+                                    diagnosis->worst_case
+                                        ? "; the worst case, in which every output is fresh"
+                                        : ""));
+}
+
+static void add_limit(char **text, struct boundary_limit limit, const char *side)
+{
+    if (isnan(limit.stops))
+        text_add(text, " ", "No %s limit was found among these values.", side);
+    else
+        text_add(text, " ", "It has stopped paying at %.0f.", limit.stops);
+}
+
+static void view_boundary(const struct diagnosis *diagnosis, struct page *page)
+{
+    const struct boundary *boundary = &diagnosis->boundary;
+    if (!boundary->count) {
+        page_text(page,
+                  "Without a confirmed remedy for fresh outputs there is no boundary to find.");
+        return;
+    }
+    json_t *lines = json_array();
+    for (size_t i = 0; i < boundary->count; i++) {
+        const struct boundary_point *point = &boundary->points[i];
+        json_t *line = json_pack("{so ss}", boundary->axis, value_of_real(point->value), "pays",
+                                 payoff_name(point->pays));
+        row_set_interval(line, "speedup", point->reading->speedup);
+        json_array_append_new(lines, line);
+    }
+    page_heading(page, "Boundary");
+    page_table(page, json_pack("[ssss]", boundary->axis, "speedup", "speedup_interval", "pays"),
+               lines);
+    json_decref(lines);
+    char *options = value_command(diagnosis->remedy.options);
+    char *text = text_format("With %s, the call is surely faster, and by over %g%% at the median, "
+                             "at %s from %.0f to %.0f.",
+                             options, 100 * diagnosis->evidence.margin, boundary->axis,
+                             boundary->below.pays, boundary->above.pays);
+    free(options);
+    if (boundary->below.pays > 1)
+        add_limit(&text, boundary->below, "lower");
+    add_limit(&text, boundary->above, "upper");
+    page_text(page, "%s", text);
+    free(text);
+}
+
+void view_diagnosis(const struct diagnosis *diagnosis, struct page *page)
+{
+    const struct plan *plan = diagnosis->evidence.plan;
+    if (!diagnosis->given->ran || page->columns_chosen) {
+        view_table(plan, page);
+        return;
+    }
+    view_conclusion(diagnosis, page);
+    view_case(diagnosis, page);
+    view_advice(diagnosis, page);
+    view_findings(diagnosis, page);
+    view_callers(diagnosis, page);
+    view_remedies(diagnosis, page);
+    if (diagnosis->boundary.axis)
+        view_boundary(diagnosis, page);
+    view_advice_code(diagnosis, page);
+    view_diagnosis_plot(diagnosis, page);
+}
