@@ -1,13 +1,13 @@
 /* compare: saved runs side by side. */
-#include "view/compare.h"
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
 #include "cmd/privacy.h"
-#include "compare/comparison.h"
 #include "engine/table.h"
+#include "lab/compare/comparison.h"
+#include "lab/compare/view.h"
 
 #include <stdlib.h>
 #include <string.h>

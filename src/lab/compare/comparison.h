@@ -1,9 +1,9 @@
 /* What compare concludes. It borrows the question. */
-#ifndef GEMMFAULT_COMPARE_COMPARISON_H
-#define GEMMFAULT_COMPARE_COMPARISON_H
+#ifndef GEMMFAULT_LAB_COMPARE_COMPARISON_H
+#define GEMMFAULT_LAB_COMPARE_COMPARISON_H
 
-#include "compare/bisect.h"
-#include "compare/difference.h"
+#include "lab/compare/bisect.h"
+#include "lab/compare/difference.h"
 
 struct comparison_question {
     const struct experiment *experiment;

@@ -1,4 +1,4 @@
-#include "compare/boots.h"
+#include "lab/compare/boots.h"
 
 #include "base/heap.h"
 #include "base/record.h"

@@ -1,4 +1,4 @@
-#include "compare/difference.h"
+#include "lab/compare/difference.h"
 
 #include "base/heap.h"
 #include "base/record.h"

@@ -1,6 +1,6 @@
 /* A side is the saved runs of one boot, library or host. */
-#ifndef GEMMFAULT_COMPARE_SIDE_H
-#define GEMMFAULT_COMPARE_SIDE_H
+#ifndef GEMMFAULT_LAB_COMPARE_SIDE_H
+#define GEMMFAULT_LAB_COMPARE_SIDE_H
 
 #include "engine/plan.h"
 

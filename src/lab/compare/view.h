@@ -1,8 +1,8 @@
 /* Joined runs, with each side's figure beside the first side's. */
-#ifndef GEMMFAULT_VIEW_COMPARE_H
-#define GEMMFAULT_VIEW_COMPARE_H
+#ifndef GEMMFAULT_LAB_COMPARE_VIEW_H
+#define GEMMFAULT_LAB_COMPARE_VIEW_H
 
-#include "compare/comparison.h"
+#include "lab/compare/comparison.h"
 #include "output/page.h"
 
 void view_comparison(const struct comparison *comparison, struct page *page);

@@ -1,4 +1,4 @@
-#include "compare/side.h"
+#include "lab/compare/side.h"
 
 #include "base/heap.h"
 

@@ -1,9 +1,9 @@
 /* Which mitigation accounts for the difference between boots? See docs/mitigations.md. */
-#ifndef GEMMFAULT_COMPARE_BISECT_H
-#define GEMMFAULT_COMPARE_BISECT_H
+#ifndef GEMMFAULT_LAB_COMPARE_BISECT_H
+#define GEMMFAULT_LAB_COMPARE_BISECT_H
 
-#include "compare/boots.h"
-#include "compare/join.h"
+#include "lab/compare/boots.h"
+#include "lab/compare/join.h"
 
 enum bisect_outcome { BISECT_NEXT, BISECT_FOUND, BISECT_SEVERAL, BISECT_UNCLEAR };
 

@@ -1,4 +1,4 @@
-#include "compare/join.h"
+#include "lab/compare/join.h"
 
 #include "base/heap.h"
 #include "base/record.h"

@@ -1,4 +1,4 @@
-#include "view/compare.h"
+#include "lab/compare/view.h"
 
 #include "base/record.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "compare/bisect.h"
+#include "lab/compare/bisect.h"
 
 #include "sys/mitigations.h"
 

@@ -1,4 +1,4 @@
-#include "compare/comparison.h"
+#include "lab/compare/comparison.h"
 
 #include "base/record.h"
 

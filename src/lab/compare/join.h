@@ -1,8 +1,8 @@
 /* Joins the cases of several sides on their axes, and compares each with the first side's. */
-#ifndef GEMMFAULT_COMPARE_JOIN_H
-#define GEMMFAULT_COMPARE_JOIN_H
+#ifndef GEMMFAULT_LAB_COMPARE_JOIN_H
+#define GEMMFAULT_LAB_COMPARE_JOIN_H
 
-#include "compare/side.h"
+#include "lab/compare/side.h"
 
 /* One case on one side. */
 struct joined {

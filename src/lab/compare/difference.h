@@ -1,6 +1,6 @@
 /* How runs differ apart from their figures: in the machine, the BLAS or the settings. */
-#ifndef GEMMFAULT_COMPARE_DIFFERENCE_H
-#define GEMMFAULT_COMPARE_DIFFERENCE_H
+#ifndef GEMMFAULT_LAB_COMPARE_DIFFERENCE_H
+#define GEMMFAULT_LAB_COMPARE_DIFFERENCE_H
 
 #include "engine/plan.h"
 

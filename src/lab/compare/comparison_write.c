@@ -1,5 +1,5 @@
 /* A comparison as scripts read it. See docs/format.md. */
-#include "compare/comparison.h"
+#include "lab/compare/comparison.h"
 
 #include "base/record.h"
 #include "engine/table.h"

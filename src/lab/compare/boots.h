@@ -1,8 +1,8 @@
 /* Saved runs by the mitigations that their boots had on. */
-#ifndef GEMMFAULT_COMPARE_BOOTS_H
-#define GEMMFAULT_COMPARE_BOOTS_H
+#ifndef GEMMFAULT_LAB_COMPARE_BOOTS_H
+#define GEMMFAULT_LAB_COMPARE_BOOTS_H
 
-#include "compare/side.h"
+#include "lab/compare/side.h"
 
 /* A bit for each entry of mitigations[]. */
 typedef uint32_t mitigation_set;
