@@ -1,8 +1,8 @@
 /* What a survey concludes beyond its single steps. It is a pure function of their plans. */
-#ifndef GEMMFAULT_SURVEY_SURVEY_H
-#define GEMMFAULT_SURVEY_SURVEY_H
+#ifndef GEMMFAULT_LAB_SURVEY_SURVEY_H
+#define GEMMFAULT_LAB_SURVEY_SURVEY_H
 
-#include "survey/step.h"
+#include "lab/survey/step.h"
 
 /* A diagnosis of huge pages at one thread count. */
 struct race_point {

@@ -2,8 +2,8 @@
  * A threaded program for fix to be tried on, where there may be no compiler and no Python. Its
  * threads make large temporaries, and the BLAS adds products to new outputs.
  */
-#ifndef GEMMFAULT_SURVEY_CLIENT_H
-#define GEMMFAULT_SURVEY_CLIENT_H
+#ifndef GEMMFAULT_LAB_SURVEY_CLIENT_H
+#define GEMMFAULT_LAB_SURVEY_CLIENT_H
 
 #include "base/error.h"
 

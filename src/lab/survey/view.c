@@ -1,4 +1,4 @@
-#include "view/survey.h"
+#include "lab/survey/view.h"
 
 #include "base/record.h"
 #include "base/text.h"

@@ -1,6 +1,6 @@
 /* The commands of a survey, for a machine of a given size. */
-#ifndef GEMMFAULT_SURVEY_STEP_H
-#define GEMMFAULT_SURVEY_STEP_H
+#ifndef GEMMFAULT_LAB_SURVEY_STEP_H
+#define GEMMFAULT_LAB_SURVEY_STEP_H
 
 #include "engine/plan.h"
 

@@ -1,4 +1,4 @@
-#include "survey/survey.h"
+#include "lab/survey/survey.h"
 
 #include "base/record.h"
 #include "engine/table.h"

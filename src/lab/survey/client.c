@@ -1,4 +1,4 @@
-#include "survey/client.h"
+#include "lab/survey/client.h"
 
 #include "base/heap.h"
 #include "blas/blas.h"

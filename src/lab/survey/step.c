@@ -1,8 +1,8 @@
-#include "survey/step.h"
+#include "lab/survey/step.h"
 
 #include "base/record.h"
 #include "base/text.h"
-#include "survey/client.h"
+#include "lab/survey/client.h"
 #include "sys/self.h"
 
 #include <stdlib.h>
