@@ -1,7 +1,8 @@
 /*
- * Cases, samples, rows and the machine are all records: JSON objects with named fields. These
- * accessors fix one convention for them: unknown is null in JSON and NaN in C, never 0. They check
- * their keys (base/keys.h), so an object whose keys are data is read with Jansson itself.
+ * A *record* is a JSON object with named fields: cases, samples, rows and the machine all are. A
+ * *value* is one field. These accessors fix one convention for them: unknown is null in JSON and
+ * NaN in C, never 0. They check their keys (keys.h), so an object whose keys are data is read with
+ * Jansson itself.
  */
 #ifndef GEMMFAULT_BASE_RECORD_H
 #define GEMMFAULT_BASE_RECORD_H

@@ -13,7 +13,7 @@ int sort_order(double first, double second, enum direction direction)
     return isnan(second) || (direction == ASCENDING ? first < second : first > second) ? -1 : 1;
 }
 
-struct place {
+struct sort_place {
     double key;
     size_t index;
     enum direction direction;
@@ -21,8 +21,8 @@ struct place {
 
 static int earlier(const void *left, const void *right)
 {
-    const struct place *first = left;
-    const struct place *second = right;
+    const struct sort_place *first = left;
+    const struct sort_place *second = right;
     const int order = sort_order(first->key, second->key, first->direction);
     return order ? order : sort_order((double)first->index, (double)second->index, ASCENDING);
 }
@@ -33,9 +33,9 @@ void sort_by(void *items, size_t count, size_t size, double (*key_of)(const void
     if (count < 2)
         return;
     char *unsorted = memcpy(heap_array(count, size), items, count * size);
-    struct place *places = heap_array(count, sizeof *places);
+    struct sort_place *places = heap_array(count, sizeof *places);
     for (size_t i = 0; i < count; i++)
-        places[i] = (struct place){key_of(unsorted + i * size), i, direction};
+        places[i] = (struct sort_place){key_of(unsorted + i * size), i, direction};
     qsort(places, count, sizeof *places, earlier);
     for (size_t i = 0; i < count; i++)
         memcpy((char *)items + i * size, unsorted + places[i].index * size, size);

@@ -1,4 +1,7 @@
-/* A BLAS loaded at run time. Only a trial process loads one, and never unloads it. */
+/*
+ * A *BLAS* is a library that is loaded at run time, a *spelling* is how it names its routines, and
+ * a *shape* describes one product. Only a trial's process loads one, and never unloads it.
+ */
 #ifndef GEMMFAULT_BLAS_BLAS_H
 #define GEMMFAULT_BLAS_BLAS_H
 
@@ -28,5 +31,8 @@ void blas_gemm(const struct blas *blas, const struct shape *shape, const void *a
 double blas_address_space(size_t threads);
 /* Fails unless that much more can be mapped. OpenBLAS 0.3.21 would retry for ever. */
 bool blas_check_room(double bytes, struct error *error);
+
+/* Sets the `blas_` fields and `threads_used`. What the library does not tell is left unset. */
+void blas_identify(const struct blas *blas, json_t *sample);
 
 #endif

@@ -1,4 +1,4 @@
-#include "blas/identify.h"
+#include "blas/blas.h"
 
 #include "base/record.h"
 #include "base/text.h"

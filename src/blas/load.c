@@ -1,11 +1,9 @@
 /* Opens a BLAS and puts a thread count in force. */
-#include "blas/blas.h"
-
 #include "base/bare/clock.h"
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "blas/identify.h"
+#include "blas/blas.h"
 #include "sys/files.h"
 
 #include <dlfcn.h>
@@ -57,7 +55,7 @@ static void request_threads(size_t threads)
     free(count);
 }
 
-struct watch {
+struct thread_watch {
     atomic_bool done;
     atomic_size_t looks;
     double most;
@@ -73,7 +71,7 @@ static double thread_count(void)
 
 static void *watch_threads(void *argument)
 {
-    struct watch *watch = argument;
+    struct thread_watch *watch = argument;
     for (; !watch->done; watch->looks++) {
         watch->most = fmax(watch->most, thread_count());
         clock_sleep(2e-4);
@@ -86,7 +84,7 @@ static size_t observe_threads(const struct blas *blas, char type, double before_
 {
     const struct shape shape = {
         .type = type, .trans_a = 'N', .trans_b = 'N', .n = 512, .m = 512, .k = 64};
-    struct watch watch = {.most = NAN};
+    struct thread_watch watch = {.most = NAN};
     pthread_t watcher;
     if (isnan(before_loading) || pthread_create(&watcher, NULL, watch_threads, &watch) != 0)
         return 0;

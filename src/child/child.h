@@ -1,4 +1,9 @@
-/* What to run, how it is started, and how it ended. Every child of the program starts here. */
+/*
+ * A *child* is a command with its variables, and an *ending* is how it went. Every process that
+ * gemmfault starts is started here. One that is measured runs under the *supervisor*, and none of
+ * its descendants outlives it. One that is only observed runs under the *relay*, which ends
+ * nothing.
+ */
 #ifndef GEMMFAULT_CHILD_CHILD_H
 #define GEMMFAULT_CHILD_CHILD_H
 

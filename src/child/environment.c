@@ -19,7 +19,7 @@ void environment_set(json_t *variables, const char *name, const char *value)
 void environment_add(json_t *variables, const char *name, const char *value)
 {
     /* The first library wins, and the last tunable or option. */
-    static const struct list {
+    static const struct list_variable {
         const char *name, *separator;
         bool first_wins;
     } lists[] = {{"LD_PRELOAD", ":", true},
@@ -30,7 +30,8 @@ void environment_add(json_t *variables, const char *name, const char *value)
     char *present = json_object_get(variables, name) ? value_bytes(json_object_get(variables, name))
                                                      : text_copy(inherited ? inherited : "");
     environment_set(variables, name, value);
-    for (const struct list *list = lists; *present && list < lists + LENGTH(lists); list++) {
+    for (const struct list_variable *list = lists; *present && list < lists + LENGTH(lists);
+         list++) {
         if (strcmp(name, list->name) != 0)
             continue;
         char *joined = text_format("%s%s%s", list->first_wins ? value : present, list->separator,

@@ -2,6 +2,7 @@
 
 #include "base/bare/clock.h"
 #include "base/heap.h"
+#include "sys/bare/proc.h"
 #include "sys/bare/region.h"
 #include "sys/files.h"
 

@@ -19,7 +19,7 @@
 struct keeper {
     const struct terms *terms;
     struct channels channels;
-    struct charge *charge;
+    struct orders *orders;
     pid_t supervisor, child;
     int64_t start_ns;
     bool child_ended;
@@ -56,19 +56,19 @@ static void await_news(double seconds)
 /* Collects those that have ended. Returns whether any descendant is left. */
 static bool reap(struct keeper *keeper)
 {
-    struct charge *charge = keeper->charge;
+    struct orders *orders = keeper->orders;
     struct rusage usage;
     int status;
     pid_t process;
     while ((process = wait4(-1, &status, WNOHANG | WUNTRACED, &usage)) > 0) {
-        if (charge->settled)
+        if (orders->settled)
             continue;
         if (WIFSTOPPED(status) && (WSTOPSIG(status) == SIGTTIN || WSTOPSIG(status) == SIGTTOU)) {
-            charge->breach = BREACH_TERMINAL;
+            orders->breach = BREACH_TERMINAL;
         } else if (!WIFSTOPPED(status) && process == keeper->child) {
-            charge->ending.seconds = seconds_since(keeper->start_ns);
-            charge->ending.wait_status = status;
-            charge->ending.usage = usage;
+            orders->ending.seconds = seconds_since(keeper->start_ns);
+            orders->ending.wait_status = status;
+            orders->ending.usage = usage;
             keeper->child_ended = true;
         }
     }
@@ -88,20 +88,20 @@ static enum breach inspect(const struct terms *terms)
 static void watch_over(struct keeper *keeper)
 {
     const struct terms *terms = keeper->terms;
-    struct charge *charge = keeper->charge;
+    struct orders *orders = keeper->orders;
     /* A trial that has no limits is not disturbed by polling. */
     double inspection = terms->output >= 0 || !isnan(terms->memory_cap) ? POLL_SECONDS : INFINITY;
-    while (reap(keeper) && !keeper->child_ended && !charge->breach && !charge->end_with &&
+    while (reap(keeper) && !keeper->child_ended && !orders->breach && !orders->end_with &&
            getppid() == keeper->supervisor) {
-        const bool paused = charge->paused;
+        const bool paused = orders->paused;
         const int64_t now = clock_ns();
-        const double ran = (double)(now - keeper->start_ns - charge->paused_ns) * 1e-9;
+        const double ran = (double)(now - keeper->start_ns - orders->paused_ns) * 1e-9;
         if (paused) {
             await_news(INFINITY);
         } else if (ran > terms->timeout) {
-            charge->breach = BREACH_TIMEOUT;
+            orders->breach = BREACH_TIMEOUT;
         } else if (ran >= inspection) {
-            charge->breach = inspect(terms);
+            orders->breach = inspect(terms);
             /* Among thousands of processes a look takes long, and gets a twentieth of the time. */
             inspection = ran + fmax(POLL_SECONDS, 20 * seconds_since(now));
         } else {
@@ -113,14 +113,14 @@ static void watch_over(struct keeper *keeper)
 static void end_family(struct keeper *keeper)
 {
     enum { KILLS_MOST = 200 };
-    const struct charge *charge = keeper->charge;
+    const struct orders *orders = keeper->orders;
     if (!reap(keeper))
         return;
-    family_signal(getpid(), charge->end_with ? charge->end_with : SIGTERM);
+    family_signal(getpid(), orders->end_with ? orders->end_with : SIGTERM);
     family_signal(getpid(), SIGCONT);
-    const double grace = charge->breach == BREACH_MEMORY ? MEMORY_GRACE_SECONDS : GRACE_SECONDS;
+    const double grace = orders->breach == BREACH_MEMORY ? MEMORY_GRACE_SECONDS : GRACE_SECONDS;
     const int64_t asked = clock_ns();
-    while (reap(keeper) && charge->end_with != SIGKILL && seconds_since(asked) < grace)
+    while (reap(keeper) && orders->end_with != SIGKILL && seconds_since(asked) < grace)
         await_news(grace - seconds_since(asked));
     /* Bounded, since a process that has become another user's cannot be killed. */
     for (int kills = 0; kills < KILLS_MOST && reap(keeper); kills++) {
@@ -130,7 +130,7 @@ static void end_family(struct keeper *keeper)
 }
 
 void keeper_main(const struct child *child, const struct terms *terms, struct channels channels,
-                 pid_t supervisor, struct charge *charge)
+                 pid_t supervisor, struct orders *orders)
 {
     setpgid(0, 0);
     prctl(PR_SET_NAME, "child-keeper");
@@ -138,17 +138,17 @@ void keeper_main(const struct child *child, const struct terms *terms, struct ch
     prctl(PR_SET_PDEATHSIG, (unsigned long)KEEPER_SIGNAL);
     struct keeper keeper = {.terms = terms,
                             .channels = channels,
-                            .charge = charge,
+                            .orders = orders,
                             .supervisor = supervisor,
                             .start_ns = clock_ns()};
-    keeper.child = child_start(child, prepare_child, &keeper, &charge->ending);
-    charge->start_errno = keeper.child < 0 ? errno : 0;
+    keeper.child = child_start(child, prepare_child, &keeper, &orders->ending);
+    orders->start_errno = keeper.child < 0 ? errno : 0;
     close(channels.log);
     close(channels.reply);
     watch_over(&keeper);
-    if (!charge->breach && (double)charge->ending.usage.ru_maxrss * 1024 > terms->memory_cap)
-        charge->breach = BREACH_MEMORY;
-    charge->settled = true;
+    if (!orders->breach && (double)orders->ending.usage.ru_maxrss * 1024 > terms->memory_cap)
+        orders->breach = BREACH_MEMORY;
+    orders->settled = true;
     end_family(&keeper);
     _exit(0);
 }

@@ -15,7 +15,7 @@
 enum breach { BREACH_NONE, BREACH_TIMEOUT, BREACH_MEMORY, BREACH_OUTPUT, BREACH_TERMINAL };
 
 /* In memory that both share. The supervisor sends KEEPER_SIGNAL after changing an order. */
-struct charge {
+struct orders {
     atomic_int end_with; /* A signal for the family; SIGKILL cuts its grace short. */
     atomic_bool paused;
     _Atomic int64_t paused_ns;
@@ -35,6 +35,6 @@ struct channels {
 
 /* To be called in a new process with all signals blocked. */
 _Noreturn void keeper_main(const struct child *child, const struct terms *terms,
-                           struct channels channels, pid_t supervisor, struct charge *charge);
+                           struct channels channels, pid_t supervisor, struct orders *orders);
 
 #endif

@@ -111,27 +111,27 @@ static bool tail_read(struct tail *tail)
 
 struct supervision {
     const struct terms *terms;
-    struct charge *charge;
+    struct orders *orders;
     pid_t keeper;
     struct tail log, reply;
 };
 
 static void order_end(const struct supervision *run, int number)
 {
-    run->charge->end_with = number;
+    run->orders->end_with = number;
     kill(run->keeper, KEEPER_SIGNAL);
 }
 
 static void pause_with_family(const struct supervision *run)
 {
     const int64_t start = clock_ns();
-    run->charge->paused = true;
+    run->orders->paused = true;
     family_stop(run->keeper);
     stop_self(SIGTSTP);
     const int64_t lost = clock_ns() - start;
     paused_ns += lost;
-    run->charge->paused_ns += lost;
-    run->charge->paused = false;
+    run->orders->paused_ns += lost;
+    run->orders->paused = false;
     family_signal(run->keeper, SIGCONT);
     kill(run->keeper, KEEPER_SIGNAL);
 }
@@ -223,7 +223,7 @@ static bool run_under_keeper(struct supervision *run, const struct child *child)
         close_end(&run->log.ends[0]);
         close_end(&run->reply.ends[0]);
         keeper_main(child, run->terms, (struct channels){run->log.ends[1], run->reply.ends[1]},
-                    supervisor, run->charge);
+                    supervisor, run->orders);
     }
     int refusal = run->keeper < 0 ? errno : 0;
     if (run->keeper > 0) {
@@ -233,9 +233,9 @@ static bool run_under_keeper(struct supervision *run, const struct child *child)
         sigorset(&taken, &taken, &before);
         sigprocmask(SIG_SETMASK, &taken, NULL);
         const int status = attend(run, signals);
-        if (!run->charge->settled)
-            run->charge->ending.wait_status = status;
-        refusal = run->charge->start_errno;
+        if (!run->orders->settled)
+            run->orders->ending.wait_status = status;
+        refusal = run->orders->start_errno;
     }
     close(signals);
     sigprocmask(SIG_SETMASK, &before, NULL);
@@ -245,7 +245,7 @@ static bool run_under_keeper(struct supervision *run, const struct child *child)
 
 static bool judge(struct supervision *run, const struct child *child, struct error *error)
 {
-    const struct ending *ending = &run->charge->ending;
+    const struct ending *ending = &run->orders->ending;
     const int status = ending->wait_status;
     if (ending->exec_errno) {
         char *text = child_exec_failure_text(child->words[0], ending->exec_errno);
@@ -253,7 +253,7 @@ static bool judge(struct supervision *run, const struct child *child, struct err
         free(text);
         return false;
     }
-    switch (run->charge->breach) {
+    switch (run->orders->breach) {
     case BREACH_TIMEOUT:
         return FAIL(error, "%s ran past the timeout of %s s", child->role,
                     text_number(run->terms->timeout).text);
@@ -269,7 +269,7 @@ static bool judge(struct supervision *run, const struct child *child, struct err
     case BREACH_NONE:
         break;
     }
-    if (run->charge->end_with)
+    if (run->orders->end_with)
         return FAIL(error, "%s was interrupted", child->role);
     if (status == 0)
         return true;
@@ -285,15 +285,15 @@ bool supervise(const struct child *child, const struct terms *terms, struct endi
                struct error *error)
 {
     struct supervision run = {.terms = terms,
-                              .charge = child_shared_memory(sizeof *run.charge),
+                              .orders = child_shared_memory(sizeof *run.orders),
                               .log = {.ends = {-1, -1}, .most = LAST_WORDS_MOST},
                               .reply = {.ends = {-1, -1}, .most = REPLY_BYTES_MOST}};
-    if (!run.charge)
+    if (!run.orders)
         return child_cannot_start(child, error);
     const bool started = tail_open(&run.log) && (!terms->reply || tail_open(&run.reply)) &&
                          run_under_keeper(&run, child);
     const bool succeeded = started ? judge(&run, child, error) : child_cannot_start(child, error);
-    *ending = run.charge->ending;
+    *ending = run.orders->ending;
     if (terms->reply)
         *terms->reply = run.reply.text;
     for (size_t i = 0; i < 2; i++) {
@@ -301,6 +301,6 @@ bool supervise(const struct child *child, const struct terms *terms, struct endi
         close_end(&run.reply.ends[i]);
     }
     free(run.log.text);
-    munmap(run.charge, sizeof *run.charge);
+    munmap(run.orders, sizeof *run.orders);
     return succeeded;
 }

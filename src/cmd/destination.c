@@ -5,8 +5,7 @@
 #include "cmd/options.h"
 #include "cmd/privacy.h"
 #include "engine/saved.h"
-#include "output/views/machine.h"
-#include "output/views/table.h"
+#include "output/views/views.h"
 #include "sys/rank.h"
 
 #include <errno.h>

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cmd/options.h"
 #include "cmd/tabulate.h"
-#include "output/views/table.h"
+#include "output/views/views.h"
 
 #include <stdlib.h>
 

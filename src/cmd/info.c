@@ -13,7 +13,7 @@
 #include "lab/ipi/ipi.h"
 #include "lab/measure/axes.h"
 #include "lab/measure/library.h"
-#include "output/views/machine.h"
+#include "output/views/views.h"
 #include "sys/files.h"
 #include "sys/installed.h"
 

@@ -11,8 +11,7 @@
 #include "cmd/privacy.h"
 #include "engine/table.h"
 #include "engine/warning.h"
-#include "output/views/plot.h"
-#include "output/views/table.h"
+#include "output/views/views.h"
 #include "sys/machine.h"
 
 #include <math.h>

@@ -4,7 +4,7 @@
 #include "cmd/options.h"
 #include "lab/gemm/gemm.h"
 #include "lab/gemm/view.h"
-#include "output/views/table.h"
+#include "output/views/views.h"
 
 enum { RUN_TRIALS = 9, PUBLISHED_REPS = 1000 };
 

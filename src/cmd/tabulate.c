@@ -4,7 +4,7 @@
 #include "cmd/measure.h"
 #include "cmd/resume.h"
 #include "engine/table.h"
-#include "output/views/table.h"
+#include "output/views/views.h"
 
 #include <math.h>
 

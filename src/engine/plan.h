@@ -1,4 +1,8 @@
-/* A plan is a list of cases with the trials that they have had. It owns all that it points to. */
+/*
+ * An *experiment* has *axes*, and a *case* is a value for each. A *trial* runs one case once, and
+ * gives a *sample*. A *plan* is a list of cases with the trials that they have had, and owns all
+ * that it points to. Every result is a function of a plan, so a saved one reports as it did live.
+ */
 #ifndef GEMMFAULT_ENGINE_PLAN_H
 #define GEMMFAULT_ENGINE_PLAN_H
 

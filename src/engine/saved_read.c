@@ -103,7 +103,7 @@ static bool read_trial(const json_t *line, struct plan *plan, const struct exper
     return true;
 }
 
-struct reader {
+struct saved_reader {
     FILE *stream;
     size_t number; /* Of the line that it has. */
     double bytes;  /* Of the file, so far. */
@@ -113,7 +113,7 @@ struct reader {
 };
 
 /* A byte of 0 spoils the line, so nothing after one is kept. False at the end of the file. */
-static bool read_line(struct reader *reader)
+static bool read_line(struct saved_reader *reader)
 {
     size_t count = 0;
     int letter = 0;
@@ -136,7 +136,7 @@ static bool read_line(struct reader *reader)
 }
 
 /* The next line that is not blank. `value` is NULL if that is not JSON. */
-static bool read_value(struct reader *reader, json_t **value, json_error_t *syntax)
+static bool read_value(struct saved_reader *reader, json_t **value, json_error_t *syntax)
 {
     while (read_line(reader)) {
         const size_t mark =
@@ -149,7 +149,7 @@ static bool read_value(struct reader *reader, json_t **value, json_error_t *synt
     return false;
 }
 
-static bool read_lines(struct reader *reader, struct plan **plan,
+static bool read_lines(struct saved_reader *reader, struct plan **plan,
                        const struct experiment *const *known, struct error *error)
 {
     bool valid = true;
@@ -179,7 +179,7 @@ struct plan *saved_read_stream(FILE *stream, const char *path,
                                const struct experiment *const *known, struct error *error)
 {
     struct plan *plan = NULL;
-    struct reader reader = {.stream = stream};
+    struct saved_reader reader = {.stream = stream};
     const bool valid = read_lines(&reader, &plan, known, error);
     free(reader.text);
     if (!valid) {
@@ -197,7 +197,7 @@ struct plan *saved_read_stream(FILE *stream, const char *path,
 bool saved_is_at(const char *path)
 {
     struct stat facts;
-    struct reader reader = {
+    struct saved_reader reader = {
         .stream = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "re") : NULL};
     if (!reader.stream)
         return false;

@@ -15,7 +15,7 @@ enum type { TYPE_COUNT, TYPE_REAL, TYPE_FLAG, TYPE_TEXT, TYPE_VALUE };
     {                                                                                              \
 #name, TYPE_##kind, offsetof(struct settings, name)                                        \
     }
-static const struct member {
+static const struct setting_member {
     const char *key;
     enum type type;
     size_t offset;
@@ -52,7 +52,8 @@ const char *settings_key(size_t index)
 struct settings settings_none(void)
 {
     struct settings settings = {0};
-    for (const struct member *member = members; member < members + LENGTH(members); member++) {
+    for (const struct setting_member *member = members; member < members + LENGTH(members);
+         member++) {
         void *place = (char *)&settings + member->offset;
         if (member->type == TYPE_REAL)
             *(double *)place = NAN;
@@ -60,7 +61,7 @@ struct settings settings_none(void)
     return settings;
 }
 
-static void read_member(const struct member *member, const json_t *record, void *place)
+static void read_member(const struct setting_member *member, const json_t *record, void *place)
 {
     switch (member->type) {
     case TYPE_COUNT:
@@ -85,12 +86,13 @@ static void read_member(const struct member *member, const json_t *record, void 
 
 void settings_read(struct settings *settings, const json_t *record)
 {
-    for (const struct member *member = members; member < members + LENGTH(members); member++)
+    for (const struct setting_member *member = members; member < members + LENGTH(members);
+         member++)
         if (record_has(record, member->key))
             read_member(member, record, (char *)settings + member->offset);
 }
 
-static json_t *value_of_member(const struct member *member, const struct settings *settings)
+static json_t *value_of_member(const struct setting_member *member, const struct settings *settings)
 {
     const void *place = (const char *)settings + member->offset;
     switch (member->type) {
@@ -113,7 +115,8 @@ void settings_write(const struct settings *settings, json_t *record)
 {
     struct settings recorded = settings_none();
     settings_read(&recorded, record);
-    for (const struct member *member = members; member < members + LENGTH(members); member++) {
+    for (const struct setting_member *member = members; member < members + LENGTH(members);
+         member++) {
         json_t *value = value_of_member(member, settings);
         json_t *before = value_of_member(member, &recorded);
         if (!json_equal(value, before))

@@ -1,6 +1,6 @@
 #include "prefault/prefault.h"
 
-#include "sys/bare/advice.h"
+#include "sys/bare/mapping.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,6 +1,7 @@
 /*
- * Ways to make an output resident before the BLAS writes it. Part of the preloaded library too,
- * so they need libc alone and report an errno.
+ * A *prefault* makes the pages of a region resident before the BLAS writes them. One that
+ * `keeps_contents` changes no byte, even while other threads write. All of this runs inside users'
+ * programs too, so it needs libc alone and reports an errno.
  */
 #ifndef GEMMFAULT_PREFAULT_PREFAULT_H
 #define GEMMFAULT_PREFAULT_PREFAULT_H

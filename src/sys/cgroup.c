@@ -1,7 +1,7 @@
 #include "sys/cgroup.h"
 
 #include "base/text.h"
-#include "sys/bare/cgroup_walk.h"
+#include "sys/bare/proc.h"
 #include "sys/files.h"
 
 #include <math.h>

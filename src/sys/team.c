@@ -16,7 +16,7 @@ struct team {
     atomic_bool abandoned;
 };
 
-struct member {
+struct team_member {
     struct team *team;
     size_t index;
     pthread_t thread;
@@ -24,7 +24,7 @@ struct member {
 
 static void *take_part(void *argument)
 {
-    const struct member *member = argument;
+    const struct team_member *member = argument;
     struct team *team = member->team;
     /* Yielding, not sleeping: a sleeper would wake too late to start with the others. */
     for (team->arrived++; team->arrived < team->count; sched_yield())
@@ -38,7 +38,7 @@ bool team_run(size_t count, bool pinned, void (*work)(void *context, size_t memb
               struct error *error)
 {
     struct team team = {.work = work, .context = context, .count = count};
-    struct member *members = heap_array(count, sizeof *members);
+    struct team_member *members = heap_array(count, sizeof *members);
     const cpu_set_t allowed = cpus_allowed();
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -49,7 +49,7 @@ bool team_run(size_t count, bool pinned, void (*work)(void *context, size_t memb
         /* A thread inherits its creator's CPUs, and so never runs on the wrong one. */
         if (pinned)
             cpus_pin(cpus_nth(&allowed, started));
-        members[started] = (struct member){.team = &team, .index = started};
+        members[started] = (struct team_member){.team = &team, .index = started};
         refusal =
             pthread_create(&members[started].thread, &attributes, take_part, &members[started]);
     }
@@ -57,7 +57,7 @@ bool team_run(size_t count, bool pinned, void (*work)(void *context, size_t memb
     if (pinned)
         cpus_pin(cpus_nth(&allowed, 0));
     team.abandoned = refusal != 0;
-    take_part(&(struct member){.team = &team});
+    take_part(&(struct team_member){.team = &team});
     for (size_t i = 1; i < started; i++)
         pthread_join(members[i].thread, NULL);
     if (pinned)

@@ -1,7 +1,7 @@
 /* Describes a machine on which every file of /proc and /sys holds the input. */
 #include "base/heap.h"
 #include "base/text.h"
-#include "output/views/machine.h"
+#include "output/views/views.h"
 #include "sys/counters.h"
 #include "sys/files.h"
 #include "sys/machine.h"

@@ -4,7 +4,7 @@
 
 #include "cmd/measure.h"
 #include "engine/table.h"
-#include "output/views/machine.h"
+#include "output/views/views.h"
 
 static inline void render(const struct plan *plan)
 {

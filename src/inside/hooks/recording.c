@@ -4,8 +4,8 @@
 #include "inside/runtime/caller.h"
 #include "inside/runtime/claim.h"
 #include "inside/runtime/segment.h"
-#include "sys/bare/faults.h"
 #include "sys/bare/mapping.h"
+#include "sys/bare/proc.h"
 
 #include <fcntl.h>
 #include <pthread.h>

@@ -4,8 +4,8 @@
 #include "inside/observer/capture.h"
 #include "inside/observer/returned.h"
 #include "inside/shared/thresholds.h"
-#include "sys/bare/faults.h"
 #include "sys/bare/mapping.h"
+#include "sys/bare/proc.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

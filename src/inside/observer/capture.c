@@ -2,7 +2,7 @@
 
 #include "inside/observer/native.h"
 #include "inside/observer/python.h"
-#include "sys/bare/faults.h"
+#include "sys/bare/proc.h"
 
 enum { NATIVE_UNDER_PYTHON = 10, FRAMES_IF_CROWDED = 6 };
 

@@ -2,7 +2,7 @@
 
 #include "inside/observer/entry.h"
 #include "inside/observer/peek.h"
-#include "sys/bare/lines.h"
+#include "sys/bare/proc.h"
 #include "sys/bare/region.h"
 
 #include <elf.h>
@@ -43,8 +43,8 @@ static void read_headers(struct code *code, uintptr_t base)
 /* "start-end perms offset device inode path". An object's header is in the first of its lines. */
 static bool find_in_maps(uintptr_t address, struct code *code)
 {
-    static struct reader reader;
-    reader = (struct reader){.file = open("/proc/self/maps", O_RDONLY | O_CLOEXEC)};
+    static struct line_reader reader;
+    reader = (struct line_reader){.file = open("/proc/self/maps", O_RDONLY | O_CLOEXEC)};
     if (reader.file < 0)
         return false;
     uintptr_t base = 0;

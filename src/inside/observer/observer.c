@@ -12,7 +12,7 @@
 #include "inside/runtime/lock.h"
 #include "inside/runtime/next.h"
 #include "inside/runtime/syscalls.h"
-#include "sys/bare/faults.h"
+#include "sys/bare/proc.h"
 #include "sys/bare/region.h"
 
 #include <errno.h>

@@ -1,9 +1,8 @@
 #include "inside/recycler/kernel.h"
 
 #include "base/bare/clock.h"
-#include "sys/bare/cgroup_walk.h"
-#include "sys/bare/faults.h"
 #include "sys/bare/mapping.h"
+#include "sys/bare/proc.h"
 
 #include <fcntl.h>
 #include <pthread.h>

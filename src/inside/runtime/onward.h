@@ -5,7 +5,7 @@
 #ifndef GEMMFAULT_INSIDE_RUNTIME_ONWARD_H
 #define GEMMFAULT_INSIDE_RUNTIME_ONWARD_H
 
-#include "sys/bare/advice.h"
+#include "sys/bare/mapping.h"
 
 #include <dlfcn.h>
 #include <stdarg.h>

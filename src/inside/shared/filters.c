@@ -1,6 +1,6 @@
 #include "inside/shared/filters.h"
 
-#include "sys/bare/lines.h"
+#include "sys/bare/proc.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -12,7 +12,7 @@ static _Atomic enum { NOT_READ, HARMLESS, UNTRIED } filters;
 
 size_t filters_count(const char *status_path)
 {
-    struct reader reader = {.file = open(status_path, O_RDONLY | O_CLOEXEC)};
+    struct line_reader reader = {.file = open(status_path, O_RDONLY | O_CLOEXEC)};
     if (reader.file < 0)
         return FILTERS_UNKNOWN;
     size_t count = 0;

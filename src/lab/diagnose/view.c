@@ -6,9 +6,7 @@
 #include "lab/diagnose/view_advice.h"
 #include "lab/gemm/view.h"
 #include "lab/measure/library.h"
-#include "output/views/machine.h"
-#include "output/views/plot.h"
-#include "output/views/table.h"
+#include "output/views/views.h"
 
 #include <math.h>
 #include <stdlib.h>

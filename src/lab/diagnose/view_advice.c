@@ -2,7 +2,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "output/views/table.h"
+#include "output/views/views.h"
 
 #include <stdlib.h>
 

@@ -7,9 +7,7 @@
 #include "engine/table.h"
 #include "lab/gemm/gemm.h"
 #include "lab/measure/library.h"
-#include "output/views/machine.h"
-#include "output/views/outcome.h"
-#include "output/views/table.h"
+#include "output/views/views.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@
 #include "base/record.h"
 #include "engine/table.h"
 #include "lab/gemm/gemm.h"
-#include "output/views/table.h"
+#include "output/views/views.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "output/views/axes.h"
+#include "output/views/views.h"
 
 #include "base/record.h"
 #include "base/text.h"

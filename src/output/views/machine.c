@@ -1,4 +1,4 @@
-#include "output/views/machine.h"
+#include "output/views/views.h"
 
 #include "base/record.h"
 #include "base/text.h"

@@ -1,12 +1,8 @@
-#include "output/views/outcome.h"
-
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/table.h"
-#include "output/views/axes.h"
-#include "output/views/plot.h"
-#include "output/views/table.h"
+#include "output/views/views.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,9 +1,7 @@
-#include "output/views/plot.h"
-
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/table.h"
-#include "output/views/axes.h"
+#include "output/views/views.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,10 +1,7 @@
-#include "output/views/table.h"
-
+#include "engine/table.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "engine/table.h"
-#include "output/views/axes.h"
-#include "output/views/outcome.h"
+#include "output/views/views.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "program/trace/view.h"
 
 #include "base/record.h"
-#include "output/views/plot.h"
+#include "output/views/views.h"
 #include "program/run/title.h"
 #include "program/trace/view_calls.h"
 #include "program/trace/view_sites.h"

@@ -3,7 +3,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/table.h"
-#include "output/views/axes.h"
+#include "output/views/views.h"
 #include "program/profile/profile.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "program/trace/view_sites.h"
 
 #include "base/record.h"
-#include "output/views/plot.h"
+#include "output/views/views.h"
 
 #include <stdlib.h>
 #include <string.h>

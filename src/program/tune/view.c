@@ -2,8 +2,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "output/views/plot.h"
-#include "output/views/table.h"
+#include "output/views/views.h"
 #include "program/run/run.h"
 #include "program/run/title.h"
 #include "program/trace/view_sites.h"

@@ -1,6 +1,6 @@
 #include "sys/bare/mapping.h"
 
-#include "sys/bare/lines.h"
+#include "sys/bare/proc.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -38,7 +38,7 @@ static double kilobytes(const char *line, const char *key)
 
 bool mapping_read(const char *start, const char *end, bool detailed, struct mapping_facts *facts)
 {
-    struct reader reader = {
+    struct line_reader reader = {
         .file = open(detailed ? "/proc/self/smaps" : "/proc/self/maps", O_RDONLY | O_CLOEXEC)};
     if (reader.file < 0)
         return false;
@@ -103,7 +103,7 @@ bool page_would_fault(int pagemap, char *page)
 
 static size_t mapping_count(void)
 {
-    struct reader reader = {.file = open("/proc/self/maps", O_RDONLY | O_CLOEXEC)};
+    struct line_reader reader = {.file = open("/proc/self/maps", O_RDONLY | O_CLOEXEC)};
     size_t count = 0;
     if (reader.file < 0)
         return 0;

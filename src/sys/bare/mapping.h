@@ -1,11 +1,10 @@
-/*
- * What the kernel says of this process's mappings in a range. Part of the preloaded library too,
- * so it needs libc alone and allocates nothing.
- */
+/* What the kernel says of this process's mappings in a range, and the advice that they take. */
 #ifndef GEMMFAULT_SYS_BARE_MAPPING_H
 #define GEMMFAULT_SYS_BARE_MAPPING_H
 
 #include "sys/bare/region.h"
+
+#include <sys/mman.h>
 
 struct mapping_facts {
     bool private_anonymous; /* Every byte is mapped so, and writable. */
@@ -27,5 +26,19 @@ bool page_would_fault(int pagemap, char *page);
 bool memory_spans_nodes(void);
 /* Of the region's resident memory, the share in huge pages; negative if it cannot be read. */
 double region_huge_share(const struct region *region);
+
+/* The advice for madvise() that an older libc has no names for. */
+
+#ifndef MADV_COLD
+#define MADV_COLD 20
+#define MADV_PAGEOUT 21
+#endif
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_READ 22
+#define MADV_POPULATE_WRITE 23
+#endif
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
 
 #endif

@@ -1,5 +1,7 @@
 #include "sys/bare/region.h"
 
+#include "sys/bare/proc.h"
+
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -8,36 +10,6 @@
 #include <unistd.h>
 
 #define THP_FOLDER "/sys/kernel/mm/transparent_hugepage/"
-
-bool short_file_read_into(const char *path, char *text, size_t room)
-{
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    const ssize_t length = read(file, text, room - 1);
-    close(file);
-    text[length > 0 ? length : 0] = '\0';
-    return length > 0;
-}
-
-bool short_file_read(const char *path, char text[static SHORT_FILE_MOST])
-{
-    return short_file_read_into(path, text, SHORT_FILE_MOST);
-}
-
-bool process_sizes_read(struct process_sizes *sizes)
-{
-    size_t unused;
-    size_t *const fields[] = {&sizes->mapped, &sizes->resident, &sizes->of_files,
-                              &unused,        &unused,          &sizes->data};
-    char text[SHORT_FILE_MOST];
-    if (!short_file_read("/proc/self/statm", text))
-        return false;
-    char *at = text;
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
-        *fields[i] = strtoul(at, &at, 10) * page_size();
-    return true;
-}
 
 size_t page_size(void)
 {

@@ -1,6 +1,8 @@
 /*
- * The memory that a matrix occupies, and the pages under it. Part of the preloaded library too,
- * so it needs libc alone and allocates nothing.
+ * A *region* is the memory that a matrix occupies, and a *run* a part of it with no page of gap.
+ *
+ * Like all in a folder named bare, this runs inside users' programs too: it needs libc alone,
+ * allocates nothing, and never exits.
  */
 #ifndef GEMMFAULT_SYS_BARE_REGION_H
 #define GEMMFAULT_SYS_BARE_REGION_H
@@ -22,17 +24,6 @@ struct run {
     char *end;
     size_t next_line;
 };
-
-enum { SHORT_FILE_MOST = 96 };
-/* The start of a small file of the running kernel. */
-bool short_file_read(const char *path, char text[static SHORT_FILE_MOST]);
-bool short_file_read_into(const char *path, char *text, size_t room);
-
-/* In bytes, from /proc/self/statm. */
-struct process_sizes {
-    size_t mapped, resident, of_files, data;
-};
-bool process_sizes_read(struct process_sizes *sizes);
 
 size_t page_size(void);
 /* Of a transparent huge page; 0 if the kernel has none. */
