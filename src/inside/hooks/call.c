@@ -1,9 +1,6 @@
 #include "inside/hooks/call.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "sys/bare/mapping.h"
+#include "sys/bare/residency.h"
 
 /* CBLAS's code for a Fortran option such as 'N' or 'u'; 0 if it is none. */
 static int option_code(char letter)
@@ -161,18 +158,14 @@ double call_fresh_share(const struct call *call)
 {
     enum { SAMPLES = 6 };
     const struct region *output = &call->output;
-    const int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
-    size_t fresh = 0;
+    char *samples[SAMPLES];
     /* Along the diagonal, which syrk writes whichever triangle it is asked for. */
     for (size_t i = 0; i < SAMPLES; i++) {
         const size_t line = output->lines * (2 * i + 1) / (2 * (size_t)SAMPLES);
         const size_t byte = call->layout->coverage == COVERS_TRIANGLE
                                 ? line * call_element_bytes(call->shape.type)
                                 : output->line_bytes * (2 * i + 1) / (2 * (size_t)SAMPLES);
-        fresh += page_would_fault(
-            pagemap, align_down(output->base + line * output->stride + byte, page_size()));
+        samples[i] = output->base + line * output->stride + byte;
     }
-    if (pagemap >= 0)
-        close(pagemap);
-    return (double)fresh / SAMPLES;
+    return residency_fresh_share(samples, SAMPLES);
 }

@@ -10,6 +10,7 @@
 #include "inside/shared/tally.h"
 #include "prefault/prefault.h"
 #include "sys/bare/mapping.h"
+#include "sys/bare/residency.h"
 
 #include <errno.h>
 #include <math.h>
@@ -129,9 +130,8 @@ static bool is_resident(const struct call *call)
     const struct region *output = &call->output;
     char *middle = output->base + output->lines / 2 * output->stride + output->line_bytes / 2;
     const size_t place = (uintptr_t)middle % REMEMBERED;
-    unsigned char present = 0;
     if (known[place].middle == middle && known[place].calls_left-- > 0 &&
-        mincore(align_down(middle, page_size()), 1, &present) == 0 && present & 1)
+        residency_of_page(middle) == PAGE_RESIDENT)
         return true;
     const bool resident = call_fresh_share(call) == 0;
     known[place].calls_left = TRUSTED_CALLS;

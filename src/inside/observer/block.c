@@ -6,14 +6,12 @@
 #include "inside/shared/thresholds.h"
 #include "sys/bare/mapping.h"
 #include "sys/bare/proc.h"
+#include "sys/bare/residency.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { CHUNK_PAGES = 8192, CHUNKS_MOST = 64, FIRST_SAMPLES = 4, SAMPLE_ONE_IN = 17 };
-#define UNKNOWN SIZE_MAX
+enum { FIRST_SAMPLES = 4, SAMPLE_ONE_IN = 17 };
 
 static struct ledger_process *process;
 static _Thread_local char this_thread __attribute__((tls_model("initial-exec")));
@@ -22,31 +20,6 @@ void blocks_start_afresh(void)
 {
     returned_forget();
     process = NULL;
-}
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-/* Of the pages that start in the range, so that neighbours share none. A vast one is sampled. */
-static size_t absent_bytes(char *start, size_t bytes)
-{
-    static unsigned char present[CHUNK_PAGES];
-    char *first = align_up(start, page_size());
-    const size_t pages = (size_t)(align_up(start + bytes, page_size()) - first) / page_size();
-    const size_t stride = pages / CHUNKS_MOST > CHUNK_PAGES ? pages / CHUNKS_MOST : CHUNK_PAGES;
-    size_t seen = 0;
-    size_t absent = 0;
-    for (size_t page = 0; page < pages; page += stride) {
-        const size_t count = smaller(CHUNK_PAGES, pages - page);
-        if (mincore(first + page * page_size(), count * page_size(), present) != 0)
-            return UNKNOWN;
-        for (size_t i = 0; i < count; i++)
-            absent += ~present[i] & 1;
-        seen += count;
-    }
-    return seen ? (size_t)((double)absent / (double)seen * (double)pages + 0.5) * page_size() : 0;
 }
 
 static void set_pending(struct block *block, size_t bytes)
@@ -71,8 +44,8 @@ static void stake_claim(struct block *block)
                             ? returned_used_before(block->start, block->bytes)
                             : 0;
     const size_t absent_again =
-        used == block->bytes ? block->absent : absent_bytes(block->start, used);
-    if (absent_again != UNKNOWN && absent_again > block->claim)
+        used == block->bytes ? block->absent : residency_absent_bytes(block->start, used);
+    if (absent_again != RESIDENCY_UNKNOWN && absent_again > block->claim)
         block->claim = absent_again;
 }
 
@@ -85,8 +58,8 @@ static void give_up_claim(struct block *block)
 bool block_begin(struct block *block, size_t faulted)
 {
     const size_t absent =
-        absent_bytes(block->start + block->settled, block->bytes - block->settled);
-    if (absent == UNKNOWN)
+        residency_absent_bytes(block->start + block->settled, block->bytes - block->settled);
+    if (absent == RESIDENCY_UNKNOWN)
         return false;
     if (block->kind != BLOCK_MAPPING && !block->settled && !faulted)
         ledger->reused_bytes += (block->bytes - smaller(absent, block->bytes)) * block->weight;
@@ -158,10 +131,10 @@ static void note_activity(int64_t since_ns, uint64_t bytes)
 
 void block_look(struct block *block)
 {
-    const size_t absent =
-        block->absent ? absent_bytes(block->start + block->settled, block->bytes - block->settled)
-                      : 0;
-    if (absent == UNKNOWN)
+    const size_t absent = block->absent ? residency_absent_bytes(block->start + block->settled,
+                                                                 block->bytes - block->settled)
+                                        : 0;
+    if (absent == RESIDENCY_UNKNOWN)
         return;
     const size_t faulted = block->absent - smaller(absent, block->absent);
     const size_t refaulted = smaller(faulted, block->claim);
@@ -190,20 +163,14 @@ static size_t resident_bytes(const struct block *block)
     return block->bytes - smaller(block->absent, block->bytes);
 }
 
-/* mincore() calls such pages resident. */
+/* Such pages count as resident. */
 static bool is_only_read(const struct block *block)
 {
     enum { SAMPLES = 4 };
-    const int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
-    size_t unwritten = 0;
-    for (size_t i = 0; pagemap >= 0 && i < SAMPLES; i++)
-        if (page_would_fault(
-                pagemap,
-                align_down(block->start + block->bytes / (SAMPLES + 1) * (i + 1), page_size())))
-            unwritten++;
-    if (pagemap >= 0)
-        close(pagemap);
-    return unwritten >= SAMPLES / 2;
+    char *samples[SAMPLES];
+    for (size_t i = 0; i < SAMPLES; i++)
+        samples[i] = block->start + block->bytes / (SAMPLES + 1) * (i + 1);
+    return residency_fresh_share(samples, SAMPLES) >= 0.5;
 }
 
 size_t block_end(struct block *block, bool recyclable)
@@ -227,7 +194,7 @@ void block_shrink(struct block *block, char *start, size_t bytes)
     block->start = start;
     block->settled = 0;
     block->bytes = bytes;
-    block->absent = smaller(absent_bytes(start, bytes), bytes);
+    block->absent = smaller(residency_absent_bytes(start, bytes), bytes);
     returned_add(resident - smaller(resident_bytes(block), resident));
     stake_claim(block);
     set_pending(block, block->absent);
@@ -238,8 +205,8 @@ void block_discard(struct block *block, char *start, size_t bytes)
     /* What faulted until now is no refault. For a small part of a vast block, that can wait. */
     if (bytes >= block->bytes / 4)
         block_look(block);
-    const size_t absent = absent_bytes(start, bytes);
-    if (absent == UNKNOWN || absent >= bytes)
+    const size_t absent = residency_absent_bytes(start, bytes);
+    if (absent == RESIDENCY_UNKNOWN || absent >= bytes)
         return;
     if (block->thread && !block->stack->sampled_bytes)
         sample_page_size(block, bytes - absent);

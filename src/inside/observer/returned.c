@@ -1,11 +1,11 @@
 #include "inside/observer/returned.h"
 
 #include "sys/bare/region.h"
+#include "sys/bare/residency.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
-#include <sys/mman.h>
 
 /* Gaps of small objects, and of blocks that were passed over, lie within one stretch. */
 enum { STRETCHES = 64, GAP_MOST = 8 << 20 };
@@ -58,8 +58,7 @@ static bool tops_a_stretch(const char *start)
 
 void returned_note_free(char *start, size_t bytes, size_t resident)
 {
-    unsigned char present;
-    const bool is_mapped = mincore(align_down(start + bytes / 2, page_size()), 1, &present) == 0;
+    const bool is_mapped = residency_of_page(start + bytes / 2) != PAGE_UNMAPPED;
     if (!is_mapped)
         gone_bytes += resident;
     /* A heap that is trimmed will grow over the same addresses. */

@@ -3,6 +3,7 @@
 #include "base/bare/clock.h"
 #include "sys/bare/mapping.h"
 #include "sys/bare/proc.h"
+#include "sys/bare/residency.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -90,35 +91,12 @@ static bool advise(char *start, size_t bytes, int advice)
     return onward_madvise(start, bytes, advice) == 0;
 }
 
-static bool read_resident(char *start, size_t bytes, unsigned char *pages)
-{
-    return mincore(start, bytes, pages) == 0;
-}
-
-/* Only for the holder of the recycler's lock, since a thread's stack has no room for the buffer. */
 static bool read_owned(char *start, size_t bytes, size_t *total, size_t *leading)
 {
-    static const uint64_t present_and_exclusive = UINT64_C(1) << 63 | UINT64_C(1) << 56;
-    static uint64_t entries[2048];
     const int cancelling = hold_off_cancellation();
-    const int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
-    const size_t page = page_size();
-    size_t seen = 0;
-    *total = *leading = 0;
-    for (ssize_t got = pagemap >= 0; got > 0 && seen < bytes;) {
-        const size_t wanted = (bytes - seen) / page * sizeof *entries;
-        got = pread(pagemap, entries, wanted < sizeof entries ? wanted : sizeof entries,
-                    (off_t)((uintptr_t)(start + seen) / page * sizeof *entries));
-        for (ssize_t i = 0; i < got / (ssize_t)sizeof *entries; i++) {
-            seen += page;
-            *total += (entries[i] & present_and_exclusive) == present_and_exclusive ? page : 0;
-            *leading = *total == seen ? seen : *leading;
-        }
-    }
-    if (pagemap >= 0)
-        close(pagemap);
+    const bool read = residency_owned(start, bytes, total, leading);
     pthread_setcancelstate(cancelling, NULL);
-    return seen == bytes;
+    return read;
 }
 
 static bool read_memory(const struct iovec *parts, size_t count, struct iovec into)
@@ -175,7 +153,7 @@ static unsigned read_node(void)
 struct kernel kernel = {.facts = read_facts,
                         .usage = read_usage,
                         .advise = advise,
-                        .resident = read_resident,
+                        .resident = residency_read,
                         .owned = read_owned,
                         .read = read_memory,
                         .reset = reset,

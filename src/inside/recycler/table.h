@@ -14,6 +14,7 @@
 #define GEMMFAULT_INSIDE_RECYCLER_TABLE_H
 
 #include "inside/shared/thresholds.h"
+#include "sys/bare/region.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -106,21 +107,5 @@ void table_note_sharing(void);
 void table_drop_held(void);
 /* For tests: the order, the lists, the filter and the totals agree. */
 bool table_is_valid(void);
-
-/* A difference that stops at 0. */
-static inline size_t less(size_t from, size_t amount)
-{
-    return from > amount ? from - amount : 0;
-}
-
-static inline size_t smaller(size_t first, size_t second)
-{
-    return first < second ? first : second;
-}
-
-static inline size_t larger(size_t first, size_t second)
-{
-    return first > second ? first : second;
-}
 
 #endif

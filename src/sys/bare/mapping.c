@@ -78,29 +78,6 @@ bool mapping_read(const char *start, const char *end, bool detailed, struct mapp
     return true;
 }
 
-/* The huge zero page passes for a page of a file, which private anonymous memory cannot have. */
-static bool is_private(const char *page)
-{
-    struct mapping_facts facts;
-    return mapping_read(page, page + 1, false, &facts) && facts.private_anonymous;
-}
-
-/* mincore() calls the shared zero page resident, so it serves only where pagemap is closed. */
-bool page_would_fault(int pagemap, char *page)
-{
-    uint64_t entry;
-    if (pagemap >= 0 &&
-        pread(pagemap, &entry, sizeof entry,
-              (off_t)((uintptr_t)page / page_size() * sizeof entry)) == sizeof entry) {
-        const bool present = entry >> 63 & 1;
-        const bool file_or_shared = entry >> 61 & 1;
-        const bool exclusive = entry >> 56 & 1;
-        return !present || (!exclusive && (!file_or_shared || is_private(page)));
-    }
-    unsigned char resident = 1;
-    return mincore(page, 1, &resident) == 0 && !(resident & 1);
-}
-
 static size_t mapping_count(void)
 {
     struct line_reader reader = {.file = open("/proc/self/maps", O_RDONLY | O_CLOEXEC)};

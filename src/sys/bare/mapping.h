@@ -20,8 +20,6 @@ bool mapping_read(const char *start, const char *end, bool detailed, struct mapp
  * To be asked before each advice, which splits a mapping in up to three; there may be only so many.
  */
 bool mapping_room_for_advice(void);
-/* On a write. `pagemap` is /proc/self/pagemap, or negative. */
-bool page_would_fault(int pagemap, char *page);
 /* Whether the machine has memory on more than one NUMA node. */
 bool memory_spans_nodes(void);
 /* Of the region's resident memory, the share in huge pages; negative if it cannot be read. */

@@ -40,4 +40,20 @@ bool region_next_run(const struct region *region, struct run *run);
 /* The base pages that hold an element. */
 size_t region_pages(const struct region *region);
 
+/* A difference that stops at 0. */
+static inline size_t less(size_t from, size_t amount)
+{
+    return from > amount ? from - amount : 0;
+}
+
+static inline size_t smaller(size_t first, size_t second)
+{
+    return first < second ? first : second;
+}
+
+static inline size_t larger(size_t first, size_t second)
+{
+    return first > second ? first : second;
+}
+
 #endif
