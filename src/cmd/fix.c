@@ -5,7 +5,6 @@
 #include "child/environment.h"
 #include "child/relay.h"
 #include "cmd/command.h"
-#include "inside/shared/policy.h"
 #include "inside/shared/variables.h"
 #include "program/fix/account.h"
 #include "program/run/filter_trial.h"

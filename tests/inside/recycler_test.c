@@ -5,12 +5,12 @@
 #include "../helpers/model.h"
 #include "../helpers/status.h"
 #include "../tap.h"
-#include "inside/recycler/evidence.h"
 #include "inside/recycler/kernel.h"
+#include "inside/recycler/kinds.h"
 #include "inside/recycler/recycler.h"
 #include "inside/recycler/supply.h"
 #include "inside/runtime/segment.h"
-#include "inside/shared/tally.h"
+#include "inside/shared/segment.h"
 
 #include <sys/mman.h>
 

@@ -1,5 +1,3 @@
-#include "inside/hooks/binding.h"
-
 #include "inside/hooks/hooks.h"
 #include "inside/hooks/watch.h"
 

@@ -46,19 +46,19 @@ static bool fits(int64_t leading, bool row_major, char trans, int64_t rows, int6
 }
 
 /* A call's arguments, and how to read them. */
-struct reading {
+struct argument_list {
     const register_word *arguments;
     bool fortran, by_reference, wide;
 };
 
-static inline int option_at(struct reading from, uint8_t place)
+static inline int option_at(struct argument_list from, uint8_t place)
 {
     const register_word argument = from.arguments[place];
     return from.fortran ? option_code(*(const char *)word_address(argument))
                         : word_low_half(argument, from.by_reference);
 }
 
-static inline int64_t integer_at(struct reading from, uint8_t place)
+static inline int64_t integer_at(struct argument_list from, uint8_t place)
 {
     const register_word argument = from.arguments[place];
     if (!from.wide)
@@ -67,7 +67,7 @@ static inline int64_t integer_at(struct reading from, uint8_t place)
 }
 
 /* False if an option has a value that the routine does not take. */
-static bool read_options(struct reading from, register_word order, struct call *call)
+static bool read_options(struct argument_list from, register_word order, struct call *call)
 {
     const struct routine_layout *at = call->layout;
     struct call_shape *shape = &call->shape;
@@ -84,7 +84,7 @@ static bool read_options(struct reading from, register_word order, struct call *
 }
 
 /* 0 if there is nothing to read: the arrays of an empty batch may be missing. */
-static int64_t products_in_batch(struct reading from, const struct routine_layout *at)
+static int64_t products_in_batch(struct argument_list from, const struct routine_layout *at)
 {
     from.by_reference = from.fortran;
     const int64_t count = integer_at(from, at->count);
@@ -119,10 +119,10 @@ bool call_understand(const struct binding *binding, register_word order,
     if (!bits)
         return true;
     const bool grouped = at->batching == BATCH_GROUPED;
-    const struct reading from = {.arguments = arguments,
-                                 .fortran = symbol->fortran,
-                                 .by_reference = symbol->fortran || grouped,
-                                 .wide = bits == 64};
+    const struct argument_list from = {.arguments = arguments,
+                                       .fortran = symbol->fortran,
+                                       .by_reference = symbol->fortran || grouped,
+                                       .wide = bits == 64};
     if (at->batching != BATCH_NONE && (shape->batch = products_in_batch(from, at)) <= 0)
         return false;
     shape->understood = true;

@@ -2,7 +2,7 @@
 #ifndef GEMMFAULT_INSIDE_HOOKS_CALL_H
 #define GEMMFAULT_INSIDE_HOOKS_CALL_H
 
-#include "inside/hooks/binding.h"
+#include "inside/hooks/hooks.h"
 #include "inside/shared/call_ledger.h"
 #include "sys/bare/region.h"
 

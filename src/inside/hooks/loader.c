@@ -1,10 +1,9 @@
 /* Learns from the loader when libraries come and go, and has each new one hooked. */
 #include "base/bare/clock.h"
-#include "inside/hooks/binding.h"
-#include "inside/hooks/recording.h"
+#include "inside/hooks/hooks.h"
 #include "inside/hooks/watch.h"
-#include "inside/runtime/exported.h"
-#include "inside/shared/filters.h"
+#include "inside/runtime/runtime.h"
+#include "inside/shared/variables.h"
 
 #include <dlfcn.h>
 #include <errno.h>

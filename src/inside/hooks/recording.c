@@ -1,8 +1,6 @@
-#include "inside/hooks/recording.h"
-
 #include "base/bare/clock.h"
-#include "inside/runtime/caller.h"
-#include "inside/runtime/claim.h"
+#include "inside/hooks/watch.h"
+#include "inside/runtime/runtime.h"
 #include "inside/runtime/segment.h"
 #include "sys/bare/mapping.h"
 #include "sys/bare/proc.h"
@@ -64,10 +62,10 @@ uint8_t trace_note_library(const char *path)
     for (const char *at = path; *at; at++)
         hash = mix(hash, (unsigned char)*at);
     for (size_t i = 0; i < LEDGER_LIBRARIES && strlen(path) < LEDGER_PATH_MOST; i++) {
-        bool claimed;
-        if (!claim(&ledger->libraries[i].hash, hash | 1, &claimed))
+        bool is_new;
+        if (!slot_take(&ledger->libraries[i].hash, hash | 1, &is_new))
             continue;
-        if (claimed)
+        if (is_new)
             memcpy(ledger->libraries[i].path, path, strlen(path) + 1);
         return (uint8_t)(i + 1);
     }
@@ -120,10 +118,10 @@ static struct ledger_entry *entry_for(struct ledger_table *table, size_t places,
            UINT64_C(1) << 63;
     for (size_t probe = 0; probe < PROBES_MOST; probe++) {
         struct ledger_entry *entry = &table->entries[(hash + probe) & (places - 1)];
-        bool claimed;
-        if (!claim(&entry->hash, hash, &claimed))
+        bool is_new;
+        if (!slot_take(&entry->hash, hash, &is_new))
             continue;
-        if (claimed) {
+        if (is_new) {
             table->in_use = true;
             entry->shape = *shape;
             entry->described = true;

@@ -1,13 +1,9 @@
 #include "inside/hooks/watch.h"
 
-#include "inside/hooks/prepare.h"
-#include "inside/hooks/recording.h"
-#include "inside/runtime/notice.h"
-#include "inside/runtime/programs.h"
+#include "inside/runtime/runtime.h"
 #include "inside/runtime/segment.h"
-#include "inside/runtime/syscalls.h"
-#include "inside/shared/filters.h"
-#include "inside/shared/tally.h"
+#include "inside/shared/segment.h"
+#include "inside/shared/variables.h"
 #include "prefault/prefault.h"
 
 #include <errno.h>

@@ -25,4 +25,25 @@ bool watch_begin(struct watch *watch, struct binding *binding, register_word ord
                  const register_word *arguments);
 void watch_end(struct watch *watch, const struct binding *binding);
 
+/* Records calls in the ledger. */
+
+/* NULL unless a trace command is listening. */
+struct attendance *trace_start(void);
+/* The library's place in the ledger, or 0. An empty path is the program itself. */
+uint8_t trace_note_library(const char *path);
+void trace_note_unhooked(const char *path, enum unhooked why);
+/* Notes the products that an object imports, and that have no hook. */
+void trace_note_imports(const struct object *object);
+/* Counts the call. Returns its entry if it is large enough to measure, else NULL. */
+struct ledger_entry *trace_count(const struct call *call, double output_bytes);
+void trace_begin(struct watch *watch);
+void trace_end(const struct watch *watch, const struct binding *binding);
+
+/* Prepares an output before the BLAS writes it, and never changes a byte. */
+
+/* Reads its settings. Returns the bytes from which an output is of interest, or infinity. */
+double fix_start(bool tracing);
+void fix_prepare(const struct call *call, const struct binding *binding);
+void fix_note_unhooked(const char *library, const char *symbol, enum unhooked why);
+
 #endif

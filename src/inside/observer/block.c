@@ -1,8 +1,7 @@
 #include "inside/observer/block.h"
 
 #include "base/bare/clock.h"
-#include "inside/observer/capture.h"
-#include "inside/observer/returned.h"
+#include "inside/observer/stack.h"
 #include "inside/shared/thresholds.h"
 #include "sys/bare/mapping.h"
 #include "sys/bare/proc.h"
@@ -22,13 +21,13 @@ void blocks_start_afresh(void)
     process = NULL;
 }
 
-static void set_pending(struct block *block, size_t bytes)
+static void set_pending(struct observed_block *block, size_t bytes)
 {
     block->stack->pending_bytes += ((int64_t)bytes - (int64_t)block->pending) * block->weight;
     block->pending = bytes;
 }
 
-static void count_block(struct ledger_stack *stack, const struct block *block)
+static void count_block(struct ledger_stack *stack, const struct observed_block *block)
 {
     stack->blocks += block->weight;
     if (!stack->bytes_min || block->bytes < stack->bytes_min)
@@ -37,25 +36,25 @@ static void count_block(struct ledger_stack *stack, const struct block *block)
         stack->bytes_max = block->bytes;
 }
 
-static void stake_claim(struct block *block)
+static void reserve_refaults(struct observed_block *block)
 {
-    block->claim = block->lent = returned_take(block->absent);
-    const size_t used = block->claim < block->absent && block->kind != BLOCK_MAPPING
+    block->refault_most = block->from_returned = returned_take(block->absent);
+    const size_t used = block->refault_most < block->absent && block->kind != BLOCK_MAPPING
                             ? returned_used_before(block->start, block->bytes)
                             : 0;
     const size_t absent_again =
         used == block->bytes ? block->absent : residency_absent_bytes(block->start, used);
-    if (absent_again != RESIDENCY_UNKNOWN && absent_again > block->claim)
-        block->claim = absent_again;
+    if (absent_again != RESIDENCY_UNKNOWN && absent_again > block->refault_most)
+        block->refault_most = absent_again;
 }
 
-static void give_up_claim(struct block *block)
+static void release_refaults(struct observed_block *block)
 {
-    returned_add(smaller(block->claim, block->lent));
-    block->claim = block->lent = 0;
+    returned_add(smaller(block->refault_most, block->from_returned));
+    block->refault_most = block->from_returned = 0;
 }
 
-bool block_begin(struct block *block, size_t faulted)
+bool block_begin(struct observed_block *block, size_t faulted)
 {
     const size_t absent =
         residency_absent_bytes(block->start + block->settled, block->bytes - block->settled);
@@ -67,7 +66,7 @@ bool block_begin(struct block *block, size_t faulted)
         return false;
     block->absent = absent + smaller(faulted, block->bytes - smaller(absent, block->bytes));
     block->looked_ns = clock_ns();
-    stake_claim(block);
+    reserve_refaults(block);
     block->stack = capture_stack(block->kind);
     count_block(block->stack, block);
     set_pending(block, block->absent);
@@ -83,7 +82,7 @@ bool block_begin(struct block *block, size_t faulted)
 }
 
 /* Before Linux 6.7 this reads smaps, which is slow, and so gets a hundredth of the run. */
-static void sample_page_size(const struct block *block, size_t faulted)
+static void sample_page_size(const struct observed_block *block, size_t faulted)
 {
     static int64_t first_ns;
     static int64_t spent_ns;
@@ -101,7 +100,7 @@ static void sample_page_size(const struct block *block, size_t faulted)
     spent_ns += clock_ns() - start;
 }
 
-static void sample_threads(struct block *block, size_t faulted)
+static void sample_threads(struct observed_block *block, size_t faulted)
 {
     if (block->thread != &this_thread)
         return;
@@ -129,7 +128,7 @@ static void note_activity(int64_t since_ns, uint64_t bytes)
     process->faulted_bytes += bytes;
 }
 
-void block_look(struct block *block)
+void block_look(struct observed_block *block)
 {
     const size_t absent = block->absent ? residency_absent_bytes(block->start + block->settled,
                                                                  block->bytes - block->settled)
@@ -137,12 +136,12 @@ void block_look(struct block *block)
     if (absent == RESIDENCY_UNKNOWN)
         return;
     const size_t faulted = block->absent - smaller(absent, block->absent);
-    const size_t refaulted = smaller(faulted, block->claim);
+    const size_t refaulted = smaller(faulted, block->refault_most);
     block->stack->faulted_bytes += faulted * block->weight;
     block->stack->refaulted_bytes += refaulted * block->weight;
     block->refaulted += refaulted;
-    block->claim -= refaulted;
-    block->lent -= smaller(refaulted, block->lent);
+    block->refault_most -= refaulted;
+    block->from_returned -= smaller(refaulted, block->from_returned);
     block->absent = absent;
     if (faulted) {
         note_activity(block->looked_ns, faulted * block->weight);
@@ -152,19 +151,19 @@ void block_look(struct block *block)
         }
     } else {
         /* It is taken for a reserve, such as a BLAS's buffer. */
-        give_up_claim(block);
+        release_refaults(block);
     }
     set_pending(block, faulted ? absent : 0);
     block->looked_ns = clock_ns();
 }
 
-static size_t resident_bytes(const struct block *block)
+static size_t resident_bytes(const struct observed_block *block)
 {
     return block->bytes - smaller(block->absent, block->bytes);
 }
 
 /* Such pages count as resident. */
-static bool is_only_read(const struct block *block)
+static bool is_only_read(const struct observed_block *block)
 {
     enum { SAMPLES = 4 };
     char *samples[SAMPLES];
@@ -173,10 +172,10 @@ static bool is_only_read(const struct block *block)
     return residency_fresh_share(samples, SAMPLES) >= 0.5;
 }
 
-size_t block_end(struct block *block, bool recyclable)
+size_t block_end(struct observed_block *block, bool recyclable)
 {
     block_look(block);
-    give_up_claim(block);
+    release_refaults(block);
     set_pending(block, 0);
     if (block->kind == BLOCK_CALLOC && block->thread && resident_bytes(block) >= block->bytes / 2)
         block->stack->only_read = is_only_read(block);
@@ -186,21 +185,21 @@ size_t block_end(struct block *block, bool recyclable)
     return resident_bytes(block);
 }
 
-void block_shrink(struct block *block, char *start, size_t bytes)
+void block_shrink(struct observed_block *block, char *start, size_t bytes)
 {
     block_look(block);
-    give_up_claim(block);
+    release_refaults(block);
     const size_t resident = resident_bytes(block);
     block->start = start;
     block->settled = 0;
     block->bytes = bytes;
     block->absent = smaller(residency_absent_bytes(start, bytes), bytes);
     returned_add(resident - smaller(resident_bytes(block), resident));
-    stake_claim(block);
+    reserve_refaults(block);
     set_pending(block, block->absent);
 }
 
-void block_discard(struct block *block, char *start, size_t bytes)
+void block_discard(struct observed_block *block, char *start, size_t bytes)
 {
     /* What faulted until now is no refault. For a small part of a vast block, that can wait. */
     if (bytes >= block->bytes / 4)
@@ -211,5 +210,5 @@ void block_discard(struct block *block, char *start, size_t bytes)
     if (block->thread && !block->stack->sampled_bytes)
         sample_page_size(block, bytes - absent);
     block->absent += bytes - absent;
-    block->claim += bytes - absent;
+    block->refault_most += bytes - absent;
 }

@@ -5,19 +5,22 @@
 #ifndef GEMMFAULT_INSIDE_OBSERVER_BLOCK_H
 #define GEMMFAULT_INSIDE_OBSERVER_BLOCK_H
 
-#include "inside/observer/entry.h"
+#include "inside/observer/stack.h"
 
-struct block {
+#include <stddef.h>
+#include <stdint.h>
+
+struct observed_block {
     char *start;
     size_t bytes;
     uint32_t weight;
     enum block_kind kind;
     size_t settled; /* Bytes at its start that need no look, since it grew from them. */
     struct ledger_stack *stack;
-    size_t absent;  /* At the last look. */
-    size_t claim;   /* On memory that went back: what may yet be a refault. */
-    size_t lent;    /* The part of that which others can have if it is not used here. */
-    size_t pending; /* Its part of the stack's pending_bytes. */
+    size_t absent;        /* At the last look. */
+    size_t refault_most;  /* Of the absent bytes, how many would be refaults. */
+    size_t from_returned; /* The part of those from returned_take(), which goes back if unused. */
+    size_t pending;       /* Its part of the stack's pending_bytes. */
     size_t refaulted;
     int64_t looked_ns;
     /* If it is one of the sample: its thread, and the faults before it. */
@@ -29,16 +32,72 @@ struct block {
  * `block` has its first five members, and `faulted` is what the allocator touched as it made it.
  * False if it is resident, and so not worth following.
  */
-bool block_begin(struct block *block, size_t faulted);
+bool block_begin(struct observed_block *block, size_t faulted);
 /* Records what has faulted since the last look. */
-void block_look(struct block *block);
+void block_look(struct observed_block *block);
 /* The same at its end. Returns how much of it is resident. */
-size_t block_end(struct block *block, bool recyclable);
+size_t block_end(struct observed_block *block, bool recyclable);
 /* Before all but that part of it is unmapped. */
-void block_shrink(struct block *block, char *start, size_t bytes);
+void block_shrink(struct observed_block *block, char *start, size_t bytes);
 /* Before the program gives a part back to the kernel, and keeps the addresses. */
-void block_discard(struct block *block, char *start, size_t bytes);
+void block_discard(struct observed_block *block, char *start, size_t bytes);
 /* In a forked child. */
 void blocks_start_afresh(void);
+
+/* The blocks in use that are being followed, by address. All but live_may_hold() need the lock. */
+
+enum { LIVE_FILTER_BITS = 17 };
+
+extern _Atomic uint8_t live_filter[1 << LIVE_FILTER_BITS] __attribute__((visibility("hidden")));
+
+static inline _Atomic uint8_t *live_count(const void *start)
+{
+    return &live_filter[(uintptr_t)start * UINT64_C(0x9e3779b97f4a7c15) >> (64 - LIVE_FILTER_BITS)];
+}
+
+/* All that most frees cost. */
+static inline bool live_may_hold(const void *start)
+{
+    return atomic_load_explicit(live_count(start), memory_order_relaxed) != 0;
+}
+
+/* Blocks that it overlaps were freed unseen, and are dropped. If there are too many, others end. */
+void live_add(const struct observed_block *block);
+/* The first that overlaps a range, or NULL. Valid until the next change. */
+struct observed_block *live_find(const void *start, size_t bytes);
+void live_remove(struct observed_block *block);
+/* Now and then looks at the older ones, so that a program that is killed loses little. */
+void live_review(void);
+/* As the process ends, or without a look in a forked child. */
+void live_clear(bool ending);
+
+/*
+ * The memory that this process has used, freed and given back to the kernel, which is what makes a
+ * later fault a refault. Under the observer's lock.
+ */
+
+/* Takes up to that much of what is known to have gone back, and returns how much. */
+size_t returned_take(size_t bytes);
+void returned_add(size_t bytes);
+/*
+ * After a block with that much resident has been freed. It has gone back at once, or else it is in
+ * a heap, which gives back its end later and then grows over the same addresses again.
+ */
+void returned_note_free(char *start, size_t bytes, size_t resident);
+/* How many bytes at the start of a range were used before. */
+size_t returned_used_before(const char *start, size_t bytes);
+
+/* In a forked child. */
+void returned_forget(void);
+
+/*
+ * Keeps the looks at blocks within about a hundredth of the run for each of four ranges of size, by
+ * passing over more blocks as looks grow dear. It takes no lock.
+ */
+
+/* How many blocks this one stands for, or 0 if it is to be passed over. */
+uint32_t pace_weight(size_t bytes);
+/* After a look that began then. Under the observer's lock. */
+void pace_note_look(size_t bytes, int64_t start_ns);
 
 #endif

@@ -1,6 +1,4 @@
-#include "inside/observer/cfi.h"
-
-#include "inside/observer/peek.h"
+#include "inside/observer/code.h"
 
 #include <string.h>
 

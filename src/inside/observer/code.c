@@ -1,27 +1,68 @@
 #include "inside/observer/code.h"
 
-#include "inside/observer/entry.h"
-#include "inside/observer/peek.h"
+#include "inside/observer/stack.h"
 #include "sys/bare/proc.h"
 #include "sys/bare/region.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+enum { UNIT = 4096, REMEMBERED = 64, BYTES_MOST = 1 << 20, KERNEL_SIGSET_BYTES = 8 };
+
+static uintptr_t readable[REMEMBERED];
+
+void peek_anew(void)
+{
+    memset(readable, 0, sizeof readable);
+}
+
+/* The kernel copies the mask in before it finds the request meaningless, and changes nothing. */
+static bool is_readable(uintptr_t unit)
+{
+    if (readable[unit % REMEMBERED] == unit)
+        return true;
+    if (syscall(SYS_rt_sigprocmask, ~0, unit * UNIT, NULL, KERNEL_SIGSET_BYTES) == 0 ||
+        errno != EINVAL)
+        return false;
+    readable[unit % REMEMBERED] = unit;
+    return true;
+}
+
+const void *peek(uintptr_t address, size_t bytes)
+{
+    if (address < UNIT || !bytes || bytes > BYTES_MOST || address > UINTPTR_MAX - bytes)
+        return NULL;
+    for (uintptr_t unit = address / UNIT; unit <= (address + bytes - 1) / UNIT; unit++)
+        if (!is_readable(unit))
+            return NULL;
+    return (const void *)address; // NOLINT(performance-no-int-to-ptr)
+}
+
+uintptr_t peek_word(uintptr_t address)
+{
+    uintptr_t word = 0;
+    const void *from = peek(address, sizeof word);
+    if (from)
+        memcpy(&word, from, sizeof word);
+    return word;
+}
 
 enum { KNOWN_MOST = 256 };
 
-static struct code known[KNOWN_MOST];
+static struct code_range known[KNOWN_MOST];
 static size_t known_count;
 
-void code_forget(void)
+void code_ranges_forget(void)
 {
     known_count = 0;
 }
 
-static void read_headers(struct code *code, uintptr_t base)
+static void read_headers(struct code_range *code, uintptr_t base)
 {
     const Elf64_Ehdr *header = peek(base, sizeof *header);
     const Elf64_Phdr *segments =
@@ -41,7 +82,7 @@ static void read_headers(struct code *code, uintptr_t base)
 }
 
 /* "start-end perms offset device inode path". An object's header is in the first of its lines. */
-static bool find_in_maps(uintptr_t address, struct code *code)
+static bool find_in_maps(uintptr_t address, struct code_range *code)
 {
     static struct line_reader reader;
     reader = (struct line_reader){.file = open("/proc/self/maps", O_RDONLY | O_CLOEXEC)};
@@ -52,7 +93,7 @@ static bool find_in_maps(uintptr_t address, struct code *code)
     bool found = false;
     while (!found && next_line(&reader)) {
         char *at;
-        *code = (struct code){.start = strtoul(reader.line, &at, 16)};
+        *code = (struct code_range){.start = strtoul(reader.line, &at, 16)};
         code->end = strtoul(at + 1, &at, 16);
         if (code->start > address || strlen(at) < strlen(" r-xp "))
             break;
@@ -63,7 +104,7 @@ static bool find_in_maps(uintptr_t address, struct code *code)
             base = code->start;
             base_inode = inode;
         }
-        found = executable && code_holds(code, address);
+        found = executable && code_range_holds(code, address);
         if (found && inode && inode == base_inode) {
             code->path = entry_text(at + strspn(at, " "));
             read_headers(code, base);
@@ -73,12 +114,12 @@ static bool find_in_maps(uintptr_t address, struct code *code)
     return found;
 }
 
-const struct code *code_at(uintptr_t address)
+const struct code_range *code_range_at(uintptr_t address)
 {
     for (size_t i = 0; i < known_count; i++)
-        if (code_holds(&known[i], address))
+        if (code_range_holds(&known[i], address))
             return &known[i];
     if (known_count == KNOWN_MOST)
-        code_forget();
+        code_ranges_forget();
     return find_in_maps(address, &known[known_count]) ? &known[known_count++] : NULL;
 }

@@ -1,4 +1,4 @@
-#include "inside/observer/live.h"
+#include "inside/observer/block.h"
 
 #include "base/bare/clock.h"
 
@@ -8,7 +8,7 @@ enum { LIVE_MOST = 4096, REVIEW_NS = 100000000, ONE_PART_IN = 200 };
 
 _Atomic uint8_t live_filter[1 << LIVE_FILTER_BITS];
 /* The highest address first, since new mappings come below the old ones. */
-static struct block blocks[LIVE_MOST];
+static struct observed_block blocks[LIVE_MOST];
 static size_t count;
 
 /* The place of the first block that starts below an address. */
@@ -25,7 +25,7 @@ static size_t place_below(uintptr_t address)
     return low;
 }
 
-struct block *live_find(const void *start, size_t bytes)
+struct observed_block *live_find(const void *start, size_t bytes)
 {
     const size_t place = place_below((uintptr_t)start + bytes);
     return place < count && (uintptr_t)blocks[place].start + blocks[place].bytes > (uintptr_t)start
@@ -33,7 +33,7 @@ struct block *live_find(const void *start, size_t bytes)
                : NULL;
 }
 
-void live_remove(struct block *block)
+void live_remove(struct observed_block *block)
 {
     --*live_count(block->start);
     count--;
@@ -58,9 +58,9 @@ static void make_room(void)
     count = kept;
 }
 
-void live_add(const struct block *block)
+void live_add(const struct observed_block *block)
 {
-    for (struct block *stale; (stale = live_find(block->start, block->bytes));)
+    for (struct observed_block *stale; (stale = live_find(block->start, block->bytes));)
         live_remove(stale);
     if (count == LIVE_MOST)
         make_room();
@@ -76,7 +76,7 @@ void live_review(void)
     const int64_t start = clock_ns();
     if (start < due_ns)
         return;
-    for (struct block *block = blocks; block < blocks + count; block++)
+    for (struct observed_block *block = blocks; block < blocks + count; block++)
         if (block->absent && start - block->looked_ns > REVIEW_NS)
             block_look(block);
     due_ns = start + REVIEW_NS + ONE_PART_IN * (clock_ns() - start);

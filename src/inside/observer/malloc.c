@@ -1,8 +1,8 @@
 /* The malloc family as the program sees it. Every call goes on as it was made. */
-#include "inside/observer/live.h"
+#include "inside/observer/block.h"
 #include "inside/observer/observer.h"
-#include "inside/runtime/exported.h"
 #include "inside/runtime/next.h"
+#include "inside/runtime/runtime.h"
 
 #include <malloc.h>
 #include <stdlib.h>

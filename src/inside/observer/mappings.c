@@ -1,7 +1,6 @@
 /* The program's own mappings, and the other calls that the observer has to hear of. */
 #include "inside/observer/observer.h"
-#include "inside/runtime/exported.h"
-#include "inside/runtime/onward.h"
+#include "inside/runtime/runtime.h"
 
 #include <sched.h>
 #include <stdlib.h>

@@ -1,8 +1,5 @@
-#include "inside/observer/native.h"
-
-#include "inside/observer/cfi.h"
 #include "inside/observer/code.h"
-#include "inside/observer/peek.h"
+#include "inside/observer/stack.h"
 
 #include <string.h>
 
@@ -16,7 +13,7 @@ static struct {
 void native_forget(void)
 {
     memset(rules, 0, sizeof rules);
-    code_forget();
+    code_ranges_forget();
 }
 
 struct registers {
@@ -44,7 +41,7 @@ static uintptr_t recover(struct saved_register saved, uintptr_t cfa, uintptr_t f
 }
 
 /* Leaves `pc` inside the caller's call instruction, which is on the line that made the call. */
-static bool step_out(struct registers *at, const struct code *code)
+static bool step_out(struct registers *at, const struct code_range *code)
 {
     const size_t slot = at->pc % RULES;
     if (rules[slot].address != at->pc) {
@@ -75,10 +72,10 @@ __attribute__((noinline)) void native_frames(struct stack *stack, size_t most, u
     struct registers at = registers_here();
     const uintptr_t own = at.pc;
     for (size_t steps = 0; stack->depth < most && steps < most + OWN_FRAMES_MOST; steps++) {
-        const struct code *code = code_at(at.pc);
-        if (!code || !code->path || code_holds(code, boundary))
+        const struct code_range *code = code_range_at(at.pc);
+        if (!code || !code->path || code_range_holds(code, boundary))
             return;
-        if (!code_holds(code, own))
+        if (!code_range_holds(code, own))
             stack->frames[stack->depth++] =
                 (struct ledger_frame){.file = code->path, .place = at.pc - code->bias};
         if (!step_out(&at, code))

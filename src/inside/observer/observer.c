@@ -1,17 +1,11 @@
 #include "inside/observer/observer.h"
 
 #include "base/bare/clock.h"
-#include "inside/observer/capture.h"
+#include "inside/observer/block.h"
 #include "inside/observer/code.h"
-#include "inside/observer/live.h"
-#include "inside/observer/native.h"
-#include "inside/observer/pace.h"
-#include "inside/observer/returned.h"
-#include "inside/runtime/caller.h"
-#include "inside/runtime/exported.h"
-#include "inside/runtime/lock.h"
+#include "inside/observer/stack.h"
 #include "inside/runtime/next.h"
-#include "inside/runtime/syscalls.h"
+#include "inside/runtime/runtime.h"
 #include "sys/bare/proc.h"
 #include "sys/bare/region.h"
 
@@ -21,10 +15,10 @@
 
 enum { FILE_BYTES_MOST = 256 << 20 };
 
-static struct lock lock = LOCK_INITIALIZER;
+static struct timed_lock lock = TIMED_LOCK_INITIALIZER;
 static atomic_bool observing, unloaded;
 static pid_t owner;
-static struct code allocator;
+static struct code_range allocator;
 
 static _Thread_local struct {
     bool inside;     /* This library, where a signal handler may find it. */
@@ -40,7 +34,7 @@ static bool enter(void)
         return false;
     self.inside = true;
     self.saved_errno = errno;
-    if (!lock_take(&lock)) {
+    if (!timed_lock_take(&lock)) {
         /* Its holder is gone, or stuck in a signal handler. */
         observing = self.inside = false;
         ledger->abstainers++;
@@ -54,7 +48,7 @@ static bool enter(void)
 
 static void leave(void)
 {
-    lock_release(&lock);
+    timed_lock_release(&lock);
     pthread_setcancelstate(self.cancelling, NULL);
     errno = self.saved_errno;
     self.inside = false;
@@ -95,8 +89,8 @@ __attribute__((constructor)) static void start(void)
     const enum allocator_origin origin = next_identify();
     if (ledger && origin != ALLOCATOR_SANITIZER &&
         pthread_atfork(before_fork, in_parent, in_child) == 0) {
-        const struct code *code =
-            origin == ALLOCATOR_OF_LIBC ? NULL : code_at((uintptr_t)next.malloc);
+        const struct code_range *code =
+            origin == ALLOCATOR_OF_LIBC ? NULL : code_range_at((uintptr_t)next.malloc);
         allocator = code ? *code : allocator;
         owner = getpid();
         capture_start(false);
@@ -142,7 +136,7 @@ __attribute__((destructor)) void observer_finish(void)
 
 bool observer_is_allocator(const void *code)
 {
-    return code_holds(&allocator, (uintptr_t)code);
+    return code_range_holds(&allocator, (uintptr_t)code);
 }
 
 void observer_note_yield(void)
@@ -180,14 +174,14 @@ void *observer_after(const struct observation *observation, void *start)
         observation->counts_faults ? faults_so_far(RUSAGE_THREAD) - observation->faults : 0;
     if (!start || !enter())
         return start;
-    struct block block = {.start = start,
-                          .bytes = observation->bytes,
-                          .weight = observation->weight,
-                          .kind = observation->kind,
-                          .settled = observation->settled};
+    struct observed_block block = {.start = start,
+                                   .bytes = observation->bytes,
+                                   .weight = observation->weight,
+                                   .kind = observation->kind,
+                                   .settled = observation->settled};
     if (block_begin(&block, faults * page_size()))
         live_add(&block);
-    pace_charge(block.bytes, start_ns);
+    pace_note_look(block.bytes, start_ns);
     live_review();
     leave();
     return start;
@@ -199,14 +193,14 @@ struct remains observer_before_free(void *start, size_t new_bytes)
     const int64_t start_ns = clock_ns();
     if (!enter())
         return remains;
-    struct block *block = live_find(start, 1);
+    struct observed_block *block = live_find(start, 1);
     if (block && block->start == start) {
         remains.bytes = block->bytes;
         /* What the recycler keeps of a block that shrinks is no more than the part that is left. */
         remains.resident = block_end(block, !new_bytes || new_bytes >= block->bytes / 4 * 3);
         if (new_bytes && new_bytes < remains.resident)
             returned_add(remains.resident - new_bytes);
-        pace_charge(block->bytes, start_ns);
+        pace_note_look(block->bytes, start_ns);
         live_remove(block);
     }
     leave();
@@ -222,9 +216,9 @@ void observer_after_free(const struct remains *remains)
 }
 
 /* The larger part that is left goes on as the block, as when a mapping is trimmed to align it. */
-static void trim(struct block *found, char *start, char *end, bool moving)
+static void trim(struct observed_block *found, char *start, char *end, bool moving)
 {
-    struct block block = *found;
+    struct observed_block block = *found;
     live_remove(found);
     char *top = block.start + block.bytes;
     const size_t before = start > block.start ? (size_t)(start - block.start) : 0;
@@ -244,10 +238,10 @@ bool observer_unmap(void *start, size_t bytes, bool moving)
     if (!bytes || bytes > PTRDIFF_MAX || (uintptr_t)start % page_size() || !enter())
         return false;
     bool followed = false;
-    for (struct block *block; (block = live_find(start, bytes)); followed = true)
+    for (struct observed_block *block; (block = live_find(start, bytes)); followed = true)
         trim(block, start, align_up((char *)start + bytes, page_size()), moving);
     if (followed)
-        pace_charge(bytes, start_ns);
+        pace_note_look(bytes, start_ns);
     leave();
     return followed;
 }
@@ -258,7 +252,7 @@ void observer_discard(void *start, size_t bytes)
         return;
     /* Not afterwards, when the pages are counted as gone and are still there. */
     live_review();
-    struct block *block = live_find(start, bytes);
+    struct observed_block *block = live_find(start, bytes);
     if (block) {
         char *from = (char *)start > block->start ? start : block->start;
         char *end = (char *)start + bytes < block->start + block->bytes
@@ -274,7 +268,7 @@ EXPORTED void gemmfault_note_call(uint32_t shape, const void *output)
     if (!enter())
         return;
     entry_link(shape, capture_stack(BLOCK_NONE));
-    const struct block *block = live_find(output, 1);
+    const struct observed_block *block = live_find(output, 1);
     if (block)
         entry_link(shape, block->stack);
     live_review();

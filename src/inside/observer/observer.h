@@ -1,7 +1,11 @@
 /*
- * What the wrappers of malloc and mmap report to. Each function leaves errno as it was, and does
- * nothing unless a trace is listening. One lock guards the rest of the library; nothing that holds
- * it waits for another, and a thread that cannot get it soon goes on unobserved.
+ * The observer follows large *blocks*. At each *look* it counts a block's absent pages, and adds
+ * those that have come in since to the *stack* that allocated it. A fault is a *refault* as far as
+ * the process has returned memory before. It never changes a call or a byte.
+ *
+ * The wrappers of malloc and mmap report to these functions, which do nothing unless a trace is
+ * listening. One lock guards the rest of the library; nothing that holds it waits for another, and
+ * a thread that cannot get it soon goes on unobserved.
  */
 #ifndef GEMMFAULT_INSIDE_OBSERVER_OBSERVER_H
 #define GEMMFAULT_INSIDE_OBSERVER_OBSERVER_H

@@ -1,8 +1,8 @@
-#include "inside/observer/pace.h"
+#include "inside/observer/block.h"
 
 #include "base/bare/clock.h"
 #include "base/bare/random.h"
-#include "inside/observer/entry.h"
+#include "inside/observer/stack.h"
 
 enum { RANGES = 4, LOOKS_BETWEEN_CHANGES = 32, GAP_MOST = 1 << 16 };
 enum { FREE_NS = 8000000, NS_BETWEEN_CHANGES = 50000000, ONE_PART_IN = 100 };
@@ -39,7 +39,7 @@ uint32_t pace_weight(size_t bytes)
     return weight;
 }
 
-void pace_charge(size_t bytes, int64_t start_ns)
+void pace_note_look(size_t bytes, int64_t start_ns)
 {
     struct range *range = &ranges[range_of(bytes)];
     const int64_t now = clock_ns();

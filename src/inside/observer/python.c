@@ -1,7 +1,7 @@
-#include "inside/observer/python.h"
+#include "inside/observer/stack.h"
 
-#include "inside/observer/peek.h"
-#include "inside/shared/packages.h"
+#include "inside/observer/code.h"
+#include "inside/shared/site_ledger.h"
 
 #include <stdlib.h>
 #include <string.h>

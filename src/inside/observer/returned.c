@@ -1,4 +1,4 @@
-#include "inside/observer/returned.h"
+#include "inside/observer/block.h"
 
 #include "sys/bare/region.h"
 #include "sys/bare/residency.h"

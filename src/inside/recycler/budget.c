@@ -1,7 +1,7 @@
 #include "inside/recycler/budget.h"
 
-#include "inside/recycler/evidence.h"
 #include "inside/recycler/kernel.h"
+#include "inside/recycler/kinds.h"
 #include "inside/recycler/pages.h"
 #include "inside/recycler/policy.h"
 #include "inside/runtime/next.h"
@@ -135,7 +135,7 @@ static bool take_back_unwritten(void)
     pages_take_back(entry);
     /* Until something has been freed, the program may only be allocating all its arrays first. */
     if (entry->added > entry->request.size / 2 && entry->since_ns < freed_ns)
-        evidence_note_unused(entry);
+        kind_note_unused(entry);
     resident = less(resident, entry->added - entry->firm);
     entry->resident = entry->firm;
     entry->whole = 0;

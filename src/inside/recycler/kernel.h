@@ -5,7 +5,7 @@
 #ifndef GEMMFAULT_INSIDE_RECYCLER_KERNEL_H
 #define GEMMFAULT_INSIDE_RECYCLER_KERNEL_H
 
-#include "inside/runtime/onward.h"
+#include "inside/runtime/runtime.h"
 
 #include <stdbool.h>
 #include <stddef.h>

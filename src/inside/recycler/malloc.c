@@ -1,10 +1,9 @@
 /* The malloc family as the program sees it. Small blocks pass straight through. */
 #include "inside/recycler/recycler.h"
-#include "inside/runtime/exported.h"
-#include "inside/runtime/notice.h"
+#include "inside/runtime/runtime.h"
 #include "inside/runtime/segment.h"
-#include "inside/shared/filters.h"
-#include "inside/shared/tally.h"
+#include "inside/shared/segment.h"
+#include "inside/shared/variables.h"
 
 #include <errno.h>
 #include <malloc.h>

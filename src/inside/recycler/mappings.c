@@ -4,10 +4,7 @@
  */
 #include "inside/recycler/policy.h"
 #include "inside/recycler/recycler.h"
-#include "inside/runtime/exported.h"
-#include "inside/runtime/onward.h"
-#include "inside/runtime/programs.h"
-#include "inside/runtime/syscalls.h"
+#include "inside/runtime/runtime.h"
 
 #include <errno.h>
 #include <pthread.h>

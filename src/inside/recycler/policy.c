@@ -2,9 +2,9 @@
 
 #include "base/bare/quantity.h"
 #include "inside/recycler/kernel.h"
-#include "inside/runtime/notice.h"
+#include "inside/runtime/runtime.h"
 #include "inside/runtime/segment.h"
-#include "inside/shared/tally.h"
+#include "inside/shared/segment.h"
 #include "inside/shared/thresholds.h"
 #include "inside/shared/variables.h"
 

@@ -2,7 +2,6 @@
 
 #include "inside/recycler/kernel.h"
 #include "inside/recycler/policy.h"
-#include "inside/recycler/reuse.h"
 #include "inside/recycler/supply.h"
 #include "sys/bare/region.h"
 
@@ -141,7 +140,7 @@ static struct request request_of(size_t size, const void *caller)
 /* With the lock, which it lets go of. */
 static char *allocate(const struct request *request)
 {
-    const enum service service = evidence_service(request);
+    const enum service service = kind_service(request);
     struct block *entry =
         service == SERVE_RESIDENT && (heap_is_changed || is_always_mapped(request->size))
             ? reuse_choose(request)

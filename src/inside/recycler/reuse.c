@@ -1,14 +1,12 @@
-#include "inside/recycler/reuse.h"
-
 #include "inside/recycler/budget.h"
-#include "inside/recycler/evidence.h"
 #include "inside/recycler/kernel.h"
+#include "inside/recycler/kinds.h"
 #include "inside/recycler/pages.h"
 #include "inside/recycler/policy.h"
 #include "inside/recycler/supply.h"
 #include "inside/runtime/next.h"
 #include "inside/runtime/segment.h"
-#include "inside/shared/tally.h"
+#include "inside/shared/segment.h"
 #include "sys/bare/region.h"
 
 #include <string.h>
@@ -184,7 +182,7 @@ void reuse_hand_out_new(struct block *block)
     const struct request *request = &block->request;
     struct span huge = {0};
     if (request->size / 2 >= policy.huge_page && pages_huge_size(budget_headroom()) &&
-        evidence_expects_filling(block))
+        kind_expects_filling(block))
         huge = pages_within(block->start, smaller(request->size, budget_room_beside(request->size)),
                             policy.huge_page);
     if (!huge.bytes) {
@@ -212,7 +210,7 @@ static bool is_worth_keeping(struct block *block)
         block->cleared && (block->came_resident || block->whole >= block->request.size);
     if (!is_counted && !pages_count(block))
         return false;
-    const bool filled = evidence_note_freed(block);
+    const bool filled = kind_note_freed(block);
     if (block->came_resident || block->altered)
         return false;
     const size_t size = block->request.size;

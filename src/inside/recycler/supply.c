@@ -4,10 +4,9 @@
 #include "inside/recycler/kernel.h"
 #include "inside/recycler/pages.h"
 #include "inside/recycler/policy.h"
-#include "inside/recycler/reuse.h"
 #include "inside/runtime/next.h"
 #include "inside/runtime/segment.h"
-#include "inside/shared/tally.h"
+#include "inside/shared/segment.h"
 #include "sys/bare/region.h"
 
 #include <string.h>
@@ -122,7 +121,7 @@ static bool weigh_refault(const struct request *request, size_t missing)
 {
     const size_t size = request->size;
     const bool refaults = budget_is_below_peak(size);
-    if (is_always_mapped(size) || evidence_filled_share(request) < FILLED_SHARE_LEAST)
+    if (is_always_mapped(size) || kind_filled_share(request) < FILLED_SHARE_LEAST)
         return false;
     heap_note_missing(request, missing, refaults);
     return policy.glibc && heap_refaults(size) && totals.remapped_blocks < MAPPED_BLOCKS_MOST &&

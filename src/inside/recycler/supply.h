@@ -11,7 +11,8 @@
 #ifndef GEMMFAULT_INSIDE_RECYCLER_SUPPLY_H
 #define GEMMFAULT_INSIDE_RECYCLER_SUPPLY_H
 
-#include "inside/recycler/evidence.h"
+#include "inside/recycler/kinds.h"
+#include "inside/recycler/table.h"
 
 extern atomic_bool heap_is_changed __attribute__((visibility("hidden")));
 
@@ -31,5 +32,21 @@ bool supply_passes_over(const struct request *request);
 bool supply_would_use_heap(const struct request *request);
 /* As realloc(). `may_call` is false if no system call of ours may be made. */
 char *supply_resize(void *start, size_t size, bool may_call);
+
+/* The round of a recycled block: it is kept as it is freed, chosen for a request, and handed out.
+ */
+
+/* With the lock, which it lets go of. It keeps a block that the program frees, or else frees it. */
+void reuse_keep(struct block *entry);
+/* With the lock: the kept block that suits a request best, or NULL. */
+struct block *reuse_choose(const struct request *request);
+/*
+ * With the lock, which it lets go of. It resizes and clears a kept block, and follows it
+ * as one in use. NULL if that came to nothing.
+ */
+char *reuse_hand_out(struct block *entry, const struct request *request);
+/* The same for a new block with a mapping of its own, which gets huge pages if it will be filled.
+ */
+void reuse_hand_out_new(struct block *block);
 
 #endif

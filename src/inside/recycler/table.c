@@ -1,13 +1,13 @@
 #include "inside/recycler/table.h"
 
-#include "inside/runtime/lock.h"
+#include "inside/runtime/runtime.h"
 
 #include <string.h>
 
 struct totals totals;
 _Atomic uint8_t table_filter[1 << FILTER_BITS];
 
-static struct lock lock = LOCK_INITIALIZER;
+static struct timed_lock lock = TIMED_LOCK_INITIALIZER;
 static atomic_bool lock_is_lost;
 
 static struct block entries[BLOCKS_MOST];
@@ -21,7 +21,7 @@ static size_t held_added, held_firm;
 
 bool table_lock(void)
 {
-    if (!lock_is_lost && lock_take(&lock))
+    if (!lock_is_lost && timed_lock_take(&lock))
         return true;
     lock_is_lost = true;
     return false;
@@ -29,7 +29,7 @@ bool table_lock(void)
 
 void table_unlock(void)
 {
-    lock_release(&lock);
+    timed_lock_release(&lock);
 }
 
 static struct ends *list_of(const struct block *block)
@@ -88,12 +88,12 @@ struct block *table_find(const void *start, size_t bytes)
     return entry && (uintptr_t)entry->start + entry->capacity > (uintptr_t)start ? entry : NULL;
 }
 
-struct block *table_oldest(enum list list)
+struct block *table_oldest(enum block_list list)
 {
     return lists[list].oldest;
 }
 
-struct block *table_newest(enum list list)
+struct block *table_newest(enum block_list list)
 {
     return lists[list].newest;
 }

@@ -53,7 +53,7 @@ struct block {
 };
 
 /* Each is in the order of arrival. A block in use with nothing added is in none. */
-enum list { LIST_KEPT, LIST_EMPTY /* Kept, but without pages. */, LIST_ADDED, LISTS };
+enum block_list { LIST_KEPT, LIST_EMPTY /* Kept, but without pages. */, LIST_ADDED, LISTS };
 
 struct totals {
     _Atomic size_t added;      /* Of all blocks, held ones too. */
@@ -84,8 +84,8 @@ static inline bool table_may_hold(const void *start)
 
 /* The last block that overlaps a range, or NULL. */
 struct block *table_find(const void *start, size_t bytes);
-struct block *table_oldest(enum list list);
-struct block *table_newest(enum list list);
+struct block *table_oldest(enum block_list list);
+struct block *table_newest(enum block_list list);
 /* Changes those two figures of a block that is in the table. */
 void table_recount(struct block *entry, size_t added, size_t firm);
 /* Whether a block of the program's could be put in. */

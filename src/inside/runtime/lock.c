@@ -1,11 +1,11 @@
-#include "inside/runtime/lock.h"
+#include "inside/runtime/runtime.h"
 
 #include <time.h>
 
 /* Among hundreds of busy threads, a holder can be without a CPU for a second or two. */
 enum { WAIT_NS = 250000000, IDLE_WAITS_MOST = 20 };
 
-static bool wait_a_little(struct lock *lock)
+static bool wait_a_little(struct timed_lock *lock)
 {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
@@ -16,7 +16,7 @@ static bool wait_a_little(struct lock *lock)
 }
 
 /* Waits are counted, and not timed, since the whole process may be stopped meanwhile. */
-bool lock_take(struct lock *lock)
+bool timed_lock_take(struct timed_lock *lock)
 {
     if (pthread_mutex_trylock(&lock->mutex) == 0)
         return true;
@@ -29,7 +29,7 @@ bool lock_take(struct lock *lock)
     return false;
 }
 
-void lock_release(struct lock *lock)
+void timed_lock_release(struct timed_lock *lock)
 {
     atomic_store_explicit(&lock->turns, lock->turns + 1, memory_order_relaxed);
     pthread_mutex_unlock(&lock->mutex);

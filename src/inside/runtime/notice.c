@@ -1,6 +1,6 @@
-#include "inside/runtime/notice.h"
+#include "inside/runtime/runtime.h"
 
-#include "inside/shared/filters.h"
+#include "inside/shared/variables.h"
 
 #include <signal.h>
 #include <stdarg.h>

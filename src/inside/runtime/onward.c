@@ -1,4 +1,4 @@
-#include "inside/runtime/onward.h"
+#include "inside/runtime/runtime.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -1,7 +1,4 @@
-#include "inside/runtime/programs.h"
-
-#include "inside/runtime/exported.h"
-#include "inside/runtime/onward.h"
+#include "inside/runtime/runtime.h"
 
 #include <spawn.h>
 #include <stdbool.h>

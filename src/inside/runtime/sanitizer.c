@@ -2,7 +2,7 @@
  * AddressSanitizer ends a program in which any library comes before its runtime, for fear that the
  * library takes over malloc. This is how it is told not to, unless the program has its own say.
  */
-#include "inside/runtime/exported.h"
+#include "inside/runtime/runtime.h"
 #include "inside/shared/variables.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier)

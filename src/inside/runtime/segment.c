@@ -1,7 +1,7 @@
 #include "inside/runtime/segment.h"
 
-#include "inside/shared/filters.h"
 #include "inside/shared/segment.h"
+#include "inside/shared/variables.h"
 #include "sys/bare/region.h"
 
 #include <stdlib.h>
@@ -40,4 +40,11 @@ size_t shared_places(void *table, size_t places, size_t place_bytes)
     if (end > unused)
         munmap(unused, (size_t)(end - unused));
     return places / ONE_PLACE_IN;
+}
+
+struct tally *tally;
+
+void tally_attach(void)
+{
+    tally = shared_attach(TALLY_VARIABLE, sizeof *tally, TALLY_MAGIC);
 }

@@ -1,8 +1,5 @@
-#include "inside/runtime/syscalls.h"
-
-#include "inside/runtime/exported.h"
-#include "inside/runtime/onward.h"
-#include "inside/shared/filters.h"
+#include "inside/runtime/runtime.h"
+#include "inside/shared/variables.h"
 
 #include <errno.h>
 #include <linux/seccomp.h>

@@ -1,4 +1,4 @@
-#include "inside/shared/filters.h"
+#include "inside/shared/variables.h"
 
 #include "sys/bare/proc.h"
 

@@ -1,4 +1,4 @@
-#include "inside/shared/packages.h"
+#include "inside/shared/site_ledger.h"
 
 #include <string.h>
 

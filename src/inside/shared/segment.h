@@ -16,4 +16,30 @@ struct attendance {
     _Atomic uint64_t filtered; /* That added a seccomp filter, and so were left alone. */
 };
 
+/* What all the processes of a program count for the last line of the fix command. */
+
+#define TALLY_VARIABLE "GEMMFAULT_TALLY"
+#define TALLY_MAGIC UINT64_C(0x31796c6c61746667)
+
+/* Why a process did not recycle. */
+enum abstention {
+    DID_NOT_ABSTAIN,
+    ABSTAINED_AS_TOLD,
+    ABSTAINED_SANITIZER,
+    ABSTAINED_MIXED_ALLOCATOR,
+    ABSTAINED_STRICT_OVERCOMMIT,
+    ABSTAINED_CALL_REFUSED,
+};
+
+struct tally {
+    uint64_t magic;
+    struct attendance attendance;
+    _Atomic enum abstention abstention;
+    _Atomic uint64_t recycled_blocks, recycled_bytes, huge_blocks;
+    /* Of the new blocks that were looked at: as they came, and then as they were freed. */
+    _Atomic uint64_t fresh_blocks, resident_blocks;
+    _Atomic uint64_t sparse_blocks, heap_blocks, kept_blocks, unkept_blocks;
+    _Atomic uint64_t large_outputs, prepared_outputs;
+};
+
 #endif

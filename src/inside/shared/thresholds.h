@@ -1,6 +1,6 @@
 /*
  * The recycler's constants, each with the check that depends on it: "unit" is recycler_test.c, and
- * the others are in tests/inside. trace reads them too, to promise what fix will do.
+ * all are in tests/inside. trace reads them too, to promise what fix will do.
  */
 #ifndef GEMMFAULT_INSIDE_SHARED_THRESHOLDS_H
 #define GEMMFAULT_INSIDE_SHARED_THRESHOLDS_H

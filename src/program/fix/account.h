@@ -2,7 +2,7 @@
 #ifndef GEMMFAULT_PROGRAM_FIX_ACCOUNT_H
 #define GEMMFAULT_PROGRAM_FIX_ACCOUNT_H
 
-#include "inside/shared/tally.h"
+#include "inside/shared/segment.h"
 
 #include <stdbool.h>
 

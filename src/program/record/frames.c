@@ -4,7 +4,7 @@
 #include "base/record.h"
 #include "base/sort.h"
 #include "base/text.h"
-#include "inside/shared/packages.h"
+#include "inside/shared/site_ledger.h"
 #include "program/record/symbols/symbols.h"
 #include "sys/self.h"
 

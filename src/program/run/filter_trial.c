@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "child/child.h"
 #include "child/environment.h"
-#include "inside/shared/filters.h"
+#include "inside/shared/variables.h"
 
 #include <signal.h>
 #include <stdlib.h>

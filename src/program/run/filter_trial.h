@@ -1,4 +1,4 @@
-/* The command's end of inside/shared/filters.h. */
+/* The command's end of inside/shared/variables.h. */
 #ifndef GEMMFAULT_PROGRAM_RUN_FILTER_TRIAL_H
 #define GEMMFAULT_PROGRAM_RUN_FILTER_TRIAL_H
 

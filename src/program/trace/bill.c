@@ -3,7 +3,7 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "inside/shared/packages.h"
+#include "inside/shared/site_ledger.h"
 #include "inside/shared/thresholds.h"
 #include "program/profile/profile.h"
 

@@ -2,8 +2,8 @@
  * Where clearing pays, from what the program has been seen to do. Requests are of one *kind* if
  * they have the same caller and about the same size. All of this needs the lock.
  */
-#ifndef GEMMFAULT_INSIDE_RECYCLER_EVIDENCE_H
-#define GEMMFAULT_INSIDE_RECYCLER_EVIDENCE_H
+#ifndef GEMMFAULT_INSIDE_RECYCLER_KINDS_H
+#define GEMMFAULT_INSIDE_RECYCLER_KINDS_H
 
 #include "inside/recycler/table.h"
 
@@ -14,15 +14,15 @@ enum service {
 };
 
 /* To be asked once for each request. */
-enum service evidence_service(const struct request *request);
+enum service kind_service(const struct request *request);
 /* Of the last block of that kind whose use is known; negative if there has been none. */
-double evidence_filled_share(const struct request *request);
+double kind_filled_share(const struct request *request);
 /* For a new block that could have huge pages. An unknown kind goes by the last such block. */
-bool evidence_expects_filling(const struct block *block);
+bool kind_expects_filling(const struct block *block);
 /* As a block is freed, with its `resident` counted if it is not `cleared`. Is it worth keeping? */
-bool evidence_note_freed(const struct block *block);
+bool kind_note_freed(const struct block *block);
 /* Its pages had to be taken back. */
-void evidence_note_unused(const struct block *block);
+void kind_note_unused(const struct block *block);
 
 /*
  * The allocator's heap reuses memory for nothing, until it gives that memory back. Whether it does

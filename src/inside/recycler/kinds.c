@@ -1,4 +1,4 @@
-#include "inside/recycler/evidence.h"
+#include "inside/recycler/kinds.h"
 
 #include "inside/recycler/pages.h"
 #include "inside/recycler/policy.h"
@@ -23,7 +23,7 @@ static struct kind *kind_of(const struct request *request)
     return &kinds[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KIND_BITS)];
 }
 
-enum service evidence_service(const struct request *request)
+enum service kind_service(const struct request *request)
 {
     struct kind *kind = kind_of(request);
     if (kind->credit < 0) {
@@ -33,7 +33,7 @@ enum service evidence_service(const struct request *request)
     return kind->credit || !kind->known ? SERVE_RESIDENT : SERVE_FRESH;
 }
 
-double evidence_filled_share(const struct request *request)
+double kind_filled_share(const struct request *request)
 {
     const struct kind *kind = kind_of(request);
     return kind->known ? (double)kind->filled_share : -1;
@@ -45,7 +45,7 @@ static void note_share(struct kind *kind, double share)
     kind->filled_share = (float)share;
 }
 
-bool evidence_expects_filling(const struct block *block)
+bool kind_expects_filling(const struct block *block)
 {
     static const char *last_new;
     const struct block *last = table_find(last_new, 1);
@@ -99,7 +99,7 @@ static void note_fresh(struct kind *kind, double share)
     kind->credit = filled ? CREDIT_FOR_FILLED << kind->doublings : 1 - (1 << kind->doublings);
 }
 
-bool evidence_note_freed(const struct block *block)
+bool kind_note_freed(const struct block *block)
 {
     struct kind *kind = kind_of(&block->request);
     kind->advised = block->advised;
@@ -117,7 +117,7 @@ bool evidence_note_freed(const struct block *block)
     return share >= FILLED_SHARE_LEAST;
 }
 
-void evidence_note_unused(const struct block *block)
+void kind_note_unused(const struct block *block)
 {
     struct kind *kind = kind_of(&block->request);
     note_share(kind, 0);

@@ -1,8 +1,8 @@
-#include "inside/observer/entry.h"
+#include "inside/observer/stack.h"
 
-#include "inside/runtime/claim.h"
 #include "inside/runtime/segment.h"
 #include "inside/shared/segment.h"
+#include "sys/bare/proc.h"
 
 #include <string.h>
 
@@ -31,11 +31,11 @@ uint32_t entry_text(const char *text)
     }
     for (size_t probe = 0; probe < PROBES_MOST; probe++) {
         const uint32_t slot = (uint32_t)((hash + probe) % LEDGER_TEXTS);
-        bool claimed;
-        if (!claim(&ledger->texts[slot].hash, hash | UINT64_C(1) << 63, &claimed))
+        bool is_new;
+        if (!slot_take(&ledger->texts[slot].hash, hash | UINT64_C(1) << 63, &is_new))
             continue;
-        const uint32_t start = claimed ? atomic_fetch_add(&ledger->text_bytes, (uint32_t)bytes) : 0;
-        if (claimed && start + bytes <= text_room) {
+        const uint32_t start = is_new ? atomic_fetch_add(&ledger->text_bytes, (uint32_t)bytes) : 0;
+        if (is_new && start + bytes <= text_room) {
             memcpy(ledger->text + start, text, bytes);
             ledger->texts[slot].start = start;
             ledger->texts[slot].end = (uint32_t)(start + bytes);
@@ -59,10 +59,10 @@ struct ledger_stack *entry_stack(const struct stack *stack, enum block_kind kind
     for (size_t probe = 0; probe < PROBES_MOST; probe++) {
         const size_t slot = (hash + probe) % stack_places;
         struct ledger_stack *entry = &ledger->stacks[slot];
-        bool claimed;
-        if (!claim(&ledger->stack_hashes[slot], hash | UINT64_C(1) << 63, &claimed))
+        bool is_new;
+        if (!slot_take(&ledger->stack_hashes[slot], hash | UINT64_C(1) << 63, &is_new))
             continue;
-        if (claimed) {
+        if (is_new) {
             entry->kind = (uint8_t)kind;
             entry->depth = (uint8_t)stack->depth;
             memcpy(entry->frames, stack->frames, stack->depth * sizeof *stack->frames);
@@ -80,14 +80,52 @@ void entry_link(uint32_t shape, const struct ledger_stack *stack)
     const uint64_t hash = mix(mix(1, shape), place) | UINT64_C(1) << 63;
     for (size_t probe = 0; probe < PROBES_MOST; probe++) {
         struct ledger_link *link = &ledger->links[(hash + probe) % LEDGER_LINKS];
-        bool claimed;
-        if (!claim(&link->hash, hash, &claimed))
+        bool is_new;
+        if (!slot_take(&link->hash, hash, &is_new))
             continue;
-        if (claimed) {
+        if (is_new) {
             link->shape = shape;
             link->stack = place;
             link->described = true;
         }
         return;
     }
+}
+
+enum { NATIVE_UNDER_PYTHON = 10, FRAMES_IF_CROWDED = 6 };
+
+static bool was_importing;
+static uint64_t faults_before;
+
+void capture_start(bool forked)
+{
+    was_importing = !forked;
+    faults_before = faults_so_far(RUSAGE_SELF);
+}
+
+/* An import faults mostly on files and small objects, which the blocks among them can vouch for. */
+static void count_import_faults(struct ledger_stack *entry, bool importing)
+{
+    const uint64_t faults = importing ? faults_so_far(RUSAGE_SELF) : 0;
+    if (importing && was_importing)
+        entry->import_faults += faults - faults_before;
+    was_importing = importing;
+    faults_before = faults;
+}
+
+struct ledger_stack *capture_stack(enum block_kind kind)
+{
+    static struct stack stack;
+    stack.depth = 0;
+    stack.importing = false;
+    const size_t most = entries_are_crowded() ? FRAMES_IF_CROWDED : FRAMES_MOST;
+    const uintptr_t interpreter = python_interpreter();
+    const size_t under_python = most / 2 < NATIVE_UNDER_PYTHON ? most / 2 : NATIVE_UNDER_PYTHON;
+    native_frames(&stack, interpreter ? under_python : most, interpreter);
+    if (interpreter)
+        python_frames(&stack, most);
+    struct ledger_stack *entry = entry_stack(&stack, kind);
+    if (interpreter)
+        count_import_faults(entry, stack.importing);
+    return entry;
 }
