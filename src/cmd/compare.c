@@ -7,7 +7,6 @@
 #include "cmd/privacy.h"
 #include "engine/table.h"
 #include "lab/compare/comparison.h"
-#include "lab/compare/view.h"
 
 #include <stdlib.h>
 #include <string.h>

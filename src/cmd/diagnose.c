@@ -3,10 +3,10 @@
 #include "cmd/likeness.h"
 #include "cmd/options.h"
 #include "cmd/resume.h"
+#include "lab/diagnose/diagnosis.h"
 #include "lab/diagnose/inquiry.h"
-#include "lab/diagnose/view.h"
 #include "lab/gemm/gemm.h"
-#include "lab/measure/axes.h"
+#include "lab/measure/measure.h"
 
 #define TIME_LIMIT_DEFAULT 30
 

@@ -9,7 +9,7 @@
 #include "cmd/vocabulary.h"
 #include "cmd/written.h"
 #include "engine/process.h"
-#include "lab/survey/client.h"
+#include "lab/survey/survey.h"
 #include "sys/files.h"
 
 #include <errno.h>

@@ -4,7 +4,7 @@
 #include "engine/settings.h"
 #include "engine/statistics.h"
 #include "lab/diagnose/code.h"
-#include "lab/measure/axes.h"
+#include "lab/measure/measure.h"
 #include "output/format.h"
 
 const struct option_spec option_help = {.name = "help", .letter = 'h', .help = "show this list"};

@@ -3,7 +3,6 @@
 #include "cmd/likeness.h"
 #include "cmd/options.h"
 #include "lab/gemm/gemm.h"
-#include "lab/gemm/view.h"
 #include "output/views/views.h"
 
 enum { RUN_TRIALS = 9, PUBLISHED_REPS = 1000 };

@@ -1,4 +1,5 @@
 /* survey: one run of all that needs many cores or a GPU, with a report to attach. */
+#include "lab/survey/survey.h"
 #include "base/bare/clock.h"
 #include "base/heap.h"
 #include "base/record.h"
@@ -9,7 +10,6 @@
 #include "cmd/options.h"
 #include "engine/table.h"
 #include "lab/gemm/gemm.h"
-#include "lab/survey/view.h"
 #include "program/run/outputs.h"
 #include "sys/self.h"
 

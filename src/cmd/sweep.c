@@ -4,7 +4,6 @@
 #include "cmd/options.h"
 #include "cmd/tabulate.h"
 #include "lab/gemm/gemm.h"
-#include "lab/gemm/view_sweep.h"
 
 static int sweep(const struct invocation *call)
 {

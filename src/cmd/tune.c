@@ -6,7 +6,7 @@
 #include "cmd/measure.h"
 #include "cmd/options.h"
 #include "cmd/resume.h"
-#include "lab/measure/axes.h"
+#include "lab/measure/measure.h"
 #include "program/run/run.h"
 #include "program/tune/candidate.h"
 #include "program/tune/inputs.h"

@@ -111,13 +111,13 @@ static struct bins *open_bins(bool host_writes, bool one_lock, size_t cap)
                                cap});
 }
 
-static struct block *take(struct bins *bins, size_t stream)
+static struct bin_block *take(struct bins *bins, size_t stream)
 {
     return bins_take(bins, 0, stream, 1000, &(struct error){0});
 }
 
 /* Queues work on the blocks in each stream of a bit set, then frees them behind shared fences. */
-static void use_and_give(struct bins *bins, struct block *const *blocks, size_t count,
+static void use_and_give(struct bins *bins, struct bin_block *const *blocks, size_t count,
                          unsigned streams)
 {
     struct fence *fences[BLOCK_FENCES_MOST];
@@ -137,9 +137,9 @@ static void use_and_give(struct bins *bins, struct block *const *blocks, size_t 
 }
 
 /* Whether a stream is handed this block before a new one is made. All go back unused. */
-static bool is_offered(struct bins *bins, size_t stream, const struct block *wanted)
+static bool is_offered(struct bins *bins, size_t stream, const struct bin_block *wanted)
 {
-    struct block *taken[64];
+    struct bin_block *taken[64];
     size_t count = 0;
     bool offered = false;
     for (const size_t live = world.live; world.live == live && count < LENGTH(taken); count++)
@@ -156,11 +156,11 @@ static void finish(size_t stream)
 static void test_order(void)
 {
     struct bins *bins = open_bins(false, false, SIZE_MAX);
-    struct block *block = take(bins, 0);
+    struct bin_block *block = take(bins, 0);
     use_and_give(bins, &block, 1, 1);
     tap_check(!is_offered(bins, 1, block),
               "another stream does not get a block whose event is pending");
-    struct block *again = take(bins, 0);
+    struct bin_block *again = take(bins, 0);
     tap_check(again == block, "its own stream gets it at once, ahead of idle blocks");
     use_and_give(bins, &again, 1, 0);
     tap_check(!is_offered(bins, 1, block),
@@ -191,7 +191,7 @@ static void test_order(void)
 static void test_economy(void)
 {
     struct bins *bins = open_bins(false, false, 4096);
-    struct block *blocks[6];
+    struct bin_block *blocks[6];
     for (size_t round = 0; round < 100; round++) {
         for (size_t i = 0; i < 4; i++)
             blocks[i] = take(bins, 0);
@@ -233,7 +233,7 @@ static void blow(void *context, size_t member)
     uint64_t seed = storm->seed * THREADS + member;
     for (size_t turn = 0; turn < 1500; turn++) {
         const size_t stream = random_below(&seed, STREAMS);
-        struct block *blocks[3];
+        struct bin_block *blocks[3];
         const size_t count = 1 + random_below(&seed, LENGTH(blocks));
         for (size_t i = 0; i < count; i++) {
             const size_t bytes = 1 + random_below(&seed, 1500);

@@ -1,6 +1,7 @@
 /*
- * The allocators under test. A descriptor opens a pool, which hands out buffers of one size.
- * Each implementation's own state begins with `struct pool`.
+ * An *allocator* is a way to get memory that is under test. It opens a *pool*, which hands out
+ * *buffers* of one size, each to one owner at a time. Each implementation's own state begins with
+ * `struct pool`.
  */
 #ifndef GEMMFAULT_LAB_ALLOC_ALLOCATOR_H
 #define GEMMFAULT_LAB_ALLOC_ALLOCATOR_H

@@ -10,10 +10,10 @@ enum { SMALLEST_SHIFT = 8, SIZES = 44, QUERIES_MOST = 8 };
 /* Circular and doubly linked, so that a block leaves any list in constant time. */
 struct link {
     struct link *previous, *next;
-    struct block *block;
+    struct bin_block *block;
 };
 
-struct block {
+struct bin_block {
     void *data;
     struct bin *bin;
     size_t stream; /* That it was last taken for. */
@@ -40,7 +40,7 @@ struct bins {
     _Atomic uint64_t real_allocs, real_frees;
 };
 
-static void link_reset(struct link *link, struct block *block)
+static void link_reset(struct link *link, struct bin_block *block)
 {
     *link = (struct link){link, link, block};
 }
@@ -97,13 +97,13 @@ struct bins *bins_open(const struct bins_request *request)
     return bins;
 }
 
-static void drop_fences(struct block *block)
+static void drop_fences(struct bin_block *block)
 {
     while (block->fence_count)
         fence_release(block->fences[--block->fence_count]);
 }
 
-static void destroy(struct bins *bins, struct block *block)
+static void destroy(struct bins *bins, struct bin_block *block)
 {
     for (size_t i = 0; i < block->fence_count; i++)
         fence_await(block->fences[i]);
@@ -116,7 +116,7 @@ static void destroy(struct bins *bins, struct block *block)
 }
 
 /* Under the bin's lock. */
-static void shelve(const struct bins *bins, struct block *block)
+static void shelve(const struct bins *bins, struct bin_block *block)
 {
     struct bin *bin = block->bin;
     bool in_order = !bins->request.host_writes || !block->fence_count;
@@ -128,9 +128,9 @@ static void shelve(const struct bins *bins, struct block *block)
 }
 
 /* Under the bin's lock. NULL if the list is empty. */
-static struct block *unshelve_first(struct link *list)
+static struct bin_block *unshelve_first(struct link *list)
 {
-    struct block *block = list->next->block;
+    struct bin_block *block = list->next->block;
     if (block) {
         link_remove(&block->in_bin);
         link_remove(&block->in_stream);
@@ -138,7 +138,7 @@ static struct block *unshelve_first(struct link *list)
     return block;
 }
 
-static bool all_passed(const struct block *block)
+static bool all_passed(const struct bin_block *block)
 {
     for (size_t i = 0; i < block->fence_count; i++)
         if (!fence_has_passed(block->fences[i]))
@@ -146,12 +146,13 @@ static bool all_passed(const struct block *block)
     return true;
 }
 
-static struct block *take_cached(struct bins *bins, struct bin *bin, size_t stream, size_t wasted)
+static struct bin_block *take_cached(struct bins *bins, struct bin *bin, size_t stream,
+                                     size_t wasted)
 {
     const struct locking *locking = &bins->request.locking;
     lock_acquire(locking, bin->lock);
-    struct block *block = unshelve_first(&bin->by_stream[stream]);
-    const struct block *first_asked = NULL;
+    struct bin_block *block = unshelve_first(&bin->by_stream[stream]);
+    const struct bin_block *first_asked = NULL;
     for (size_t asked = 0; !block && asked < QUERIES_MOST && bin->cached.next->block != first_asked;
          asked++) {
         block = unshelve_first(&bin->cached);
@@ -177,7 +178,7 @@ static struct block *take_cached(struct bins *bins, struct bin *bin, size_t stre
     return block;
 }
 
-static struct block *take_new(struct bins *bins, struct bin *bin, struct error *error)
+static struct bin_block *take_new(struct bins *bins, struct bin *bin, struct error *error)
 {
     const struct bin_source *source = &bins->request.source;
     void *data = source->allocate(source->context, bin->device, bin->bytes, error);
@@ -193,36 +194,36 @@ static struct block *take_new(struct bins *bins, struct bin *bin, struct error *
     }
     bins->real_allocs++;
 
-    struct block *block = heap_isolated(sizeof *block);
-    *block = (struct block){.data = data, .bin = bin};
+    struct bin_block *block = heap_isolated(sizeof *block);
+    *block = (struct bin_block){.data = data, .bin = bin};
     link_reset(&block->in_bin, block);
     link_reset(&block->in_stream, block);
     return block;
 }
 
-struct block *bins_take(struct bins *bins, size_t device, size_t stream, size_t bytes,
-                        struct error *error)
+struct bin_block *bins_take(struct bins *bins, size_t device, size_t stream, size_t bytes,
+                            struct error *error)
 {
     if (size_index(bytes) >= SIZES) {
         error_set(error, STATUS_UNSUPPORTED, "no bin holds %s", text_size((double)bytes).text);
         return NULL;
     }
     struct bin *bin = &bins->bins[device * SIZES + size_index(bytes)];
-    struct block *block = take_cached(bins, bin, stream, bin->bytes - bytes);
+    struct bin_block *block = take_cached(bins, bin, stream, bin->bytes - bytes);
     block = block ? block : take_new(bins, bin, error);
     if (block)
         block->stream = stream;
     return block;
 }
 
-void *block_data(const struct block *block)
+void *block_data(const struct bin_block *block)
 {
     return block->data;
 }
 
 /* A block that its own stream took early still has that stream's fence, unless a later one comes.
  */
-static void set_fences(struct block *block, struct fence *const *fences, size_t count)
+static void set_fences(struct bin_block *block, struct fence *const *fences, size_t count)
 {
     bool superseded = false;
     for (size_t i = 0; i < count; i++)
@@ -239,7 +240,8 @@ static void set_fences(struct block *block, struct fence *const *fences, size_t 
     }
 }
 
-void bins_give(struct bins *bins, struct block *block, struct fence *const *fences, size_t count)
+void bins_give(struct bins *bins, struct bin_block *block, struct fence *const *fences,
+               size_t count)
 {
     struct bin *bin = block->bin;
     set_fences(block, fences, count);
@@ -262,7 +264,7 @@ void bins_trim(struct bins *bins)
         struct bin *bin = &bins->bins[i];
         for (;;) {
             lock_acquire(&bins->request.locking, bin->lock);
-            struct block *block = unshelve_first(&bin->cached);
+            struct bin_block *block = unshelve_first(&bin->cached);
             lock_release(&bins->request.locking, bin->lock);
             if (!block)
                 break;

@@ -38,7 +38,7 @@ struct bins_request {
 /* A point in a stream. One can guard many blocks, of any bins. */
 struct fence;
 struct bins;
-struct block;
+struct bin_block;
 
 struct bins_counts {
     uint64_t hits, real_allocs, frees, real_frees;
@@ -54,12 +54,13 @@ void bins_close(struct bins *bins);
 size_t bins_round(size_t bytes);
 
 /* Out of memory, it empties the cache and tries again. NULL with the reason. */
-struct block *bins_take(struct bins *bins, size_t device, size_t stream, size_t bytes,
-                        struct error *error);
-void *block_data(const struct block *block);
+struct bin_block *bins_take(struct bins *bins, size_t device, size_t stream, size_t bytes,
+                            struct error *error);
+void *block_data(const struct bin_block *block);
 /* The fences must follow every use of the block; at most BLOCK_FENCES_MOST - 1, which stay the
  * caller's. */
-void bins_give(struct bins *bins, struct block *block, struct fence *const *fences, size_t count);
+void bins_give(struct bins *bins, struct bin_block *block, struct fence *const *fences,
+               size_t count);
 /* Releases every cached block, waiting for its fences. */
 void bins_trim(struct bins *bins);
 struct bins_counts bins_count(struct bins *bins);

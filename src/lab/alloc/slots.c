@@ -14,7 +14,7 @@
 #define SPECIALISED static inline __attribute__((always_inline))
 
 /* Each step includes those before it. */
-enum step { GLOBAL, LOCKED, HINT, CAS, PADDED, OWN_PAGES };
+enum table_design { GLOBAL, LOCKED, HINT, CAS, PADDED, OWN_PAGES };
 enum { PACKED_BYTES = 64, SEARCHES_MOST = 100 };
 
 struct slot {
@@ -26,7 +26,7 @@ _Static_assert(sizeof(struct slot) <= PACKED_BYTES, "a slot must fit a cache lin
 
 struct slots {
     struct pool pool;
-    enum step step;
+    enum table_design step;
     char *table;
     _Atomic(char *) overflow;
     _Alignas(CACHE_SPAN) struct lock lock; /* Of the whole table, and for making the overflow. */
@@ -36,7 +36,7 @@ struct slots {
 /* One past the slot that this thread last had. Only a hint, so pools can share it. */
 static _Thread_local size_t last_slot;
 
-SPECIALISED struct slot *slot_at(char *area, size_t index, enum step step)
+SPECIALISED struct slot *slot_at(char *area, size_t index, enum table_design step)
 {
     return (struct slot *)(area + index * (step >= PADDED ? CACHE_SPAN : PACKED_BYTES));
 }
@@ -53,7 +53,7 @@ static char *make_area(const struct slots *slots, size_t count)
     return area;
 }
 
-static bool open_table(struct pool *pool, enum step step)
+static bool open_table(struct pool *pool, enum table_design step)
 {
     struct slots *slots = (struct slots *)pool;
     slots->step = step;
@@ -77,7 +77,7 @@ static void close_table(struct pool *pool)
     free_area(slots, slots->overflow, OVERFLOW_SLOTS);
 }
 
-SPECIALISED bool claim(const struct pool *pool, struct slot *slot, enum step step)
+SPECIALISED bool claim(const struct pool *pool, struct slot *slot, enum table_design step)
 {
     if (atomic_load_explicit(&slot->used, memory_order_relaxed))
         return false;
@@ -96,7 +96,7 @@ SPECIALISED bool claim(const struct pool *pool, struct slot *slot, enum step ste
 
 /* The lowest free slot, so that callers who take turns share one; long-lived buffers keep away. */
 SPECIALISED struct slot *scan(struct slots *slots, char *area, size_t count, bool long_lived,
-                              enum step step)
+                              enum table_design step)
 {
     struct slot *found = NULL;
     if (step == GLOBAL)
@@ -148,7 +148,8 @@ static bool furnish(struct slots *slots, struct slot *slot, struct buffer *buffe
     return buffer->data != NULL;
 }
 
-SPECIALISED bool take(struct pool *pool, struct buffer *buffer, struct error *error, enum step step)
+SPECIALISED bool take(struct pool *pool, struct buffer *buffer, struct error *error,
+                      enum table_design step)
 {
     struct slots *slots = (struct slots *)pool;
     const size_t count = pool->request.slots;
@@ -166,7 +167,7 @@ SPECIALISED bool take(struct pool *pool, struct buffer *buffer, struct error *er
     return buffer->data || furnish(slots, slot, buffer, error);
 }
 
-SPECIALISED struct slot *find(char *area, size_t count, const char *data, enum step step)
+SPECIALISED struct slot *find(char *area, size_t count, const char *data, enum table_design step)
 {
     for (size_t i = 0; i < count; i++)
         if (atomic_load_explicit(&slot_at(area, i, step)->data, memory_order_relaxed) == data)
@@ -175,7 +176,7 @@ SPECIALISED struct slot *find(char *area, size_t count, const char *data, enum s
 }
 
 /* Before the hint, a buffer is found by scanning for its address, as OpenBLAS does. */
-SPECIALISED void give(struct pool *pool, const struct buffer *buffer, enum step step)
+SPECIALISED void give(struct pool *pool, const struct buffer *buffer, enum table_design step)
 {
     struct slots *slots = (struct slots *)pool;
     if (step == GLOBAL)

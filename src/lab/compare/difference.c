@@ -1,4 +1,4 @@
-#include "lab/compare/difference.h"
+#include "lab/compare/comparison.h"
 
 #include "base/heap.h"
 #include "base/record.h"

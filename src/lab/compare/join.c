@@ -1,13 +1,26 @@
-#include "lab/compare/join.h"
-
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/table.h"
+#include "lab/compare/comparison.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+void side_add(struct side *side, struct plan *plan)
+{
+    side->plans = heap_grow(side->plans, side->count, sizeof(struct plan *));
+    side->plans[side->count++] = plan;
+}
+
+void side_free(struct side *side)
+{
+    for (size_t i = 0; i < side->count; i++)
+        plan_free(side->plans[i]);
+    free(side->plans);
+    free(side->name);
+}
 
 /* Maps each case's key to its [run, case] places. Equal cases in one run pair off in order. */
 static json_t *index_side(const struct side *side, const json_t *across)

@@ -1,4 +1,4 @@
-#include "lab/compare/view.h"
+#include "lab/compare/comparison.h"
 
 #include "base/record.h"
 #include "base/text.h"

@@ -5,10 +5,7 @@
 #include "base/text.h"
 #include "engine/table.h"
 #include "engine/warning.h"
-#include "lab/contend/work.h"
-#include "lab/measure/axes.h"
-#include "lab/measure/library.h"
-#include "lab/measure/surroundings.h"
+#include "lab/measure/measure.h"
 #include "sys/team.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "lab/contend/work.h"
+#include "lab/contend/contend.h"
 
 #include "blas/level2.h"
 #include "blas/operands.h"

@@ -1,4 +1,4 @@
-#include "lab/diagnose/advice.h"
+#include "lab/diagnose/diagnosis.h"
 
 #include "base/text.h"
 

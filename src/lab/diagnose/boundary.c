@@ -1,4 +1,4 @@
-#include "lab/diagnose/boundary.h"
+#include "lab/diagnose/diagnosis.h"
 
 #include "base/heap.h"
 #include "base/sort.h"

@@ -2,7 +2,7 @@
 #ifndef GEMMFAULT_LAB_DIAGNOSE_CODE_H
 #define GEMMFAULT_LAB_DIAGNOSE_CODE_H
 
-#include "lab/diagnose/reading.h"
+#include "lab/diagnose/evidence.h"
 
 /* The values of --language, in the order of the enum. */
 #define LANGUAGE_WORDS "c c++ fortran numpy torch julia"

@@ -1,10 +1,7 @@
-#include "lab/diagnose/controls.h"
-
 #include "base/record.h"
 #include "lab/contend/contend.h"
-#include "lab/diagnose/budget.h"
 #include "lab/diagnose/finding.h"
-#include "lab/diagnose/stage.h"
+#include "lab/diagnose/inquiry.h"
 #include "lab/ipi/ipi.h"
 
 #include <math.h>
@@ -23,7 +20,7 @@ static size_t add_writers(struct plan *plan, enum role role, const char *writer,
 static bool run_race_control(struct plan *plan, struct schedule schedule,
                              const struct reading *given, double reserve, struct error *error)
 {
-    if (budget_trials(plan) < 2 * COUNTING_ROUNDS + reserve)
+    if (stage_trials_left(plan) < 2 * COUNTING_ROUNDS + reserve)
         return true;
     const size_t first = add_writers(plan, ROLE_OWN_PAGES, "own", given->threads);
     add_writers(plan, ROLE_SHARED_PAGES, "shared", given->threads);
@@ -52,7 +49,7 @@ static bool run_shootdown_control(struct plan *plan, struct schedule schedule,
 {
     const double others = fmin(given->threads, given->cpus) - 1;
     if (!(others >= 1) || !(given->tlb_ipis >= 1) ||
-        budget_trials(plan) < 2 * COUNTING_ROUNDS + reserve)
+        stage_trials_left(plan) < 2 * COUNTING_ROUNDS + reserve)
         return true;
     const size_t first = add_shootdowns(plan, ROLE_NO_SHOOTDOWN, 0);
     add_shootdowns(plan, ROLE_SHOOTDOWN, others);
@@ -75,9 +72,9 @@ static size_t add_callers(struct plan *plan, enum role as_threads, enum role as_
 
 static bool run_lock_controls(struct plan *plan, struct schedule schedule, struct error *error)
 {
-    if (schedule.most_rounds && budget_trials(plan) >= 8 * (double)schedule.rounds)
+    if (schedule.most_rounds && stage_trials_left(plan) >= 8 * (double)schedule.rounds)
         schedule.rounds *= 2;
-    if (budget_trials(plan) < 4 * (double)schedule.rounds)
+    if (stage_trials_left(plan) < 4 * (double)schedule.rounds)
         return true;
     const size_t first = add_callers(plan, ROLE_CALLERS_THREADS, ROLE_CALLERS_PROCESSES,
                                      json_pack("{ss ss}", "work", "gemm", "alloc", "tls"));

@@ -3,13 +3,8 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "child/supervisor.h"
-#include "lab/diagnose/budget.h"
-#include "lab/diagnose/controls.h"
 #include "lab/diagnose/remedy.h"
-#include "lab/diagnose/screening.h"
-#include "lab/diagnose/stage.h"
 #include "lab/diagnose/variant.h"
-#include "lab/diagnose/walk.h"
 #include "lab/gemm/gemm.h"
 
 #include <math.h>
@@ -47,7 +42,7 @@ static bool price_faults(struct plan *plan, struct schedule schedule, struct err
     const bool may_be_cheap =
         reading_is_fresh(&pilot, 0) && pilot.shape.k > 1 && least_ms < plan_margin(plan) * pilot.ms;
     reading_free(&pilot);
-    if (!may_be_cheap || budget_trials(plan) < 2)
+    if (!may_be_cheap || stage_trials_left(plan) < 2)
         return true;
     json_t *axes = stage_axes(plan, ROLE_PILOT);
     record_set_count(axes, "k", 1);
@@ -81,12 +76,12 @@ static void list_variants(const struct plan *plan, json_t *axes[static ROLE_COUN
 static void price_purposes(const struct plan *plan, json_t *const axes[static ROLE_COUNT],
                            double seconds[static PURPOSE_COUNT])
 {
-    const double trial = budget_trial_seconds(plan, plan->cases[0].axes);
+    const double trial = stage_trial_seconds(plan, plan->cases[0].axes);
     for (const struct variant *variant = variants; variant->role; variant++) {
         const bool timed = variant->purpose == FOR_COST || variant->purpose == FOR_RECYCLING;
         if (axes[variant->role])
             seconds[variant->purpose] +=
-                (timed ? TRIALS_FOR_INTERVAL : 1) * budget_trial_seconds(plan, axes[variant->role]);
+                (timed ? TRIALS_FOR_INTERVAL : 1) * stage_trial_seconds(plan, axes[variant->role]);
     }
     seconds[FOR_COST] += TRIALS_FOR_INTERVAL * trial;
     if (seconds[FOR_FRESH_OUTPUTS] > 0)
@@ -100,7 +95,7 @@ static void choose_purposes(const struct plan *plan, const struct schedule *sche
 {
     double seconds[PURPOSE_COUNT] = {0};
     price_purposes(plan, axes, seconds);
-    double left = budget_seconds(plan);
+    double left = stage_seconds_left(plan);
     double all = plan->elapsed_seconds;
     char *lacks = NULL;
     for (enum purpose purpose = FOR_COST; purpose < PURPOSE_COUNT; purpose++) {
@@ -114,11 +109,11 @@ static void choose_purposes(const struct plan *plan, const struct schedule *sche
             left -= seconds[purpose] / TRIALS_FOR_INTERVAL;
         all += seconds[purpose];
     }
-    served[FOR_COST] |= budget_trials(plan) >= 2;
+    served[FOR_COST] |= stage_trials_left(plan) >= 2;
     if (lacks && schedule->announce) {
         char *text = text_format("a trial takes about %s s, so --time-limit %g leaves no room for: "
                                  "%s. All of it needs about %.0f s",
-                                 text_number(budget_trial_seconds(plan, plan->cases[0].axes)).text,
+                                 text_number(stage_trial_seconds(plan, plan->cases[0].axes)).text,
                                  plan->settings.time_limit, lacks, ceil(1.3 * all));
         schedule->announce(text);
         free(text);
@@ -196,7 +191,7 @@ static bool follow_up(struct plan *plan, struct schedule schedule, struct error 
     const bool done = controls_run(plan, schedule, &evidence,
                                    candidate == ROLE_NONE ? 0 : CONFIRMING_TRIALS, error) &&
                       (candidate == ROLE_NONE || interrupt_received() ||
-                       (chosen == ROLE_NONE && budget_trials(plan) < CONFIRMING_TRIALS) ||
+                       (chosen == ROLE_NONE && stage_trials_left(plan) < CONFIRMING_TRIALS) ||
                        confirm(plan, schedule, candidate, error));
     evidence_free(&evidence);
     return done;
@@ -209,9 +204,9 @@ bool inquiry_conduct(struct plan *plan, struct schedule schedule, struct error *
     if (plan->cases[0].status != STATUS_OK || interrupt_received())
         return true;
 
-    schedule.may_start = budget_may_start;
+    schedule.may_start = stage_may_start;
     if (!has_variants(plan)) {
-        if (budget_trials(plan) >= 2)
+        if (stage_trials_left(plan) >= 2)
             stage_add_alike(plan, stage_axes(plan, ROLE_PILOT), ROLE_GIVEN, NO_CASE);
         if (!price_faults(plan, schedule, error))
             return false;

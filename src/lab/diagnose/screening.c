@@ -1,7 +1,5 @@
-#include "lab/diagnose/screening.h"
-
-#include "lab/diagnose/budget.h"
 #include "lab/diagnose/finding.h"
+#include "lab/diagnose/inquiry.h"
 #include "lab/diagnose/remedy.h"
 
 /* Twelve rounds are the fewest in which an interval can pass over one stray trial. */
@@ -94,7 +92,7 @@ static void choose(const struct plan *plan, size_t first, bool *wanted)
     struct evidence evidence = evidence_gather(plan);
     const struct reading *given = evidence.of[ROLE_GIVEN];
     const struct reading *resident = evidence.of[ROLE_RESIDENT];
-    struct round round = {&evidence, plan->cases[first].trials, wanted, budget_trials(plan)};
+    struct round round = {&evidence, plan->cases[first].trials, wanted, stage_trials_left(plan)};
     const bool early = round.done < TRIALS_FOR_INTERVAL;
     wanted[first] = early;
     if (resident->ran && (early || is_cost_open(&evidence)))
@@ -128,17 +126,17 @@ bool screening_run(struct plan *plan, struct schedule schedule, size_t given, st
         struct schedule least = schedule;
         least.rounds = schedule.rounds = 1;
         least.most_rounds = TRIALS_FOR_INTERVAL;
-        least.time_limit = plan->elapsed_seconds + budget_seconds(plan);
+        least.time_limit = plan->elapsed_seconds + stage_seconds_left(plan);
         if (!schedule_run(plan, &least, error))
             return false;
     }
     struct evidence evidence = evidence_gather(plan);
     const bool will_confirm =
-        remedy_candidate(&evidence) != ROLE_NONE && budget_trials(plan) >= CONFIRMING_TRIALS;
+        remedy_candidate(&evidence) != ROLE_NONE && stage_trials_left(plan) >= CONFIRMING_TRIALS;
     evidence_free(&evidence);
     if (plan->settings.strict_limit && will_confirm)
         schedule.time_limit -=
             fmin(schedule.time_limit / 4,
-                 2 * CONFIRMING_TRIALS * budget_trial_seconds(plan, plan->cases[given].axes));
+                 2 * CONFIRMING_TRIALS * stage_trial_seconds(plan, plan->cases[given].axes));
     return plan->cases[given].status != STATUS_OK || schedule_run(plan, &schedule, error);
 }

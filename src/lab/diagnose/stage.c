@@ -1,7 +1,40 @@
-#include "lab/diagnose/stage.h"
-
+#include "base/record.h"
 #include "engine/settings.h"
+#include "lab/diagnose/inquiry.h"
 #include "lab/gemm/gemm.h"
+
+/* The manual promises a fifth. The rest of that is for a trial that takes longer than expected. */
+#define OVERRUN 1.08
+
+double stage_trial_seconds(const struct plan *plan, const json_t *axes)
+{
+    size_t trials = 0;
+    for (size_t i = 0; i < plan->count; i++)
+        trials += plan->cases[i].trials;
+    /* With fewer threads the calls take longer, and there are about as many untimed as timed. */
+    const double fewer =
+        fmax(1, record_real(plan->cases[0].facts, "threads_used") / record_real(axes, "threads"));
+    return plan->elapsed_seconds / (double)trials +
+           2 * (fewer - 1) * plan_median(plan, 0, "seconds").middle +
+           fmax(0, record_real(axes, "idle"));
+}
+
+double stage_seconds_left(const struct plan *plan)
+{
+    return plan->settings.strict_limit && plan->settings.screens
+               ? OVERRUN * plan->settings.time_limit - plan->elapsed_seconds
+               : (double)INFINITY;
+}
+
+double stage_trials_left(const struct plan *plan)
+{
+    return floor(stage_seconds_left(plan) / stage_trial_seconds(plan, plan->cases[0].axes));
+}
+
+bool stage_may_start(struct plan *plan, size_t index)
+{
+    return !(stage_trial_seconds(plan, plan->cases[index].axes) > stage_seconds_left(plan));
+}
 
 struct settings stage_like_pilot(const struct plan *plan)
 {

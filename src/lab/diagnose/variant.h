@@ -2,7 +2,7 @@
 #ifndef GEMMFAULT_LAB_DIAGNOSE_VARIANT_H
 #define GEMMFAULT_LAB_DIAGNOSE_VARIANT_H
 
-#include "lab/diagnose/reading.h"
+#include "lab/diagnose/evidence.h"
 
 /* What the variants depend on: the machine, and a first trial of the user's case. */
 struct circumstances {

@@ -1,10 +1,7 @@
-#include "lab/diagnose/walk.h"
-
 #include "base/record.h"
 #include "child/supervisor.h"
-#include "lab/diagnose/boundary.h"
-#include "lab/diagnose/budget.h"
-#include "lab/diagnose/stage.h"
+#include "lab/diagnose/diagnosis.h"
+#include "lab/diagnose/inquiry.h"
 #include "lab/diagnose/variant.h"
 #include "lab/gemm/gemm.h"
 
@@ -52,7 +49,7 @@ static bool measure_point(struct walk *walk, double value, enum payoff *payoff)
     json_t *cured = variant_axes(walk->remedy, plain, &walk->known);
     /* A step up can make a trial four times as long. */
     const double trials = 2 * (double)walk->schedule.rounds * (value > walk->start ? 4 : 1);
-    if (!cured || interrupt_received() || walk->failed || budget_trials(plan) < trials ||
+    if (!cured || interrupt_received() || walk->failed || stage_trials_left(plan) < trials ||
         (walk->axis == ALONG_THREADS && record_real(cured, "threads") != value)) {
         json_decref(plain);
         json_decref(cured);

@@ -4,8 +4,7 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "blas/blas.h"
-#include "lab/measure/axes.h"
-#include "lab/measure/surroundings.h"
+#include "lab/measure/measure.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -6,6 +6,7 @@
 #include "engine/experiment.h"
 #include "lab/alloc/allocator.h"
 #include "prefault/prefault.h"
+#include "sys/counters.h"
 
 enum writer { WRITER_BLAS, WRITER_SHARED, WRITER_OWN };
 
@@ -35,5 +36,26 @@ size_t gemm_threads_expected(const struct trial *trial);
 /* Writes C without a BLAS, each thread a part of every page or whole pages of its own. */
 bool gemm_write_plainly(const struct gemm_case *item, const struct region *output, size_t threads,
                         struct error *error);
+
+/* Counters over the timed parts of a trial, which pauses for renewing and checking. */
+
+/* Start from zeroes. */
+struct meter {
+    struct usage used;
+    struct interrupts interrupts;
+    double compaction_stalls;
+
+    struct usage usage_at_start;
+    struct interrupts interrupts_at_start;
+    double stalls_at_start;
+};
+
+/*
+ * Resuming takes two steps, since the system's counters are slow enough to read on a large
+ * machine that worker threads could fall asleep: they are woken between the two.
+ */
+void meter_prepare(struct meter *meter);
+void meter_resume(struct meter *meter);
+void meter_pause(struct meter *meter);
 
 #endif

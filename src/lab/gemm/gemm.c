@@ -5,9 +5,7 @@
 #include "base/text.h"
 #include "engine/warning.h"
 #include "lab/gemm/case.h"
-#include "lab/measure/axes.h"
-#include "lab/measure/library.h"
-#include "lab/measure/surroundings.h"
+#include "lab/measure/measure.h"
 #include "sys/nodes.h"
 
 #include <math.h>

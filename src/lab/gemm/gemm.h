@@ -1,8 +1,14 @@
-/* What the commands know of the gemm experiment beyond its descriptor. */
+/*
+ * The gemm experiment times products of one *shape* into *outputs* that are fresh or resident, as
+ * the case says. A *window* is the outputs between two pauses. Renewing it and checking results is
+ * not timed, and a trial whose result is wrong has no time.
+ */
 #ifndef GEMMFAULT_LAB_GEMM_GEMM_H
 #define GEMMFAULT_LAB_GEMM_GEMM_H
 
 #include "engine/experiment.h"
+#include "engine/plan.h"
+#include "output/page.h"
 
 #include <jansson.h>
 
@@ -15,5 +21,15 @@ extern const struct experiment experiment_gemm;
 void gemm_like_numpy(json_t *axes, const json_t *given);
 /* Why a row that asked for huge pages got too few, or NULL if it got them. Static text. */
 const char *gemm_huge_shortfall(const json_t *row, const json_t *machine);
+
+/* One gemm case as a short block. */
+
+void view_run(const struct plan *plan, struct page *page);
+/* The case in words, as in "cgemm, C 1024 x 1024, k 32, ...". The caller frees it. */
+char *view_gemm_case(const json_t *row);
+
+/* A sweep, with the published figures beside those of the classic preset. */
+
+void view_sweep(const struct plan *plan, struct page *page);
 
 #endif

@@ -1,4 +1,4 @@
-#include "lab/gemm/meter.h"
+#include "lab/gemm/case.h"
 
 void meter_prepare(struct meter *meter)
 {

@@ -1,14 +1,12 @@
 /* One trial of the gemm experiment: warm up, then time calls a window at a time. */
-#include "lab/gemm/case.h"
-
 #include "base/bare/clock.h"
 #include "base/heap.h"
 #include "base/record.h"
 #include "blas/blas.h"
 #include "blas/operands.h"
 #include "engine/statistics.h"
-#include "lab/gemm/meter.h"
-#include "lab/measure/surroundings.h"
+#include "lab/gemm/case.h"
+#include "lab/measure/measure.h"
 #include "sys/bare/mapping.h"
 #include "sys/cpus.h"
 #include "sys/nodes.h"

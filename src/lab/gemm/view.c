@@ -1,12 +1,10 @@
-#include "lab/gemm/view.h"
-
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "blas/shape.h"
 #include "engine/table.h"
 #include "lab/gemm/gemm.h"
-#include "lab/measure/library.h"
+#include "lab/measure/measure.h"
 #include "output/views/views.h"
 
 #include <stdlib.h>

@@ -1,5 +1,3 @@
-#include "lab/gemm/view_sweep.h"
-
 #include "base/heap.h"
 #include "base/record.h"
 #include "engine/table.h"

@@ -1,4 +1,4 @@
-#include "lab/gpu/caller.h"
+#include "lab/gpu/gpu.h"
 
 #include "base/bare/clock.h"
 #include "blas/operands.h"
@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* One size of the mix, with this caller's own inputs. */
-struct problem {
+struct gpu_product {
     struct shape shape;
     struct operands inputs;
     char *host_inputs, *device_inputs;
@@ -18,7 +18,7 @@ struct gpu_caller {
     struct gpu_tally *tally;
     struct error *error;
     void *blas;
-    struct problem problems[GPU_MIX_MOST];
+    struct gpu_product problems[GPU_MIX_MOST];
     struct gpu_buffer *buffers[2];
     char *checked_copies; /* Pinned; receives the outputs of checked calls. */
     size_t stream, checked_calls;
@@ -102,7 +102,7 @@ static bool give_buffers(struct gpu_caller *self, bool idle)
     return well && lap(self, GPU_FREE);
 }
 
-static bool multiply(struct gpu_caller *self, const struct problem *problem)
+static bool multiply(struct gpu_caller *self, const struct gpu_product *problem)
 {
     const struct cuda_request request = {.shape = &problem->shape,
                                          .a = problem->device_inputs,
@@ -129,7 +129,7 @@ static bool copy_back(struct gpu_caller *self, size_t bytes, bool checked)
     return well && lap(self, GPU_COPY);
 }
 
-static bool check_host(struct gpu_caller *self, const struct problem *problem)
+static bool check_host(struct gpu_caller *self, const struct gpu_product *problem)
 {
     bool well = !self->buffers[ON_HOST][0].data || wait_for_stream(self);
     for (size_t i = 0; well && i < self->scene->hold && self->buffers[ON_HOST][i].data; i++)
@@ -142,7 +142,7 @@ static bool check_host(struct gpu_caller *self, const struct problem *problem)
  * A checked call frees before its work has finished, as any other does, so early reuse shows. To
  * check the host's copy it must wait first, so only every other one does that.
  */
-static bool one_call(struct gpu_caller *self, const struct problem *problem, bool checked)
+static bool one_call(struct gpu_caller *self, const struct gpu_product *problem, bool checked)
 {
     const size_t bytes = output_bytes(&problem->shape);
     const bool checks_host = checked && self->checked_calls++ % 2 == 0;
@@ -165,7 +165,7 @@ static bool set_up(struct gpu_caller *self, size_t index)
         return false;
     self->blas = request.blas;
     for (size_t i = 0; i < scene->mix; i++) {
-        struct problem *problem = &self->problems[i];
+        struct gpu_product *problem = &self->problems[i];
         problem->shape = scene->shape;
         problem->shape.n = scene->shape.n >> i ? scene->shape.n >> i : 1;
         request = (struct cuda_request){.bytes = operands_bytes(&problem->shape)};
@@ -194,7 +194,7 @@ static void tear_down(struct gpu_caller *self)
                                          self->error);
         free(self->buffers[side]);
     }
-    for (struct problem *problem = self->problems; problem < self->problems + scene->mix;
+    for (struct gpu_product *problem = self->problems; problem < self->problems + scene->mix;
          problem++) {
         if (problem->device_inputs)
             call(self, CUDA_FREE, (struct cuda_request){.memory = problem->device_inputs});

@@ -3,9 +3,7 @@
 
 #include "base/record.h"
 #include "engine/table.h"
-#include "lab/gpu/caller.h"
-#include "lab/measure/axes.h"
-#include "lab/measure/surroundings.h"
+#include "lab/measure/measure.h"
 
 #include <stdlib.h>
 

@@ -13,7 +13,7 @@ struct gpu_buffer {
     void *data;
     size_t bytes;
     size_t stream;
-    struct block *block;
+    struct bin_block *block;
 };
 
 struct memory_kind {

@@ -2,9 +2,7 @@
 #include "lab/ipi/ipi.h"
 
 #include "base/record.h"
-#include "lab/ipi/method.h"
-#include "lab/measure/axes.h"
-#include "lab/measure/surroundings.h"
+#include "lab/measure/measure.h"
 #include "sys/team.h"
 
 static bool check(const struct trial *trial, double *memory_bytes, struct error *error)

@@ -1,4 +1,4 @@
-#include "lab/ipi/method.h"
+#include "lab/ipi/ipi.h"
 
 #include "prefault/prefault.h"
 

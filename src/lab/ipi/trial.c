@@ -1,13 +1,11 @@
 /* One trial of the ipi experiment: a sender, busy and sleeping threads, and perhaps a bystander. */
-#include "lab/ipi/ipi.h"
-
 #include "base/bare/clock.h"
 #include "base/bare/random.h"
 #include "base/record.h"
 #include "engine/statistics.h"
-#include "lab/ipi/method.h"
+#include "lab/ipi/ipi.h"
 #include "lab/measure/callers.h"
-#include "lab/measure/surroundings.h"
+#include "lab/measure/measure.h"
 #include "sys/bare/region.h"
 #include "sys/counters.h"
 #include "sys/cpus.h"
@@ -85,11 +83,11 @@ static void take_part(void *context, size_t member)
 }
 
 /* What passed while operations were under way; preparing them is left out. */
-struct tally {
+struct ipi_counts {
     double operations, seconds, work;
 };
 
-static void run_batch(struct scene *scene, struct tally *tally)
+static void run_batch(struct scene *scene, struct ipi_counts *tally)
 {
     const struct ipi_method *method = scene->method;
     int refusal = method->prepare ? method->prepare(&scene->targets) : 0;
@@ -105,9 +103,9 @@ static void run_batch(struct scene *scene, struct tally *tally)
     scene->refusal = refusal;
 }
 
-static struct tally operate_for(struct scene *scene, double seconds)
+static struct ipi_counts operate_for(struct scene *scene, double seconds)
 {
-    struct tally tally = {0};
+    struct ipi_counts tally = {0};
     for (const int64_t start = clock_ns();
          !scene->refusal && (tally.operations == 0 || seconds_since(start) < seconds);)
         run_batch(scene, &tally);
@@ -115,7 +113,7 @@ static struct tally operate_for(struct scene *scene, double seconds)
 }
 
 /* The counts are system-wide, so further digits would be other programs'. */
-static double per_operation(double interrupts, const struct tally *tally)
+static double per_operation(double interrupts, const struct ipi_counts *tally)
 {
     return round(1000 * interrupts / tally->operations) / 1000;
 }
@@ -127,7 +125,7 @@ static void time_operations(struct scene *scene)
     operate_for(scene, SLICE_SECONDS);
     const size_t answers = ipi_answers();
     const struct interrupts before = interrupts_read();
-    const struct tally tally = operate_for(scene, scene->seconds);
+    const struct ipi_counts tally = operate_for(scene, scene->seconds);
     const struct interrupts after = interrupts_read();
     const double sent = counter_change(before.call, after.call) +
                         fmax(0, counter_change(before.reschedule, after.reschedule));
@@ -143,14 +141,14 @@ static void time_operations(struct scene *scene)
 
 /* The sender stays as busy as when it operates, so that a shared CPU or core is the same in both.
  */
-static struct tally spin_for(const struct scene *scene, double seconds)
+static struct ipi_counts spin_for(const struct scene *scene, double seconds)
 {
     const uint64_t work = scene->bystander->work_done;
     const int64_t start = clock_ns();
     while (seconds_since(start) < seconds)
         continue;
-    return (struct tally){.seconds = seconds_since(start),
-                          .work = (double)(scene->bystander->work_done - work)};
+    return (struct ipi_counts){.seconds = seconds_since(start),
+                               .work = (double)(scene->bystander->work_done - work)};
 }
 
 static double bystander_slowdown(struct scene *scene)
@@ -159,8 +157,9 @@ static double bystander_slowdown(struct scene *scene)
     size_t count = 0;
     const size_t pairs = (size_t)fmin(PAIRS_MOST, fmax(8, scene->seconds / (2 * SLICE_SECONDS)));
     for (size_t pair = 0; pair < pairs; pair++) {
-        struct tally quiet = pair % 2 ? spin_for(scene, SLICE_SECONDS) : (struct tally){0};
-        const struct tally disturbed = operate_for(scene, SLICE_SECONDS);
+        struct ipi_counts quiet =
+            pair % 2 ? spin_for(scene, SLICE_SECONDS) : (struct ipi_counts){0};
+        const struct ipi_counts disturbed = operate_for(scene, SLICE_SECONDS);
         quiet = pair % 2 ? quiet : spin_for(scene, SLICE_SECONDS);
         if (quiet.work > 0 && disturbed.work > 0)
             ratios[count++] = quiet.work / quiet.seconds / (disturbed.work / disturbed.seconds);

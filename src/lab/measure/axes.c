@@ -1,4 +1,4 @@
-#include "lab/measure/axes.h"
+#include "lab/measure/measure.h"
 
 #include "base/text.h"
 #include "lab/alloc/lock.h"

@@ -1,4 +1,4 @@
-#include "lab/measure/library.h"
+#include "lab/measure/measure.h"
 
 #include "base/record.h"
 #include "base/text.h"

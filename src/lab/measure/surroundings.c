@@ -1,4 +1,4 @@
-#include "lab/measure/surroundings.h"
+#include "lab/measure/measure.h"
 
 #include "base/heap.h"
 #include "base/record.h"

@@ -1,4 +1,4 @@
-#include "lab/survey/client.h"
+#include "lab/survey/survey.h"
 
 #include "base/heap.h"
 #include "blas/blas.h"

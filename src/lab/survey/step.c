@@ -1,8 +1,6 @@
-#include "lab/survey/step.h"
-
 #include "base/record.h"
 #include "base/text.h"
-#include "lab/survey/client.h"
+#include "lab/survey/survey.h"
 #include "sys/self.h"
 
 #include <stdlib.h>
@@ -27,7 +25,7 @@ void step_free(struct step *step)
     plan_free(step->plan);
 }
 
-struct list {
+struct step_list {
     struct step *steps;
     size_t count;
     size_t cpus;
@@ -35,8 +33,8 @@ struct list {
 };
 
 /* Takes over the command. */
-static struct step *add(struct list *list, enum part part, const char *name, const char *heading,
-                        double seconds, char *command)
+static struct step *add(struct step_list *list, enum part part, const char *name,
+                        const char *heading, double seconds, char *command)
 {
     struct step *step = &list->steps[list->count++];
     *step = (struct step){.part = part,
@@ -54,13 +52,13 @@ static size_t next_count(size_t count, size_t most)
     return count * (most > 32 ? 4 : 2);
 }
 
-static void add_classic(struct list *list)
+static void add_classic(struct step_list *list)
 {
     add(list, PART_CLASSIC, "classic", "The classic table", 50,
         text_format("sweep -t %s,1 --preset classic", list->all));
 }
 
-static void add_race(struct list *list)
+static void add_race(struct step_list *list)
 {
     for (size_t threads = 1;; threads = next_count(threads, list->cpus)) {
         const bool last = threads >= list->cpus || threads > BLAS_THREADS_MOST;
@@ -77,7 +75,7 @@ static void add_race(struct list *list)
     }
 }
 
-static void add_locks(struct list *list)
+static void add_locks(struct step_list *list)
 {
     const size_t callers = list->cpus < BLAS_THREADS_MOST ? list->cpus : BLAS_THREADS_MOST;
     add(list, PART_LOCKS, "slots", "The steps of the slot table", 25,
@@ -91,7 +89,7 @@ static void add_locks(struct list *list)
                     callers, 4 * callers));
 }
 
-static void add_ipi(struct list *list)
+static void add_ipi(struct step_list *list)
 {
     char *command = text_copy("ipi --method single,membarrier --baseline method --busy 0");
     const size_t most = list->cpus - 1;
@@ -102,7 +100,7 @@ static void add_ipi(struct list *list)
     add(list, PART_IPI, "ipi", "Single interrupts against the multicast", 25, command);
 }
 
-static void add_fix(struct list *list)
+static void add_fix(struct step_list *list)
 {
     const struct step *step = add(list, PART_FIX, "fix", "A threaded program under fix", 50,
                                   text_copy("tune --yes --candidates fix --runs 32 --"));
@@ -110,7 +108,7 @@ static void add_fix(struct list *list)
     json_array_append_new(step->words, json_string(CLIENT_COMMAND));
 }
 
-static void add_gpu(struct list *list)
+static void add_gpu(struct step_list *list)
 {
     add(list, PART_GPU, "gpu-types", "GPU: results by type and layout", 0,
         text_copy("gpu -T s,d,c,z --layout row,col --trans NN,TC -n 70 -m 50 -k 30 --trials 1 "
@@ -126,12 +124,12 @@ static void add_gpu(struct list *list)
 size_t steps_for(const json_t *machine, const bool wanted[static PART_COUNT],
                  struct step steps[static STEPS_MOST])
 {
-    static void (*const adders[PART_COUNT])(struct list *) = {add_classic, add_race, add_locks,
-                                                              add_ipi,     add_fix,  add_gpu};
+    static void (*const adders[PART_COUNT])(struct step_list *) = {add_classic, add_race, add_locks,
+                                                                   add_ipi,     add_fix,  add_gpu};
     const double usable = fmax(1, record_real(machine, "cpus_usable"));
     const double cpus = fmax(1, floor(fmin(usable, record_real(machine, "cpu_quota"))));
     const struct brief count = text_number(fmin(cpus, BLAS_THREADS_MOST));
-    struct list list = {
+    struct step_list list = {
         .steps = steps, .cpus = (size_t)cpus, .all = cpus < usable ? count.text : "max"};
     for (enum part part = PART_CLASSIC; part < PART_COUNT; part++)
         if (wanted[part])

@@ -1,8 +1,44 @@
-/* What a survey concludes beyond its single steps. It is a pure function of their plans. */
+/*
+ * A *survey* is a list of *steps*, each an ordinary command that saves its own file. They are
+ * grouped in *parts*. All that the survey says is read back from those files, so one that was cut
+ * short can go on.
+ */
 #ifndef GEMMFAULT_LAB_SURVEY_SURVEY_H
 #define GEMMFAULT_LAB_SURVEY_SURVEY_H
 
-#include "lab/survey/step.h"
+#include "base/error.h"
+#include "engine/plan.h"
+#include "output/page.h"
+
+/* The commands of a survey, for a machine of a given size. */
+
+/* The values of --parts, in the order of the enum. */
+#define PART_WORDS "classic race locks ipi fix gpu"
+enum part { PART_CLASSIC, PART_RACE, PART_LOCKS, PART_IPI, PART_FIX, PART_GPU, PART_COUNT };
+
+enum { STEPS_MOST = 20 };
+
+struct step {
+    enum part part;
+    char *name; /* Of its saved file. */
+    const char *heading;
+    json_t *words;  /* After "gemmfault", and without --save. */
+    double seconds; /* Its own time limit, or 0 if it ends by itself. */
+    bool decides;   /* The conclusion of its part is drawn from it. */
+
+    /* Once it has run, or has been passed over. */
+    struct plan *plan; /* As far as it got, or NULL. */
+    enum status status;
+    char *problem; /* Unless its status is STATUS_OK. */
+};
+
+const char *part_name(enum part part);
+/* Returns how many there are. `wanted` has a flag for each part. */
+size_t steps_for(const json_t *machine, const bool wanted[static PART_COUNT],
+                 struct step steps[static STEPS_MOST]);
+void step_free(struct step *step);
+
+/* What a survey concludes beyond its single steps. It is a pure function of their plans. */
 
 /* A diagnosis of huge pages at one thread count. */
 struct race_point {
@@ -44,5 +80,21 @@ struct survey {
 };
 
 struct survey survey_of(const struct step *steps, size_t count);
+
+/* A survey as one report: its conclusions, and then the page of each step. */
+
+void view_survey(const struct survey *survey, struct page *page);
+/* `own` is the step's own page, or NULL if it has none. */
+void view_step(const struct step *step, const struct page *own, struct page *page);
+
+/*
+ * A threaded program for fix to be tried on, where there may be no compiler and no Python. Its
+ * threads make large temporaries, and the BLAS adds products to new outputs.
+ */
+
+#define CLIENT_COMMAND "__client"
+
+/* `sum` is the same in every run on one machine. */
+bool client_run(double *sum, struct error *error);
 
 #endif

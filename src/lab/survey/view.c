@@ -1,4 +1,4 @@
-#include "lab/survey/view.h"
+#include "lab/survey/survey.h"
 
 #include "base/record.h"
 #include "base/text.h"
