@@ -6,7 +6,7 @@
 #include "engine/table.h"
 #include "lab/gemm/gemm.h"
 #include "program/profile/profile.h"
-#include "program/trace/calls.h"
+#include "program/trace/tracing.h"
 
 enum { GLIBC_HEADER_BYTES = 16, GLIBC_ALWAYS_MAPS_BYTES = 32 << 20 };
 

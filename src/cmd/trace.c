@@ -5,11 +5,10 @@
 #include "cmd/likeness.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
-#include "program/profile/merge.h"
 #include "program/profile/profile.h"
-#include "program/record/gather.h"
+#include "program/record/record.h"
 #include "program/run/run.h"
-#include "program/trace/view.h"
+#include "program/trace/tracing.h"
 
 /* Returns false for a failure of gemmfault's own. */
 static bool observe(const struct invocation *call, struct plan *plan, struct saved *saved,

@@ -9,10 +9,8 @@
 #include "lab/measure/measure.h"
 #include "program/run/run.h"
 #include "program/tune/candidate.h"
-#include "program/tune/inputs.h"
 #include "program/tune/race.h"
-#include "program/tune/trial.h"
-#include "program/tune/view.h"
+#include "program/tune/tuning.h"
 #include "sys/rank.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 
 #include "base/record.h"
 #include "engine/saved.h"
-#include "program/run/named.h"
+#include "program/run/run.h"
 #include "sys/outfile.h"
 
 #include <stdlib.h>

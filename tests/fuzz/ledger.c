@@ -1,8 +1,8 @@
 /* Reads shared memory that a traced or fixed program has scribbled on. */
 #include "base/heap.h"
-#include "program/fix/account.h"
+#include "program/fix/fix.h"
 #include "program/profile/profile.h"
-#include "program/record/gather.h"
+#include "program/record/record.h"
 #include "render.h"
 
 #include <stdlib.h>
@@ -62,7 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     memset(&calls, 0, sizeof calls);
     const struct listener listener = {&calls, heap_array(1, sizeof(struct site_ledger))};
     scribble(&listener, &counts, data, size);
-    free(account_of(&counts, true));
+    free(fix_summary(&counts, true));
     struct plan *plan = plan_new(&experiment_trace,
                                  json_pack("{ss s{si} s[s]}", "command", "trace", "machine",
                                            "page_bytes", 4096, "program", "true"),

@@ -1,7 +1,4 @@
-/*
- * What a trace records: each shape, and for each run an inventory that is followed by its stacks.
- * These cases are observed in a user's program, and never run. See docs/format.md.
- */
+/* The columns of a profile. Its cases are observed in a user's program, and never run. */
 #include "program/profile/profile.h"
 
 #include "base/record.h"

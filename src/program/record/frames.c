@@ -1,4 +1,4 @@
-#include "program/record/frames.h"
+#include "program/record/record.h"
 
 #include "base/heap.h"
 #include "base/record.h"

@@ -1,13 +1,10 @@
-#include "program/record/inventory.h"
-
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "program/profile/profile.h"
-#include "program/record/frames.h"
-#include "program/record/price.h"
-#include "program/trace/calls.h"
+#include "program/record/record.h"
+#include "program/trace/tracing.h"
 #include "sys/bare/region.h"
 #include "sys/rank.h"
 

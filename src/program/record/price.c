@@ -1,4 +1,4 @@
-#include "program/record/price.h"
+#include "program/record/record.h"
 
 #include "base/bare/clock.h"
 #include "base/heap.h"

@@ -1,10 +1,10 @@
-#include "program/record/shapes.h"
+#include "program/record/record.h"
 
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "blas/bare/routines.h"
-#include "program/profile/totals.h"
+#include "program/profile/profile.h"
 
 #include <stdlib.h>
 

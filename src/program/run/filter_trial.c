@@ -1,4 +1,4 @@
-#include "program/run/filter_trial.h"
+#include "program/run/run.h"
 
 #include "base/heap.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "program/run/input.h"
+#include "program/run/run.h"
 
 #include <errno.h>
 #include <fcntl.h>

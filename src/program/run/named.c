@@ -1,4 +1,4 @@
-#include "program/run/named.h"
+#include "program/run/run.h"
 
 #include "base/record.h"
 #include "base/text.h"

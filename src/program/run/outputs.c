@@ -2,7 +2,6 @@
 
 #include "base/record.h"
 #include "base/text.h"
-#include "program/run/parts.h"
 
 #include <errno.h>
 #include <glob.h>

@@ -11,6 +11,9 @@
 
 #include "engine/plan.h"
 
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 /* Before a run: a new record of the files as they are. */
@@ -40,5 +43,17 @@ static inline bool outputs_are_assured(const struct plan *plan)
 {
     return outputs_assurance(plan) <= ASSURED_BY_OUTPUTS;
 }
+
+/* Cutting it into parts. */
+
+struct parts;
+
+struct parts *parts_new(void);
+/* Reads a stream to its end. Returns a hash of all its bytes. */
+uint64_t parts_read(struct parts *parts, const char *name, FILE *stream);
+/* Whether there was a number among them, or anything that is not text. */
+bool parts_hold_a_result(const struct parts *parts);
+/* Frees them, and returns a new array of their hashes in rising order: at most 4,096. */
+json_t *parts_finish(struct parts *parts);
 
 #endif

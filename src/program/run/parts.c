@@ -3,7 +3,7 @@
  * shape, the shape itself, or a whole file that is not text. Where a place has more than a few, as
  * a column of a log has, their sum stands for them all.
  */
-#include "program/run/parts.h"
+#include "program/run/outputs.h"
 
 #include "base/bare/random.h"
 #include "base/hash.h"
@@ -29,7 +29,7 @@ enum {
     "kib mib gib mflops gflops tflops"
 
 struct parts {
-    struct place {
+    struct part_place {
         size_t count;
         uint64_t first[FEW], sum;
     } places[PLACES];
@@ -53,7 +53,7 @@ static uint64_t mixed(uint64_t hash)
 
 static void add(struct parts *parts, uint64_t place_hash, uint64_t value)
 {
-    struct place *place = &parts->places[mixed(place_hash) % PLACES];
+    struct part_place *place = &parts->places[mixed(place_hash) % PLACES];
     const uint64_t part = mixed(mixed(place_hash) ^ value);
     if (place->count < FEW)
         place->first[place->count] = part;
@@ -171,7 +171,7 @@ json_t *parts_finish(struct parts *parts)
 {
     uint64_t *hashes = heap_array((size_t)PLACES * FEW, sizeof *hashes);
     size_t count = 0;
-    for (const struct place *place = parts->places; place < parts->places + PLACES; place++)
+    for (const struct part_place *place = parts->places; place < parts->places + PLACES; place++)
         for (size_t i = 0; i < (place->count > FEW ? 1 : place->count); i++)
             hashes[count++] =
                 (place->count > FEW ? place->sum : place->first[i]) >> (64 - HASH_BITS);

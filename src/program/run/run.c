@@ -7,7 +7,6 @@
 #include "child/supervisor.h"
 #include "engine/warning.h"
 #include "inside/shared/variables.h"
-#include "program/run/input.h"
 #include "program/run/outputs.h"
 
 #include <errno.h>
@@ -139,3 +138,17 @@ const struct experiment experiment_program = {
     .run = run,
     .review = review,
 };
+
+char *view_program(const struct plan *plan)
+{
+    enum { WORDS_MOST = 4 };
+    const json_t *words = record_get(plan->header, "program");
+    char *text = NULL;
+    for (size_t i = 0; i < json_array_size(words) && i < WORDS_MOST; i++) {
+        const char *word = array_text(words, i);
+        text_add(&text, " ", "%s", strrchr(word, '/') ? strrchr(word, '/') + 1 : word);
+    }
+    if (json_array_size(words) > WORDS_MOST)
+        text_add(&text, " ", "...");
+    return text;
+}

@@ -1,4 +1,4 @@
-#include "program/run/sharing.h"
+#include "program/run/run.h"
 
 #include "base/text.h"
 #include "child/environment.h"

@@ -1,4 +1,4 @@
-#include "program/trace/calls.h"
+#include "program/trace/tracing.h"
 
 #include "base/record.h"
 #include "blas/shape.h"

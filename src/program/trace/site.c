@@ -1,4 +1,4 @@
-#include "program/trace/site.h"
+#include "program/trace/tracing.h"
 
 #include "base/heap.h"
 #include "base/record.h"
@@ -92,21 +92,21 @@ static void add_ids(json_t *ids, const json_t *more)
     }
 }
 
-static void add_charge(struct site *site, const struct charge *charge)
+static void add_stack(struct site *site, const struct stack_cost *stack)
 {
-    if (charge->seconds > site->stack_seconds || !site->stack) {
-        site->stack = charge->frames;
-        site->stack_seconds = charge->seconds;
+    if (stack->seconds > site->stack_seconds || !site->stack) {
+        site->stack = stack->frames;
+        site->stack_seconds = stack->seconds;
     }
-    add_ids(site->row_ids, charge->row_ids);
-    site->blocks += charge->blocks;
-    site->bytes_min = fmin(site->bytes_min, charge->bytes_min);
-    site->bytes_max = fmax(site->bytes_max, charge->bytes_max);
-    site->faulted_bytes += charge->faulted_bytes;
-    site->refaulted_bytes += charge->refaulted_bytes;
-    site->huge_bytes += charge->faulted_bytes * charge->huge_share;
-    site->seconds += charge->seconds;
-    site->refault_seconds += charge->refault_seconds;
+    add_ids(site->row_ids, stack->row_ids);
+    site->blocks += stack->blocks;
+    site->bytes_min = fmin(site->bytes_min, stack->bytes_min);
+    site->bytes_max = fmax(site->bytes_max, stack->bytes_max);
+    site->faulted_bytes += stack->faulted_bytes;
+    site->refaulted_bytes += stack->refaulted_bytes;
+    site->huge_bytes += stack->faulted_bytes * stack->huge_share;
+    site->seconds += stack->seconds;
+    site->refault_seconds += stack->refault_seconds;
 }
 
 static double seconds_of(const void *site)
@@ -114,30 +114,30 @@ static double seconds_of(const void *site)
     return ((const struct site *)site)->seconds;
 }
 
-struct site *sites_of(const struct bill *bills, size_t bill_count, size_t *count)
+struct site *sites_of(const struct run_cost *costs, size_t run_count, size_t *count)
 {
     struct site *sites = NULL;
     json_t *places = json_object();
     *count = 0;
-    for (const struct bill *bill = bills; bill < bills + bill_count; bill++) {
-        for (size_t i = 0; i < bill->count; i++) {
-            const struct charge *charge = &bill->charges[i];
-            if (charge->is_call || !(charge->seconds > 0))
+    for (const struct run_cost *cost = costs; cost < costs + run_count; cost++) {
+        for (size_t i = 0; i < cost->count; i++) {
+            const struct stack_cost *stack = &cost->stacks[i];
+            if (stack->is_call || !(stack->seconds > 0))
                 continue;
-            const json_t *frame = site_frame(charge->frames);
+            const json_t *frame = site_frame(stack->frames);
             char *key = record_key(frame ? frame : json_null());
-            text_add(&key, " ", "%d", charge->is_startup);
+            text_add(&key, " ", "%d", stack->is_startup);
             if (!json_object_get(places, key)) {
                 json_object_set_new(places, key, json_integer((json_int_t)*count));
                 sites = heap_grow(sites, *count, sizeof *sites);
                 sites[(*count)++] = (struct site){.frame = frame,
                                                   .row_ids = json_array(),
-                                                  .is_startup = charge->is_startup,
+                                                  .is_startup = stack->is_startup,
                                                   .bytes_min = NAN,
                                                   .bytes_max = NAN};
             }
             if (sites)
-                add_charge(&sites[json_integer_value(json_object_get(places, key))], charge);
+                add_stack(&sites[json_integer_value(json_object_get(places, key))], stack);
             free(key);
         }
     }

@@ -27,34 +27,34 @@ const char *trace_verdict_name(enum trace_verdict verdict)
     return names[verdict];
 }
 
-static double rank_of(const void *bill)
+static double rank_of(const void *cost)
 {
-    return ((const struct bill *)bill)->rank;
+    return ((const struct run_cost *)cost)->rank;
 }
 
-static void add_bill(struct bill *sum, const struct bill *bill)
+static void add_run(struct run_cost *sum, const struct run_cost *cost)
 {
-    sum->run_seconds += bill->run_seconds;
-    sum->system_seconds += bill->system_seconds;
-    sum->faults += bill->faults;
-    sum->refault_seconds += bill->refault_seconds;
-    sum->first_touch_seconds += bill->first_touch_seconds;
-    sum->call_seconds += bill->call_seconds;
-    sum->startup_seconds += bill->startup_seconds;
-    sum->unexplained_seconds += bill->unexplained_seconds;
-    sum->seconds += bill->seconds;
-    sum->explained_seconds += bill->explained_seconds;
-    sum->saving_seconds += bill->saving_seconds;
-    sum->spinning_seconds += bill->spinning_seconds;
-    sum->is_priced &= bill->is_priced;
-    sum->is_damaged |= bill->is_damaged;
-    sum->sampled |= bill->sampled;
-    sum->unsettled |= bill->unsettled;
-    sum->unobserved |= bill->unobserved;
-    sum->partly_observed |= bill->partly_observed;
-    sum->unresolved = bill->unresolved ? bill->unresolved : sum->unresolved;
-    if (json_array_size(bill->unseen_routines) > json_array_size(sum->unseen_routines))
-        sum->unseen_routines = bill->unseen_routines;
+    sum->run_seconds += cost->run_seconds;
+    sum->system_seconds += cost->system_seconds;
+    sum->faults += cost->faults;
+    sum->refault_seconds += cost->refault_seconds;
+    sum->first_touch_seconds += cost->first_touch_seconds;
+    sum->call_seconds += cost->call_seconds;
+    sum->startup_seconds += cost->startup_seconds;
+    sum->unexplained_seconds += cost->unexplained_seconds;
+    sum->seconds += cost->seconds;
+    sum->explained_seconds += cost->explained_seconds;
+    sum->saving_seconds += cost->saving_seconds;
+    sum->spinning_seconds += cost->spinning_seconds;
+    sum->is_priced &= cost->is_priced;
+    sum->is_damaged |= cost->is_damaged;
+    sum->sampled |= cost->sampled;
+    sum->unsettled |= cost->unsettled;
+    sum->unobserved |= cost->unobserved;
+    sum->partly_observed |= cost->partly_observed;
+    sum->unresolved = cost->unresolved ? cost->unresolved : sum->unresolved;
+    if (json_array_size(cost->unseen_routines) > json_array_size(sum->unseen_routines))
+        sum->unseen_routines = cost->unseen_routines;
 }
 
 /* The shapes of several runs are summed, so each run is given an equal part of their faults. */
@@ -69,13 +69,13 @@ static void read_runs(const struct plan *plan, struct tracing *tracing)
                                      .repeated_huge = all->repeated_huge / (double)count,
                                      .read_first = all->read_first / (double)count,
                                      .read_by_threads = all->read_by_threads / (double)count};
-    tracing->bills = heap_array(count, sizeof *tracing->bills);
+    tracing->costs = heap_array(count, sizeof *tracing->costs);
     tracing->not_loaded = count > 0;
     for (size_t i = 0; i < plan->count; i++) {
         const json_t *facts = plan->cases[i].facts;
         if (plan->cases[i].experiment != &experiment_program)
             continue;
-        tracing->bills[tracing->runs++] = bill_of(plan, i, each);
+        tracing->costs[tracing->runs++] = run_cost_of(plan, i, each);
         if (!tracing->unobserved)
             tracing->unobserved = json_string_value(record_get(facts, "unobserved"));
         if (!tracing->failure)
@@ -83,27 +83,28 @@ static void read_runs(const struct plan *plan, struct tracing *tracing)
         if (record_count(facts, "programs"))
             tracing->not_loaded = false;
     }
-    sort_by(tracing->bills, count, sizeof *tracing->bills, rank_of, ASCENDING);
+    sort_by(tracing->costs, count, sizeof *tracing->costs, rank_of, ASCENDING);
 }
 
 /* A job is as slow as its slowest rank. */
 static void sum_up(struct tracing *tracing)
 {
-    tracing->sum = (struct bill){.is_priced = tracing->runs > 0};
+    tracing->sum = (struct run_cost){.is_priced = tracing->runs > 0};
     if (!tracing->runs)
         tracing->sum.run_seconds = tracing->sum.system_seconds = tracing->sum.faults =
             tracing->sum.seconds = NAN;
     tracing->job_seconds = tracing->least_seconds = NAN;
     double cured_seconds = 0;
     double most_saved = 0;
-    for (const struct bill *bill = tracing->bills; bill < tracing->bills + tracing->runs; bill++) {
-        add_bill(&tracing->sum, bill);
-        if (!tracing->worst || bill->seconds > tracing->worst->seconds)
-            tracing->worst = bill;
-        tracing->least_seconds = fmin(tracing->least_seconds, bill->seconds);
-        tracing->job_seconds = fmax(tracing->job_seconds, bill->run_seconds);
-        const double saving = bill->saving_seconds + bill->prefault_saving_seconds;
-        cured_seconds = fmax(cured_seconds, bill->run_seconds - saving);
+    for (const struct run_cost *cost = tracing->costs; cost < tracing->costs + tracing->runs;
+         cost++) {
+        add_run(&tracing->sum, cost);
+        if (!tracing->worst || cost->seconds > tracing->worst->seconds)
+            tracing->worst = cost;
+        tracing->least_seconds = fmin(tracing->least_seconds, cost->seconds);
+        tracing->job_seconds = fmax(tracing->job_seconds, cost->run_seconds);
+        const double saving = cost->saving_seconds + cost->prefault_saving_seconds;
+        cured_seconds = fmax(cured_seconds, cost->run_seconds - saving);
         most_saved = fmax(most_saved, saving);
     }
     const double saved = tracing->job_seconds - cured_seconds;
@@ -114,46 +115,45 @@ static void sum_up(struct tracing *tracing)
                           : INTERVAL_UNKNOWN;
 }
 
-static enum trace_verdict verdict_on(const struct bill *bill, double margin)
+static enum trace_verdict verdict_on(const struct run_cost *cost, double margin)
 {
-    const double least = fmax(SECONDS_LEAST, margin * bill->run_seconds);
-    const double known = bill->refault_seconds + bill->first_touch_seconds + bill->call_seconds;
+    const double least = fmax(SECONDS_LEAST, margin * cost->run_seconds);
+    const double known = cost->refault_seconds + cost->first_touch_seconds + cost->call_seconds;
     const double unexplained =
-        bill->unexplained_seconds < UNEXPLAINED_SECONDS_LEAST ? 0 : bill->unexplained_seconds;
+        cost->unexplained_seconds < UNEXPLAINED_SECONDS_LEAST ? 0 : cost->unexplained_seconds;
     if (known + unexplained < least)
         return TRACE_NOT_FAULTS;
     if (unexplained > known)
         return TRACE_UNEXPLAINED;
     /* The kinds of fault are weighed by what was measured, and not by what was assumed. */
-    const double first_touches = bill->first_touch_seconds * (1 - bill->cold_share);
-    const double once = bill->refault_seconds + first_touches;
+    const double first_touches = cost->first_touch_seconds * (1 - cost->cold_share);
+    const double once = cost->refault_seconds + first_touches;
     /* Recycling an output cures whatever happens to it while it is fresh. */
-    if (bill->call_seconds > once / 3 && bill->saving_seconds < once / 2)
+    if (cost->call_seconds > once / 3 && cost->saving_seconds < once / 2)
         return TRACE_GEMM_FAULTS;
-    return bill->refault_seconds >= fmin(first_touches, 2 * least) ? TRACE_REFAULTS
+    return cost->refault_seconds >= fmin(first_touches, 2 * least) ? TRACE_REFAULTS
                                                                    : TRACE_FIRST_TOUCH;
 }
 
-static double avoidable_seconds(const struct bill *bill)
+static double avoidable_seconds(const struct run_cost *cost)
 {
-    return bill->seconds - bill->startup_seconds;
+    return cost->seconds - cost->startup_seconds;
 }
 
-static bool is_huge_already(const struct bill *bill)
+static bool is_huge_already(const struct run_cost *cost)
 {
     double bytes = 0;
     double huge_bytes = 0;
-    for (size_t i = 0; i < bill->count; i++) {
-        const struct charge *charge = &bill->charges[i];
-        const double first =
-            charge->is_startup ? 0 : charge->faulted_bytes - charge->refaulted_bytes;
+    for (size_t i = 0; i < cost->count; i++) {
+        const struct stack_cost *stack = &cost->stacks[i];
+        const double first = stack->is_startup ? 0 : stack->faulted_bytes - stack->refaulted_bytes;
         bytes += first;
-        huge_bytes += first * charge->huge_share;
+        huge_bytes += first * stack->huge_share;
     }
     return huge_bytes > 0.9 * bytes;
 }
 
-static enum next_step step_after(const struct tracing *tracing, const struct bill *bill)
+static enum next_step step_after(const struct tracing *tracing, const struct run_cost *cost)
 {
     const bool shape_faults = tracing->calls.worst && tracing->calls.fresh > 0;
     switch (tracing->verdict) {
@@ -164,10 +164,10 @@ static enum next_step step_after(const struct tracing *tracing, const struct bil
     case TRACE_GEMM_FAULTS:
         return shape_faults ? NEXT_DIAGNOSE : NEXT_TUNE;
     case TRACE_REFAULTS:
-        return bill->saving_seconds >= bill->refault_seconds / 3 ? NEXT_FIX : NEXT_TUNE;
+        return cost->saving_seconds >= cost->refault_seconds / 3 ? NEXT_FIX : NEXT_TUNE;
     case TRACE_FIRST_TOUCH:
-        return is_huge_already(bill) &&
-                       bill->saving_seconds < plan_margin(tracing->plan) * bill->run_seconds
+        return is_huge_already(cost) &&
+                       cost->saving_seconds < plan_margin(tracing->plan) * cost->run_seconds
                    ? NEXT_NOTHING
                    : NEXT_TUNE;
     case TRACE_UNEXPLAINED:
@@ -190,7 +190,7 @@ static json_t *command_for(const struct tracing *tracing)
 
 static enum trace_hint hint_for(const struct tracing *tracing)
 {
-    const struct bill *sum = &tracing->sum;
+    const struct run_cost *sum = &tracing->sum;
     if (tracing->calls.tiny * TINY_CALL_SECONDS > 0.02 * sum->run_seconds)
         return HINT_TINY_CALLS;
     return sum->spinning_seconds > fmax(SPINNING_SECONDS_LEAST, 0.2 * sum->run_seconds)
@@ -201,10 +201,11 @@ static enum trace_hint hint_for(const struct tracing *tracing)
 /* Where one rank's faults matter, the others wait for it. */
 static void decide(struct tracing *tracing)
 {
-    const struct bill *telling = NULL;
-    for (const struct bill *bill = tracing->bills; bill < tracing->bills + tracing->runs; bill++)
-        if (!telling || avoidable_seconds(bill) > avoidable_seconds(telling))
-            telling = bill;
+    const struct run_cost *telling = NULL;
+    for (const struct run_cost *cost = tracing->costs; cost < tracing->costs + tracing->runs;
+         cost++)
+        if (!telling || avoidable_seconds(cost) > avoidable_seconds(telling))
+            telling = cost;
     if (!telling)
         return;
     if (tracing->sum.is_priced)
@@ -220,7 +221,7 @@ struct tracing tracing_of(const struct plan *plan)
     struct tracing tracing = {.plan = plan, .calls = calls_of(plan)};
     read_runs(plan, &tracing);
     sum_up(&tracing);
-    tracing.sites = sites_of(tracing.bills, tracing.runs, &tracing.site_count);
+    tracing.sites = sites_of(tracing.costs, tracing.runs, &tracing.site_count);
     /* Concurrent calls count each other's faults; a child that nobody waited for is in no run. */
     const double outside = tracing.sum.faults - fmax(0, tracing.calls.faults);
     tracing.outside_faults = tracing.calls.ambiguous || outside < 0 ? (double)NAN : outside;
@@ -238,8 +239,8 @@ void tracing_offer_diagnosis(struct tracing *tracing, json_t *command)
 void tracing_free(struct tracing *tracing)
 {
     for (size_t i = 0; i < tracing->runs; i++)
-        free(tracing->bills[i].charges);
-    free(tracing->bills);
+        free(tracing->costs[i].stacks);
+    free(tracing->costs);
     sites_free(tracing->sites, tracing->site_count);
     json_decref(tracing->calls.worst);
     json_decref(tracing->diagnose);

@@ -42,20 +42,20 @@ static json_t *site_record(const struct site *site)
     return record;
 }
 
-static json_t *rank_record(const struct bill *bill)
+static json_t *rank_record(const struct run_cost *cost)
 {
     json_t *record = json_object();
-    record_set_real(record, "rank", bill->rank);
-    record_set_text(record, "host", bill->host);
-    record_set_real(record, "seconds", bill->run_seconds);
-    record_set_real(record, "faults", bill->faults);
-    record_set_real(record, "cost_seconds", bill->seconds);
+    record_set_real(record, "rank", cost->rank);
+    record_set_text(record, "host", cost->host);
+    record_set_real(record, "seconds", cost->run_seconds);
+    record_set_real(record, "faults", cost->faults);
+    record_set_real(record, "cost_seconds", cost->seconds);
     return record;
 }
 
 static json_t *summary_record(const struct tracing *tracing)
 {
-    const struct bill *sum = &tracing->sum;
+    const struct run_cost *sum = &tracing->sum;
     const struct calls *calls = &tracing->calls;
     json_t *summary = json_pack("{ss? sO?}", "verdict", trace_verdict_name(tracing->verdict),
                                 "next", tracing->next);
@@ -81,7 +81,7 @@ static json_t *summary_record(const struct tracing *tracing)
     return summary;
 }
 
-/* The first to claim a row keeps it. */
+/* A row keeps the first name that it gets. */
 static void name_rows(const json_t *rows, const json_t *ids, const char *key, const json_t *frame)
 {
     for (size_t i = 0; frame && i < json_array_size(ids); i++) {
@@ -95,16 +95,17 @@ static void tie_rows(const struct tracing *tracing, const json_t *rows)
 {
     for (size_t i = 0; i < tracing->site_count; i++)
         name_rows(rows, tracing->sites[i].row_ids, "output_site", tracing->sites[i].frame);
-    for (const struct bill *bill = tracing->bills; bill < tracing->bills + tracing->runs; bill++)
-        for (size_t i = 0; i < bill->count; i++)
-            if (bill->charges[i].is_call)
-                name_rows(rows, bill->charges[i].row_ids, "caller",
-                          site_frame(bill->charges[i].frames));
+    for (const struct run_cost *cost = tracing->costs; cost < tracing->costs + tracing->runs;
+         cost++)
+        for (size_t i = 0; i < cost->count; i++)
+            if (cost->stacks[i].is_call)
+                name_rows(rows, cost->stacks[i].row_ids, "caller",
+                          site_frame(cost->stacks[i].frames));
 }
 
 static void give_warnings(const struct tracing *tracing, json_t *result)
 {
-    const struct bill *sum = &tracing->sum;
+    const struct run_cost *sum = &tracing->sum;
     if (tracing->unobserved)
         warn(result, WARNING_UNOBSERVED, NULL, "%s", tracing->unobserved);
     if (tracing->unobserved && tracing->calls.count == 0)
@@ -136,7 +137,7 @@ void tracing_write(const struct tracing *tracing, json_t *result)
         json_array_append_new(sites, site_record(&tracing->sites[i]));
     json_t *ranks = json_array();
     for (size_t i = 0; i < tracing->runs; i++)
-        json_array_append_new(ranks, rank_record(&tracing->bills[i]));
+        json_array_append_new(ranks, rank_record(&tracing->costs[i]));
     record_give(result, "summary", summary_record(tracing));
     record_give(result, "sites", sites);
     record_give(result, "ranks", ranks);

@@ -1,17 +1,14 @@
-#include "program/trace/view.h"
-
 #include "base/record.h"
 #include "output/views/views.h"
-#include "program/run/title.h"
-#include "program/trace/view_calls.h"
-#include "program/trace/view_sites.h"
+#include "program/run/run.h"
+#include "program/trace/tracing.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { RANKS_MOST = 32 };
 
-static const char *how_much(double part, const struct bill *sum)
+static const char *how_much(double part, const struct run_cost *sum)
 {
     const double share = part / sum->seconds;
     if (share >= 0.9)
@@ -21,7 +18,7 @@ static const char *how_much(double part, const struct bill *sum)
 
 static char *verdict_sentence(const struct tracing *tracing)
 {
-    const struct bill *sum = &tracing->sum;
+    const struct run_cost *sum = &tracing->sum;
     switch (tracing->verdict) {
     case TRACE_REFAULTS:
         return text_format(
@@ -50,7 +47,7 @@ static char *verdict_sentence(const struct tracing *tracing)
 
 static void view_verdict(const struct tracing *tracing, struct page *page)
 {
-    const struct bill *worst = tracing->worst;
+    const struct run_cost *worst = tracing->worst;
     char *sentence = verdict_sentence(tracing);
     if (tracing->runs == 1)
         page_text(page, "Page faults cost about %s of this %s run. %s",
@@ -149,7 +146,7 @@ static void view_ranks(const struct tracing *tracing, struct page *page)
     json_t *lines = json_array();
     for (size_t i = 0; i < tracing->runs; i++) {
         json_t *line = json_copy(json_array_get(ranks, i));
-        const bool worst = tracing->sum.is_priced && &tracing->bills[i] == tracing->worst;
+        const bool worst = tracing->sum.is_priced && &tracing->costs[i] == tracing->worst;
         record_set_text(line, "note", worst ? "worst" : "");
         if (i < RANKS_MOST || worst)
             json_array_append(lines, line);

@@ -1,4 +1,4 @@
-#include "program/trace/view_calls.h"
+#include "program/trace/tracing.h"
 
 #include "base/record.h"
 #include "base/text.h"

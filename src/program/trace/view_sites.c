@@ -1,4 +1,4 @@
-#include "program/trace/view_sites.h"
+#include "program/trace/tracing.h"
 
 #include "base/record.h"
 #include "output/views/views.h"
@@ -47,7 +47,7 @@ static void view_site(const struct site *site, struct page *page)
 
 void view_sites(const struct tracing *tracing, struct page *page)
 {
-    const struct bill *sum = &tracing->sum;
+    const struct run_cost *sum = &tracing->sum;
     const double least = fmax(SHARE_LEAST * sum->seconds, 0.001);
     size_t shown = 0;
     size_t others = 0;
@@ -91,7 +91,7 @@ static void add_bar(json_t *bars, char *name, const char *phase, double seconds,
 
 void view_site_plot(const struct tracing *tracing, struct page *page)
 {
-    const struct bill *sum = &tracing->sum;
+    const struct run_cost *sum = &tracing->sum;
     json_t *bars = json_array();
     for (size_t i = 0; i < tracing->site_count && json_array_size(bars) < BARS_MOST; i++) {
         const struct site *site = &tracing->sites[i];
@@ -143,11 +143,12 @@ void view_stacks(const struct tracing *tracing, struct page *page)
 {
     page->stacks = json_object();
     double startup = tracing->sum.startup_seconds;
-    for (const struct bill *bill = tracing->bills; bill < tracing->bills + tracing->runs; bill++) {
-        for (size_t i = 0; i < bill->count; i++) {
-            add_stack(page->stacks, folded(bill->charges[i].frames), bill->charges[i].seconds);
-            if (bill->charges[i].is_startup)
-                startup -= bill->charges[i].seconds;
+    for (const struct run_cost *cost = tracing->costs; cost < tracing->costs + tracing->runs;
+         cost++) {
+        for (size_t i = 0; i < cost->count; i++) {
+            add_stack(page->stacks, folded(cost->stacks[i].frames), cost->stacks[i].seconds);
+            if (cost->stacks[i].is_startup)
+                startup -= cost->stacks[i].seconds;
         }
     }
     add_stack(page->stacks, text_copy("[repeated in BLAS calls]"), tracing->sum.call_seconds);

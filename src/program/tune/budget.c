@@ -1,8 +1,8 @@
-#include "program/tune/budget.h"
+#include "program/tune/race.h"
 
-#include "program/tune/role.h"
+#include "program/tune/standing.h"
 
-size_t budget_runs_made(const struct plan *plan)
+size_t race_runs_made(const struct plan *plan)
 {
     size_t runs = plan->spoilt_trials;
     for (const struct plan_case *item = plan->cases; item < plan->cases + plan->count; item++)
@@ -21,10 +21,10 @@ static double seconds_around_a_run(const struct plan *plan)
             return 0;
         running += fmax(0, plan_median(plan, i, "seconds").middle * (double)plan->cases[i].trials);
     }
-    return fmax(0, (plan->elapsed_seconds - running) / (double)budget_runs_made(plan));
+    return fmax(0, (plan->elapsed_seconds - running) / (double)race_runs_made(plan));
 }
 
-double budget_run_seconds(const struct plan *plan, size_t index)
+double race_run_seconds(const struct plan *plan, size_t index)
 {
     const size_t like[] = {index, tune_role_find(plan, TUNE_PLAIN),
                            tune_role_find(plan, TUNE_FIRST)};
@@ -42,23 +42,23 @@ static double seconds_left(const struct plan *plan)
 
 static double runs_allowed(const struct plan *plan)
 {
-    return plan->settings.runs ? (double)plan->settings.runs - (double)budget_runs_made(plan)
+    return plan->settings.runs ? (double)plan->settings.runs - (double)race_runs_made(plan)
                                : (double)INFINITY;
 }
 
-size_t budget_runs_left(const struct plan *plan)
+size_t race_runs_left(const struct plan *plan)
 {
     const double runs =
-        fmin(runs_allowed(plan), seconds_left(plan) / budget_run_seconds(plan, NO_CASE));
+        fmin(runs_allowed(plan), seconds_left(plan) / race_run_seconds(plan, NO_CASE));
     return (size_t)fmax(0, fmin(runs, INT32_MAX));
 }
 
-bool budget_admit(struct plan *plan, size_t index)
+bool race_admit(struct plan *plan, size_t index)
 {
     const size_t first = tune_role_find(plan, TUNE_FIRST);
     if (index == first || plan_case_settings(plan, index).missing)
         return index != first || runs_allowed(plan) >= 1;
-    const double expected = budget_run_seconds(plan, index);
+    const double expected = race_run_seconds(plan, index);
     const double usual = isnan(plan->settings.timeout)
                              ? 10 + 10 * plan_median(plan, first, "seconds").middle
                              : (double)INFINITY;
@@ -71,5 +71,5 @@ bool budget_admit(struct plan *plan, size_t index)
     /* A candidate leaves room for the plain run that has to come last. */
     const bool followed = plan->cases[index].optional;
     return runs_allowed(plan) >= 1 + followed &&
-           expected + (followed ? budget_run_seconds(plan, NO_CASE) : 0) <= seconds_left(plan);
+           expected + (followed ? race_run_seconds(plan, NO_CASE) : 0) <= seconds_left(plan);
 }

@@ -3,7 +3,7 @@
 #define GEMMFAULT_PROGRAM_TUNE_CANDIDATE_H
 
 #include "engine/settings.h"
-#include "program/tune/symptoms.h"
+#include "program/tune/standing.h"
 
 /* What has to be so for a candidate to be able to do anything. */
 enum condition { ANYWHERE, WITH_TORCH, WITH_WORKERS, WITH_THP, WITH_NODES };
@@ -30,5 +30,35 @@ extern const struct candidate candidates[];
 const char *candidate_name(size_t index);
 /* NULL if there is none of that name. */
 const struct candidate *candidate_find(const char *name);
+
+/*
+ * New settings for a case of the program experiment: the `variables` and the `wrapper` that it runs
+ * with, and the `prefix` that does the same before `program` in a shell.
+ */
+
+struct settings candidate_treatment(const struct candidate *candidate, const char *program);
+struct settings threads_treatment(size_t threads, const char *program);
+struct settings plain_treatment(void);
+void treatment_free(struct settings *treatment);
+
+/*
+ * A new array of the lines that put a treatment in force for the rest of a batch script; NULL if it
+ * takes a command before the program.
+ */
+json_t *treatment_script(const struct settings *treatment);
+
+/* Which candidates a tuning tries. */
+
+enum { CANDIDATES_MOST = 32, SCREENED_MOST = 6 };
+
+/* Whether faults could cost enough for a cure to pass the margin. True if that is unknown. */
+bool selection_is_worthwhile(const struct plan *plan);
+/* Whether a candidate is tried, and may lead, whatever it does to the faults. */
+bool selection_is_unconditional(const struct plan *plan, const char *name);
+/* After the first run: fills in those to try, the most promising first, and returns how many. */
+size_t selection_of(const struct plan *plan,
+                    const struct candidate *chosen[static CANDIDATES_MOST]);
+/* What it needs and this machine lacks, or NULL. */
+const char *candidate_lacks(const struct candidate *candidate);
 
 #endif

@@ -1,12 +1,9 @@
-#include "program/tune/inputs.h"
-
 #include "base/hash.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "program/run/input.h"
-#include "program/run/named.h"
-#include "program/tune/role.h"
-#include "program/tune/trial.h"
+#include "program/run/run.h"
+#include "program/tune/race.h"
+#include "program/tune/standing.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -5,11 +5,8 @@
 #include "child/supervisor.h"
 #include "program/run/outputs.h"
 #include "program/run/run.h"
-#include "program/tune/budget.h"
-#include "program/tune/role.h"
-#include "program/tune/selection.h"
+#include "program/tune/candidate.h"
 #include "program/tune/standing.h"
-#include "program/tune/treatment.h"
 
 #include <stdlib.h>
 
@@ -70,7 +67,7 @@ static bool is_entered(const struct plan *plan, const char *name)
 /* Confirming the leader comes before further candidates, if there is room for it at all. */
 static size_t room_for_candidates(const struct plan *plan)
 {
-    const size_t left = budget_runs_left(plan);
+    const size_t left = race_runs_left(plan);
     const size_t confirming = 2 * (size_t)TRIALS_FOR_INTERVAL;
     const size_t plain = left ? 1 : 0;
     if (left - plain <= confirming)
@@ -127,7 +124,7 @@ static size_t most_runs_for(const struct plan *plan, size_t entrants)
     for (size_t round = 0; entrants && round < plan->settings.most_rounds; round++)
         runs += 1 + places_in_round(round, entrants);
     runs = plan->settings.runs ? smaller(runs, plan->settings.runs) : runs;
-    return runs - smaller(runs, budget_runs_made(plan));
+    return runs - smaller(runs, race_runs_made(plan));
 }
 
 size_t race_most_runs(const struct plan *plan)
@@ -143,10 +140,10 @@ static void announce_the_rest(const struct plan *plan, const struct schedule *sc
 {
     const size_t most = most_runs_for(plan, entrants_of(plan));
     /* Faster candidates leave time for more runs than plain ones would. */
-    const size_t runs = smaller(most, budget_runs_left(plan));
+    const size_t runs = smaller(most, race_runs_left(plan));
     if (!schedule->announce || !runs)
         return;
-    const double seconds = (double)runs * budget_run_seconds(plan, PLAIN);
+    const double seconds = (double)runs * race_run_seconds(plan, PLAIN);
     char *text = text_format("%zu candidate%s to try; the rest takes %s %zu run%s, about %.*f %s",
                              entrants_of(plan), entrants_of(plan) == 1 ? "" : "s",
                              runs == most ? "at most" : "perhaps", runs, runs == 1 ? "" : "s",
@@ -201,7 +198,7 @@ static bool run_once(struct plan *plan, struct schedule schedule, size_t index, 
 /* The time is spent either way, since a plain run has to come last. */
 static bool admit_last(struct plan *plan, size_t index)
 {
-    return budget_admit(plan, index) || left_by_candidate;
+    return race_admit(plan, index) || left_by_candidate;
 }
 
 static bool screen(struct plan *plan, struct schedule schedule, struct error *error)
@@ -214,7 +211,7 @@ static bool screen(struct plan *plan, struct schedule schedule, struct error *er
             return false;
     }
     schedule.may_start = admit_last;
-    return budget_runs_made(plan) == 1 || run_once(plan, schedule, PLAIN, error);
+    return race_runs_made(plan) == 1 || run_once(plan, schedule, PLAIN, error);
 }
 
 static bool race(struct plan *plan, struct schedule schedule, struct error *error)
@@ -246,14 +243,14 @@ static bool admit_while_sound(struct plan *plan, size_t index)
         return admit_last(plan, index);
     if (plan->cases[leader].trials && outputs_failure(plan, leader))
         return false;
-    return !entrant_of(plan, leader).needs_check && budget_admit(plan, index);
+    return !entrant_of(plan, leader).needs_check && race_admit(plan, index);
 }
 
 static bool confirm(struct plan *plan, struct schedule schedule, struct error *error)
 {
     if (tune_role_find(plan, TUNE_CONFIRM) == NO_CASE) {
         const size_t leader = standing_leader(plan);
-        if (leader == NO_CASE || budget_runs_left(plan) < 2 ||
+        if (leader == NO_CASE || race_runs_left(plan) < 2 ||
             plan->cases[PLAIN].status != STATUS_OK || interrupt_received())
             return true;
         add_fresh_pair(plan, leader);
@@ -262,7 +259,7 @@ static bool confirm(struct plan *plan, struct schedule schedule, struct error *e
     const size_t made = plan->cases[schedule.first].trials + plan->cases[plan->count - 1].trials;
     const size_t pairs = plan->settings.runs
                              ? (plan->settings.runs + made -
-                                smaller(plan->settings.runs + made, budget_runs_made(plan))) /
+                                smaller(plan->settings.runs + made, race_runs_made(plan))) /
                                    2
                              : CONFIRMING_ROUNDS_MOST;
     schedule.rounds =
@@ -317,7 +314,7 @@ bool race_conduct(struct plan *plan, struct schedule schedule, struct error *err
     run_program = schedule.run_trial;
     left_by_candidate = false;
     schedule.run_trial = run_and_note;
-    schedule.may_start = budget_admit;
+    schedule.may_start = race_admit;
     schedule.first_goes_last = true;
     const bool kept = run_course(plan, schedule, error);
     if (left_by_candidate && !a_plain_run_failed(plan))

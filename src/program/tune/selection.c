@@ -1,4 +1,4 @@
-#include "program/tune/selection.h"
+#include "program/tune/candidate.h"
 
 #include "base/record.h"
 #include "base/sort.h"

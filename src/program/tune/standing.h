@@ -1,8 +1,54 @@
-/* How the candidates of a tuning stand, and which of them leads. It borrows from the plan. */
+/* How the cases of a tuning stand. */
 #ifndef GEMMFAULT_PROGRAM_TUNE_STANDING_H
 #define GEMMFAULT_PROGRAM_TUNE_STANDING_H
 
 #include "engine/plan.h"
+#include "program/trace/tracing.h"
+
+/* What each case of a tuning is there for. */
+
+enum tune_role {
+    TUNE_FIRST, /* A plain run that proves the program to work, and counts for nothing else. */
+    TUNE_PLAIN,
+    TUNE_CANDIDATE,
+    TUNE_PLAIN_AGAIN, /* These two are the fresh runs that a recommendation rests on. */
+    TUNE_CONFIRM,
+    TUNE_ROLES,
+};
+
+const char *tune_role_name(enum tune_role role);
+bool tune_role_is(const struct plan_case *item, enum tune_role role);
+/* The last case with that role, or NO_CASE. */
+size_t tune_role_find(const struct plan *plan, enum tune_role role);
+
+/* What the traced first run of a tuning showed, as far as the choice of candidates depends on it.
+ */
+
+/* Costs that some candidate can do something about. */
+enum problem {
+    PROBLEM_REFAULTS,      /* Of blocks from malloc that are filled. */
+    PROBLEM_FIRST_TOUCHES, /* Of such blocks, in small pages. */
+    PROBLEM_CALLS,         /* Pages that fault more than once in a BLAS call. */
+    PROBLEM_UNEXPLAINED,   /* Most often small objects. */
+    PROBLEM_SPARSE_HUGE,   /* Huge pages that were cleared for a few bytes each, perhaps. */
+    PROBLEMS,
+};
+
+struct symptoms {
+    bool known;
+    double run_seconds;  /* Without the time that a cold file cache kept it waiting. */
+    double cost_seconds; /* Of all its faults. */
+    double seconds[PROBLEMS];
+    bool has_sparse_tables, uses_torch, allocates_in_workers;
+};
+
+/* A new record, to be kept as the `traced` fact of that run. */
+json_t *symptoms_record(const struct tracing *tracing);
+struct symptoms symptoms_of(const struct plan *plan);
+/* The most that the candidates could save together. */
+double symptoms_curable_seconds(const struct symptoms *symptoms);
+
+/* How the candidates of a tuning stand, and which of them leads. It borrows from the plan. */
 
 struct entrant {
     size_t index; /* Of its case. */

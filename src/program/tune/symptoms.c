@@ -1,7 +1,5 @@
-#include "program/tune/symptoms.h"
-
 #include "base/record.h"
-#include "program/tune/role.h"
+#include "program/tune/standing.h"
 
 #include <string.h>
 
@@ -18,42 +16,42 @@ static bool is_from_torch(const json_t *frames)
 
 json_t *symptoms_record(const struct tracing *tracing)
 {
-    const struct bill *bill = tracing->worst;
-    if (!bill || !bill->is_priced)
+    const struct run_cost *cost = tracing->worst;
+    if (!cost || !cost->is_priced)
         return json_null();
-    double seconds[PROBLEMS] = {[PROBLEM_REFAULTS] = bill->saving_seconds,
-                                [PROBLEM_CALLS] = bill->call_seconds,
-                                [PROBLEM_UNEXPLAINED] = bill->unexplained_seconds};
+    double seconds[PROBLEMS] = {[PROBLEM_REFAULTS] = cost->saving_seconds,
+                                [PROBLEM_CALLS] = cost->call_seconds,
+                                [PROBLEM_UNEXPLAINED] = cost->unexplained_seconds};
     const bool huge_unasked = record_is(plan_machine(tracing->plan), "thp_enabled", "always");
     double unused_bytes = 0;
     double used_bytes = 0;
     bool uses_torch = false;
-    for (const struct charge *charge = bill->charges; charge < bill->charges + bill->count;
-         charge++) {
-        if (charge->is_startup || charge->is_call)
+    for (const struct stack_cost *stack = cost->stacks; stack < cost->stacks + cost->count;
+         stack++) {
+        if (stack->is_startup || stack->is_call)
             continue;
         if (huge_unasked)
             seconds[PROBLEM_SPARSE_HUGE] +=
-                (charge->seconds - charge->saving_seconds) * charge->huge_share;
-        if (charge->is_mapping)
+                (stack->seconds - stack->saving_seconds) * stack->huge_share;
+        if (stack->is_mapping)
             continue;
-        const bool sparse = charge->faulted_bytes < charge->blocks * charge->bytes_min / 2 &&
-                            charge->bytes_min > 0x1p22;
+        const bool sparse = stack->faulted_bytes < stack->blocks * stack->bytes_min / 2 &&
+                            stack->bytes_min > 0x1p22;
         if (sparse)
-            unused_bytes += charge->blocks * charge->bytes_min - charge->faulted_bytes;
+            unused_bytes += stack->blocks * stack->bytes_min - stack->faulted_bytes;
         else
             seconds[PROBLEM_FIRST_TOUCHES] +=
-                (charge->seconds - charge->refault_seconds) * (1 - charge->huge_share);
-        used_bytes += charge->faulted_bytes;
-        uses_torch = uses_torch || is_from_torch(charge->frames);
+                (stack->seconds - stack->refault_seconds) * (1 - stack->huge_share);
+        used_bytes += stack->faulted_bytes;
+        uses_torch = uses_torch || is_from_torch(stack->frames);
     }
     json_t *record = json_pack("{ss}", "verdict", trace_verdict_name(tracing->verdict));
-    record_set_real(record, "cost_seconds", bill->seconds);
+    record_set_real(record, "cost_seconds", cost->seconds);
     for (enum problem problem = 0; problem < PROBLEMS; problem++)
         record_set_real(record, keys[problem], seconds[problem]);
     record_set_flag(record, "sparse", unused_bytes > 2 * used_bytes);
     record_set_flag(record, "torch", uses_torch);
-    record_set_flag(record, "in_workers", bill->in_workers);
+    record_set_flag(record, "in_workers", cost->in_workers);
     return record;
 }
 

@@ -1,13 +1,11 @@
-#include "program/tune/trial.h"
-
 #include "base/record.h"
 #include "engine/process.h"
 #include "program/profile/profile.h"
-#include "program/record/gather.h"
+#include "program/record/record.h"
 #include "program/run/outputs.h"
 #include "program/run/run.h"
-#include "program/tune/role.h"
-#include "program/tune/symptoms.h"
+#include "program/tune/race.h"
+#include "program/tune/standing.h"
 
 enum { MEASURED_BYTES = 64 << 10 };
 

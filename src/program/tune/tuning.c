@@ -2,10 +2,9 @@
 
 #include "base/heap.h"
 #include "base/sort.h"
-#include "program/tune/budget.h"
+#include "program/tune/candidate.h"
 #include "program/tune/race.h"
-#include "program/tune/role.h"
-#include "program/tune/selection.h"
+#include "program/tune/standing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +30,7 @@ static enum tuning_outcome without_a_leader(const struct tuning *tuning)
     if (tuning->count > (plan->count > 1 && plan->cases[1].trials ? 1 : 0))
         return TUNING_NO_LEADER;
     if (selection_is_worthwhile(plan) || selection_is_unconditional(plan, ""))
-        return budget_runs_left(plan) ? TUNING_NOT_ADDRESSED : TUNING_NO_ROOM;
+        return race_runs_left(plan) ? TUNING_NOT_ADDRESSED : TUNING_NO_ROOM;
     const struct symptoms *symptoms = &tuning->symptoms;
     return symptoms->cost_seconds > 0.25 * symptoms->run_seconds && symptoms->cost_seconds > 0.1
                ? TUNING_NOT_ADDRESSED
@@ -101,7 +100,7 @@ struct tuning tuning_of(const struct plan *plan)
 {
     struct tuning tuning = {.plan = plan,
                             .symptoms = symptoms_of(plan),
-                            .runs = budget_runs_made(plan),
+                            .runs = race_runs_made(plan),
                             .ranked = heap_array(plan->count, sizeof *tuning.ranked)};
     for (size_t i = 0; i < plan->count; i++) {
         const struct plan_case *item = &plan->cases[i];

@@ -1,10 +1,15 @@
-/* What tune concludes. It borrows from the plan. */
+/*
+ * A *tuning* is what tune concludes. The *symptoms* of a traced run select *candidates*, each a
+ * *treatment* of variables and wrappers. A *race* runs them against the plain program, and the
+ * *leader* again on fresh runs. Only those runs can make it the best, and only if its results are
+ * safe. It borrows from the plan.
+ */
 #ifndef GEMMFAULT_PROGRAM_TUNE_TUNING_H
 #define GEMMFAULT_PROGRAM_TUNE_TUNING_H
 
+#include "output/page.h"
 #include "program/run/outputs.h"
 #include "program/tune/standing.h"
-#include "program/tune/symptoms.h"
 
 enum tuning_outcome {
     TUNING_STOPPED,       /* A plain run failed. */
@@ -41,5 +46,9 @@ struct tuning tuning_of(const struct plan *plan);
 void tuning_free(struct tuning *tuning);
 /* Adds it to the result of the same plan. */
 void tuning_write(const struct tuning *tuning, json_t *result);
+
+/* The candidates of tune, fastest first, and the line to paste. */
+
+void view_tuning(const struct tuning *tuning, struct page *page);
 
 #endif

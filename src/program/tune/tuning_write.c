@@ -4,7 +4,7 @@
 #include "base/record.h"
 #include "engine/table.h"
 #include "engine/warning.h"
-#include "program/tune/treatment.h"
+#include "program/tune/candidate.h"
 
 static json_t *choice_record(const struct tuning *tuning, const struct entrant *entrant)
 {

@@ -1,14 +1,12 @@
-#include "program/tune/view.h"
-
 #include "base/record.h"
 #include "base/text.h"
 #include "output/views/views.h"
 #include "program/run/run.h"
-#include "program/run/title.h"
-#include "program/trace/view_sites.h"
+#include "program/trace/tracing.h"
+#include "program/tune/candidate.h"
 #include "program/tune/race.h"
-#include "program/tune/role.h"
-#include "program/tune/treatment.h"
+#include "program/tune/standing.h"
+#include "program/tune/tuning.h"
 
 #include <stdlib.h>
 

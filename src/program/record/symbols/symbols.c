@@ -97,13 +97,13 @@ static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name)
     return number;
 }
 
-struct place {
+struct source_place {
     const char *folder, *file;
     int line;
 };
 
 static void report(const struct symbol_request *request, size_t index, const char *name,
-                   struct place place)
+                   struct source_place place)
 {
     char *demangled =
         name && strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
@@ -127,8 +127,8 @@ static void report_lines(const struct symbol_request *request, size_t index, con
                          Dwarf_Die *unit, Dwarf_Addr address)
 {
     Dwarf_Line *line = dwarf_getsrc_die(unit, address);
-    struct place place = {.folder = text_attribute(unit, DW_AT_comp_dir),
-                          .file = dwarf_linesrc(line, NULL, NULL)};
+    struct source_place place = {.folder = text_attribute(unit, DW_AT_comp_dir),
+                                 .file = dwarf_linesrc(line, NULL, NULL)};
     dwarf_lineno(line, &place.line);
     Dwarf_Files *files = NULL;
     dwarf_getsrcfiles(unit, &files, NULL);
@@ -169,7 +169,7 @@ void gemmfault_resolve(const struct symbol_request *request)
             if (find_unit(dwarf, request->addresses[i] - bias, &unit))
                 report_lines(request, i, names[i], &unit, request->addresses[i] - bias);
             else
-                report(request, i, names[i], (struct place){0});
+                report(request, i, names[i], (struct source_place){0});
         }
     }
     free(names);

@@ -1,11 +1,13 @@
-#include "program/record/listener.h"
+#include "program/record/record.h"
 
 #include "base/bare/clock.h"
+#include "base/record.h"
 #include "base/text.h"
 #include "child/environment.h"
 #include "inside/shared/variables.h"
-#include "program/run/filter_trial.h"
-#include "program/run/sharing.h"
+#include "program/run/run.h"
+
+#include <stdlib.h>
 
 bool listener_open(struct listener *listener, uint64_t measured_bytes, json_t *variables,
                    struct error *error)
@@ -41,4 +43,16 @@ char *listener_unobserved(const struct listener *listener)
     return text_format("calls into %.*s may be missing, because %s", LEDGER_PATH_MOST,
                        named ? ledger->libraries[library - 1].path : "a library",
                        unhooked_reason(why));
+}
+
+void trace_gather(struct plan *plan, const struct listener *listener, json_t *run)
+{
+    size_t *shape_ids = shapes_from_ledger(plan, listener->ledger);
+    record_set_count(run, "programs", listener->ledger->attendance.loaded);
+    record_give_text(run, "unobserved", listener_unobserved(listener));
+    const size_t index =
+        plan_add(plan, &experiment_program, json_pack("{ss}", "candidate", "traced"), NO_CASE);
+    case_record(&plan->cases[index], 0, run);
+    inventory_add(plan, listener, shape_ids, record_real(run, "seconds"));
+    free(shape_ids);
 }

@@ -1,15 +1,15 @@
 /*
- * What one traced run paid for its faults, and to whom. Times are estimates of wall time, from
- * bytes and page sizes. docs/tracing.md gives the method.
+ * What the faults of one traced run cost, and at which stacks. Times are estimates of wall time,
+ * from bytes and page sizes. docs/tracing.md gives the method.
  */
-#ifndef GEMMFAULT_PROGRAM_TRACE_BILL_H
-#define GEMMFAULT_PROGRAM_TRACE_BILL_H
+#ifndef GEMMFAULT_PROGRAM_TRACE_COST_H
+#define GEMMFAULT_PROGRAM_TRACE_COST_H
 
 #include "engine/plan.h"
 
 /* A stack that allocated memory, or that called a BLAS routine. It borrows from the plan. */
-struct charge {
-    json_t *frames;  /* Innermost first; see program/record/frames.h. */
+struct stack_cost {
+    json_t *frames;  /* Innermost first; see program/record/record.h. */
     json_t *row_ids; /* The shapes that it called, or whose outputs it allocated. */
     bool is_call, is_startup, is_mapping;
     double blocks, bytes_min, bytes_max;
@@ -17,7 +17,7 @@ struct charge {
     double seconds, refault_seconds, saving_seconds;
 };
 
-struct bill {
+struct run_cost {
     double rank; /* NaN if it was no part of a job. */
     const char *host;
     double run_seconds, system_seconds, faults;
@@ -30,7 +30,7 @@ struct bill {
     /* These five make up `seconds`. */
     double refault_seconds, first_touch_seconds, call_seconds, startup_seconds, unexplained_seconds;
     double seconds;
-    double explained_seconds; /* Of those, what charges and calls account for. */
+    double explained_seconds; /* Of those, what stacks and calls account for. */
     double saving_seconds;
     double spinning_seconds; /* Of threads that yield in a loop. */
 
@@ -40,7 +40,7 @@ struct bill {
     bool unobserved, partly_observed;
     const char *unresolved; /* Why native frames have no names, or NULL. */
     json_t *unseen_routines;
-    struct charge *charges;
+    struct stack_cost *stacks;
     size_t count;
 };
 
@@ -51,7 +51,7 @@ struct call_faults {
         read_by_threads; /* The small ones that a beta causes, and a part of those. */
 };
 
-/* `run` is a case of the program experiment. The caller frees the charges. */
-struct bill bill_of(const struct plan *plan, size_t run, struct call_faults calls);
+/* `run` is a case of the program experiment. The caller frees the stacks. */
+struct run_cost run_cost_of(const struct plan *plan, size_t run, struct call_faults calls);
 
 #endif

@@ -1,9 +1,71 @@
-#include "program/fix/account.h"
+#include "program/fix/fix.h"
 
+#include "base/bare/quantity.h"
+#include "base/record.h"
 #include "base/text.h"
+#include "child/environment.h"
+#include "inside/shared/variables.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+static void pass_on(const json_t *given, const char *option, const char *variable,
+                    json_t *variables)
+{
+    if (record_has(given, option)) {
+        char *value = value_text(json_object_get(given, option));
+        environment_set(variables, variable, value);
+        free(value);
+    }
+}
+
+static bool is_recycling(void)
+{
+    char word[VARIABLE_MOST];
+    return !variable_read(RECYCLE_WHETHER, word) || strcmp(quantity_answer(word), "no") != 0;
+}
+
+/* It is inherited through fork and exec, and no variable can do the same. */
+static bool refuse_huge_pages(const json_t *given, struct error *error)
+{
+    if (!record_is(given, "thp", "no"))
+        return true;
+    if (record_flag(given, "print-env"))
+        return MISUSE(error,
+                      "--print-env cannot do what --thp no does; put fix before the program");
+    return prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0) == 0 ||
+           FAIL(error, "--thp no: the kernel refuses: %s", strerror(errno));
+}
+
+bool fix_setup(const json_t *given, struct fix_setup *setup, struct error *error)
+{
+    json_t *variables = setup->variables = json_object();
+    pass_on(given, "when", FIX_WHEN, variables);
+    pass_on(given, "huge", FIX_HUGE, variables);
+    pass_on(given, "prefault", FIX_PREFAULT, variables);
+    pass_on(given, "min-size", FIX_MIN_BYTES, variables);
+    pass_on(given, "verbose", FIX_VERBOSE, variables);
+    pass_on(given, "recycle", RECYCLE_WHETHER, variables);
+    pass_on(given, "headroom", RECYCLE_HEADROOM, variables);
+    pass_on(given, "clear", RECYCLE_CLEAR, variables);
+    /* Here too, so that the libraries' own readers can be asked what they mean. */
+    environment_apply(variables);
+    const struct fix_policy policy = fix_policy_read(FIX_CERTAIN);
+    /* Inside a trace, the hooks would otherwise only watch. */
+    if (!variable_read(FIX_WHEN, (char[VARIABLE_MOST]){0}))
+        environment_set(variables, FIX_WHEN, fix_when_name(policy.when));
+    const bool recycling = setup->recycling = is_recycling();
+    setup->verbose = policy.verbose;
+    setup->does_nothing = !recycling && policy.held_back;
+    if (!recycling && (record_has(given, "headroom") || record_has(given, "clear")))
+        return MISUSE(error, "--headroom and --clear are for recycling, which is off");
+    return environment_preload_module(variables, PRELOAD_LIBRARY, error) &&
+           (!recycling || environment_preload_module(variables, RECYCLE_LIBRARY, error)) &&
+           refuse_huge_pages(given, error);
+}
 
 static const char *why_nothing_was_recycled(const struct tally *counts)
 {
@@ -40,7 +102,7 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-char *account_of(const struct tally *counts, bool recycling)
+char *fix_summary(const struct tally *counts, bool recycling)
 {
     if (!counts->attendance.loaded)
         return text_copy("did nothing: the program did not load the libraries, so it is probably "
