@@ -37,6 +37,8 @@ check "...and the page allows no more" none < <(awk '{ for (i = 2; i <= NF; i++)
 check "the objects' symbols were read" grep -qx 'cmd engine' linked
 check "...the libraries' too" grep -qx 'inside/recycler inside/runtime' linked
 check "they link to nothing else either" none < <(forbidden linked)
+(cd "$src" && xargs grep -hoE '\b(struct|enum|union) [a-z_]+ \{') <files | awk '{ print $2 }' | sort >types
+check "no two types have one name" none < <(uniq -d types && has_lines 100 types || echo "too few were found")
 
 gemmfault __names >names
 {

@@ -1,4 +1,4 @@
-#include "cmd/arguments.h"
+#include "cmd/command.h"
 
 #include "base/heap.h"
 #include "base/record.h"

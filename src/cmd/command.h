@@ -1,4 +1,8 @@
-/* The commands. This is the only layer that prints messages or chooses an exit status. */
+/*
+ * A *command* declares its options, and gets an *invocation*: one parsed command line. This is the
+ * only folder that knows both products, and the only one that prints messages or chooses an exit
+ * status.
+ */
 #ifndef GEMMFAULT_CMD_COMMAND_H
 #define GEMMFAULT_CMD_COMMAND_H
 
@@ -9,7 +13,7 @@
 /* Of the commands that wrap a program, whose other statuses are that program's. */
 enum { STATUS_WRAPPER_FAILED = 125 };
 
-enum operands { NO_OPERANDS, FILE_OPERANDS, PROGRAM_OPERAND };
+enum operand_kind { NO_OPERANDS, FILE_OPERANDS, PROGRAM_OPERAND };
 
 /* A parsed command line. */
 struct invocation {
@@ -30,7 +34,7 @@ struct command {
         *with_lists; /* If it takes one value of each: the command that takes more. */
     bool has_roles;  /* It chooses its own cases, and its rows say what for. */
     const struct option_spec *const *options;
-    enum operands operands;
+    enum operand_kind operands;
     int usage_status; /* If it is not STATUS_USAGE. */
     int (*main)(const struct invocation *call);
     /* Optional: adds its conclusion to page->result, and lays that out; also for a saved plan. */
@@ -64,5 +68,37 @@ void command_note(const char *format, ...) __attribute__((format(printf, 1, 2)))
 _Noreturn void command_die_of(int signal_number);
 /* The exit status of a program that was wrapped; if a signal ended it, this process follows. */
 int command_end_as(const char *program, const struct ending *ending);
+
+/* The one parser of command lines. */
+
+/* Parses from words[first] on. `call` needs freeing whether or not this succeeds. */
+bool arguments_parse(const struct command *command, char **words, size_t first,
+                     struct invocation *call, struct error *error);
+void arguments_free(struct invocation *call);
+/* Every option of the command, its axes first, ending with NULL. The caller frees the array. */
+const struct option_spec **command_options(const struct command *command);
+
+/* The files that --save and --output name. */
+
+/*
+ * Refuses them if they are one file, or one that the command reads or runs. `resumed` is the plan
+ * that it continues, or NULL.
+ */
+bool written_files_are_apart(const struct invocation *call, const struct plan *resumed,
+                             struct error *error);
+
+/* Help, made from the tables that the parser uses. */
+
+void help_overview(void);
+void help_command(const struct command *command);
+/* Every public name, one a line, for shell completion and for checking the manual against. */
+void help_names(void);
+
+/* Every key that a record can have. See base/keys.h. */
+
+/* Set by the tests, to have the keys checked. */
+#define CHECK_KEYS_VARIABLE "GEMMFAULT_CHECK_KEYS"
+
+void vocabulary_declare(void);
 
 #endif

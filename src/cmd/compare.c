@@ -2,9 +2,9 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "cmd/destination.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
-#include "cmd/privacy.h"
 #include "engine/table.h"
 #include "lab/compare/comparison.h"
 

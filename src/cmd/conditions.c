@@ -1,4 +1,4 @@
-#include "cmd/conditions.h"
+#include "cmd/measure.h"
 
 #include "base/heap.h"
 #include "base/record.h"

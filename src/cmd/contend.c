@@ -1,7 +1,7 @@
 /* contend: allocators under concurrent callers. */
 #include "lab/contend/contend.h"
+#include "cmd/measure.h"
 #include "cmd/options.h"
-#include "cmd/tabulate.h"
 
 static int contend(const struct invocation *call)
 {

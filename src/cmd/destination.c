@@ -3,7 +3,6 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "cmd/options.h"
-#include "cmd/privacy.h"
 #include "engine/saved.h"
 #include "output/views/views.h"
 #include "sys/rank.h"

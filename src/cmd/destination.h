@@ -4,7 +4,9 @@
 #define GEMMFAULT_CMD_DESTINATION_H
 
 #include "cmd/command.h"
+#include "engine/plan.h"
 #include "output/format.h"
+#include "output/page.h"
 #include "sys/outfile.h"
 
 struct destination {
@@ -38,5 +40,17 @@ bool destination_can_show(const struct destination *to, struct page *page, struc
 int destination_deliver(struct destination *to, struct page *page);
 /* Closes without writing. */
 void destination_abandon(struct destination *to);
+
+/* What a report that is to be posted leaves out. */
+
+/*
+ * Before a page is made of it: the hosts, and of a user's program the arguments, the commands
+ * around it and what it wrote to standard error. The plan is fit only for showing afterwards.
+ */
+void privacy_strip_plan(struct plan *plan);
+/* For a page whose plan is still needed whole. */
+void privacy_strip_host(struct page *page);
+/* Puts ~ for every home folder. */
+void privacy_strip_homes(struct page *page);
 
 #endif

@@ -1,8 +1,7 @@
 /* diagnose: the cost of faults, their mechanism, and a proven cure. */
 #include "base/record.h"
-#include "cmd/likeness.h"
+#include "cmd/measure.h"
 #include "cmd/options.h"
-#include "cmd/resume.h"
 #include "lab/diagnose/diagnosis.h"
 #include "lab/diagnose/inquiry.h"
 #include "lab/gemm/gemm.h"

@@ -2,8 +2,8 @@
 #include "lab/gpu/gpu.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "cmd/measure.h"
 #include "cmd/options.h"
-#include "cmd/tabulate.h"
 #include "output/views/views.h"
 
 #include <stdlib.h>

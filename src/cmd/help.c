@@ -1,8 +1,6 @@
-#include "cmd/help.h"
-
 #include "base/record.h"
 #include "base/text.h"
-#include "cmd/arguments.h"
+#include "cmd/command.h"
 #include "engine/warning.h"
 #include "lab/diagnose/finding.h"
 #include "output/format.h"

@@ -1,7 +1,7 @@
 /* ipi: inter-processor interrupts, for the sender and for bystanders. */
 #include "lab/ipi/ipi.h"
+#include "cmd/measure.h"
 #include "cmd/options.h"
-#include "cmd/tabulate.h"
 #include "sys/cpus.h"
 
 /* As far as the published table goes. */

@@ -1,4 +1,4 @@
-#include "cmd/likeness.h"
+#include "cmd/measure.h"
 
 #include "base/record.h"
 #include "blas/shape.h"

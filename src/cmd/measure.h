@@ -2,8 +2,11 @@
 #ifndef GEMMFAULT_CMD_MEASURE_H
 #define GEMMFAULT_CMD_MEASURE_H
 
+#include "cmd/command.h"
 #include "cmd/destination.h"
+#include "engine/plan.h"
 #include "engine/product.h"
+#include "engine/saved.h"
 #include "engine/schedule.h"
 
 /* What a command does unless told otherwise. */
@@ -42,5 +45,38 @@ void measure_present(const struct plan *plan, struct page *page);
 int measure_deliver(struct destination *to, struct plan *plan);
 /* A new array of the columns of a plan's rows. */
 json_t *measure_columns(const struct plan *plan);
+
+/* What the commands that take lists share: the product of cases, --dry-run and --resume. */
+
+/* Takes over the presets. */
+int tabulate(const struct invocation *call, struct presets presets);
+
+/* Cases of the gemm experiment that are like a user's program: --shapes and --like. */
+
+bool likeness_presets(const struct invocation *call, struct presets *presets, struct error *error);
+/* For a command of one case: adds it, and refuses it if it is meaningless. */
+bool likeness_add_case(const struct invocation *call, struct plan *plan, struct error *error);
+
+/* The words that diagnose a shape that trace saw. NULL if the row is, or holds no such shape. */
+json_t *likeness_diagnose_command(const json_t *row);
+
+/* --resume: the saved plan in place of a new one, if the two agree. */
+
+/*
+ * With --resume, puts the saved plan in `*plan` and its locked file in `*saved`, or says why not.
+ * `suits` is the command's own check of that plan, or NULL.
+ */
+bool resume_if_asked(const struct invocation *call, struct plan **plan, struct saved **saved,
+                     bool (*suits)(const struct plan *plan, struct error *error),
+                     struct error *error);
+
+/* What results depend on besides their plan. A resume has to find all of it as it was. */
+
+/* A new record, for a plan's header, of those that the machine's own record lacks. */
+json_t *conditions_read(const struct experiment *experiment);
+/* These two are false with the difference. The first compares the record and the machine. */
+bool conditions_are_the_same(const struct plan *saved, const json_t *machine, struct error *error);
+/* This one runs a brief trial for each library and thread count that the plan has measured. */
+bool conditions_give_the_same_trials(const struct plan *saved, struct error *error);
 
 #endif

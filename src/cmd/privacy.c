@@ -1,4 +1,4 @@
-#include "cmd/privacy.h"
+#include "cmd/destination.h"
 
 #include "base/heap.h"
 #include "base/record.h"
@@ -27,9 +27,9 @@ static void strip_commands(struct plan *plan)
         json_array_extend(words, program);
     }
     record_give(plan->header, "invocation", words);
-    const char **commands[] = {&plan->settings.prepare, &plan->settings.check};
-    for (size_t i = 0; i < LENGTH(commands); i++)
-        *commands[i] = *commands[i] ? LEFT_OUT : NULL;
+    const char **keys[] = {&plan->settings.prepare, &plan->settings.check};
+    for (size_t i = 0; i < LENGTH(keys); i++)
+        *keys[i] = *keys[i] ? LEFT_OUT : NULL;
 }
 
 /* It follows the way in which the program ended; see child_failure_text(). */

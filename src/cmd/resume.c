@@ -1,9 +1,7 @@
-#include "cmd/resume.h"
-
 #include "base/record.h"
 #include "base/text.h"
-#include "cmd/conditions.h"
-#include "cmd/written.h"
+#include "cmd/command.h"
+#include "cmd/measure.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* run: one case, and where its time goes. */
 #include "base/record.h"
-#include "cmd/likeness.h"
+#include "cmd/measure.h"
 #include "cmd/options.h"
 #include "lab/gemm/gemm.h"
 #include "output/views/views.h"

@@ -5,7 +5,6 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "child/supervisor.h"
-#include "cmd/conditions.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
 #include "engine/table.h"

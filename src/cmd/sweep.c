@@ -1,8 +1,7 @@
 /* sweep: the gemm experiment over lists. */
 #include "base/record.h"
-#include "cmd/likeness.h"
+#include "cmd/measure.h"
 #include "cmd/options.h"
-#include "cmd/tabulate.h"
 #include "lab/gemm/gemm.h"
 
 static int sweep(const struct invocation *call)

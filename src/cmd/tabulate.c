@@ -1,8 +1,5 @@
-#include "cmd/tabulate.h"
-
 #include "base/record.h"
 #include "cmd/measure.h"
-#include "cmd/resume.h"
 #include "engine/table.h"
 #include "output/views/views.h"
 

@@ -2,7 +2,6 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "child/relay.h"
-#include "cmd/likeness.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
 #include "program/profile/profile.h"

@@ -5,7 +5,6 @@
 #include "child/environment.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
-#include "cmd/resume.h"
 #include "lab/measure/measure.h"
 #include "program/run/run.h"
 #include "program/tune/candidate.h"

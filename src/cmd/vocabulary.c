@@ -1,10 +1,8 @@
-#include "cmd/vocabulary.h"
-
 #include "base/heap.h"
 #include "base/keys.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "cmd/arguments.h"
+#include "cmd/command.h"
 #include "sys/machine.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "cmd/written.h"
+#include "cmd/command.h"
 
 #include "base/record.h"
 #include "engine/saved.h"

@@ -1,7 +1,7 @@
 /* What happens to a misspelt key. */
 #include "../tap.h"
 #include "base/record.h"
-#include "cmd/vocabulary.h"
+#include "cmd/command.h"
 
 #include <signal.h>
 #include <sys/resource.h>
