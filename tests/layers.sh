@@ -14,7 +14,7 @@ check "the page has every folder" diff <(awk '{ print $1 }' table | sort) <(xarg
 # The libraries stand in for functions of libc's, and have hooks that their runtime calls.
 nm -D --defined-only "$builddir"/libgemmfault*.so | sed -n 's/.* T \([^@]*\).*/\1/p' >wrapped
 printf '%s\n' before_program after_failed_program before_filter before_syscall >>wrapped
-sed -nE 's|(.*)/([^/]*)\.c$|\1 \2|p' files | while read -r folder name; do
+sed -nE '/libc_stub/d; s|(.*)/([^/]*)\.c$|\1 \2|p' files | while read -r folder name; do
     (cd "$builddir/src" && nm -Ag "$folder"/*-"$name".o 2>/dev/null)
 done | awk 'NR == FNR { wrapped[$1]; next } $3 in wrapped { next } { sub(/\/[^\/]*$/, "", $1) }
     $2 == "U" { wants[$1, $3] } $2 ~ /[TDRB]/ { defines[$1, $3]; home[$3] = $1 }
@@ -50,7 +50,7 @@ check "there are names to look for" grep -qx '"prefault"' particular
 check "the generic layers name no command, experiment, axis or metric" none < <(grep -nFf particular --exclude=warning.c --exclude=settings.c "$src"/engine/* "$src"/output/*.[ch] "$src"/output/views/{axes,plot,table}.c)
 awk '$1 == "command" { print "\"" $2 "\""; print "command_" $2 }' names >commands
 check "shared code in cmd/ names no command" none < <(grep -nwFf commands "$src"/cmd/{arguments,destination,help,likeness,main,measure,options,tabulate}.c)
-check "view/ adds nothing to a result" none < <(grep -nE '(warn|_set[a-z_]*|_give[a-z_]*)\((page->)?result' "$src"/output/views/*.c "$src"/{lab,program}/*/view*.c)
+check "a view adds nothing to a result" none < <(grep -nE '(warn|_set[a-z_]*|_give[a-z_]*)\((page->)?result' "$src"/output/views/*.c "$src"/{lab,program}/*/view*.c)
 
 # Also on paths that no test takes.
 find "$src" -name '*.c' -exec cat {} + | tr -s '\n ' ' ' | grep -oE '(record_[a-z_]+|rows_[a-z_]+|row_[a-z_]*interval)\(([^(),;]|\([^();]*\))+, "[^"]*"' | sed -E 's/.*"(.*)"/\1/; s/_(low|high)$//' | sort -u >used

@@ -32,19 +32,16 @@ static json_t *replay_row(const json_t *row)
     return NULL;
 }
 
-json_t *likeness_diagnose_command(const json_t *row)
+json_t *likeness_arguments(const json_t *row)
 {
     json_t *worst = replay_row(row);
     if (!worst)
         return NULL;
     json_t *implied = json_pack("{ss ss si}", "layout", "row", "trans", "NN", "pad", 0);
-    json_t *command = json_pack("[ss]", "gemmfault", "diagnose");
     json_t *arguments = experiment_arguments(&experiment_gemm, worst, implied);
-    json_array_extend(command, arguments);
-    json_decref(arguments);
     json_decref(implied);
     json_decref(worst);
-    return command;
+    return arguments;
 }
 
 /* With its counts of calls and faults. */

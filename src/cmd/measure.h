@@ -57,8 +57,8 @@ bool likeness_presets(const struct invocation *call, struct presets *presets, st
 /* For a command of one case: adds it, and refuses it if it is meaningless. */
 bool likeness_add_case(const struct invocation *call, struct plan *plan, struct error *error);
 
-/* The words that diagnose a shape that trace saw. NULL if the row is, or holds no such shape. */
-json_t *likeness_diagnose_command(const json_t *row);
+/* A new array of the options for a shape that trace saw. NULL if the row is, or holds none. */
+json_t *likeness_arguments(const json_t *row);
 
 /* --resume: the saved plan in place of a new one, if the two agree. */
 

@@ -27,9 +27,9 @@ static void strip_commands(struct plan *plan)
         json_array_extend(words, program);
     }
     record_give(plan->header, "invocation", words);
-    const char **keys[] = {&plan->settings.prepare, &plan->settings.check};
-    for (size_t i = 0; i < LENGTH(keys); i++)
-        *keys[i] = *keys[i] ? LEFT_OUT : NULL;
+    const char **shell_lines[] = {&plan->settings.prepare, &plan->settings.check};
+    for (size_t i = 0; i < LENGTH(shell_lines); i++)
+        *shell_lines[i] = *shell_lines[i] ? LEFT_OUT : NULL;
 }
 
 /* It follows the way in which the program ended; see child_failure_text(). */

@@ -69,7 +69,10 @@ static int trace(const struct invocation *call)
 static void present(const struct plan *plan, struct page *page)
 {
     struct tracing tracing = tracing_of(plan);
-    tracing_offer_diagnosis(&tracing, likeness_diagnose_command(tracing.calls.worst));
+    json_t *words = likeness_arguments(tracing.calls.worst);
+    json_array_insert_new(words, 0, json_string(command_diagnose.name));
+    json_array_insert_new(words, 0, json_string("gemmfault"));
+    tracing_offer_diagnosis(&tracing, words);
     tracing_write(&tracing, page->result);
     view_tracing(&tracing, page);
     tracing_free(&tracing);

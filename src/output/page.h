@@ -1,6 +1,7 @@
 /*
- * A page is a result laid out for reading. Commands fill it with blocks; each format renders the
- * part that suits it: text and Markdown the blocks, TSV and CSV the rows, SVG the plot.
+ * A *page* is a result laid out for reading. Views fill it with *blocks*, and each *format* renders
+ * the part that suits it: text and Markdown the blocks, TSV and CSV the rows, SVG the *plot*.
+ * Users' text is escaped by the format, and nowhere before.
  */
 #ifndef GEMMFAULT_OUTPUT_PAGE_H
 #define GEMMFAULT_OUTPUT_PAGE_H

@@ -10,7 +10,7 @@
 
 enum { HELPERS_MOST = 63 };
 
-/* Threads claim whole huge pages, so that no two race, whatever the page size turns out to be. */
+/* Threads take whole huge pages, so that no two race, whatever the page size turns out to be. */
 struct job {
     const struct region *region;
     char *first;

@@ -29,13 +29,14 @@ bool entries_are_crowded(void);
 struct ledger_stack *entry_stack(const struct stack *stack, enum block_kind kind);
 void entry_link(uint32_t shape, const struct ledger_stack *stack);
 
+/* The entry for this thread's own stack. */
 struct ledger_stack *capture_stack(enum block_kind kind);
 /* To be called as a process starts, and in a child that it forks. */
 void capture_start(bool forked);
 
 /*
  * The native frames of this thread. libgcc's unwinder will not do inside malloc: it can take the
- * loader's lock, and it crashes on wrong tables. Under the observer's lock.
+ * loader's lock, and it crashes on wrong tables.
  */
 
 /* Adds up to `most` frames outside this library, and stops at the object that holds `boundary`. */
@@ -45,7 +46,7 @@ void native_forget(void);
 
 /*
  * The Python frames of this thread, read in place: they stand still while it is in C, with or
- * without the GIL. Nothing here allocates. Under the observer's lock.
+ * without the GIL. Nothing here allocates.
  */
 
 /* An address in the interpreter's code if this thread is running Python that can be read; else 0.

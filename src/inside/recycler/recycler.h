@@ -1,7 +1,9 @@
 /*
- * Keeps large blocks that the program frees, and hands them out again, cleared, with their pages in
- * place. Every pointer is one from the program's own allocator, so a call that bypasses the
- * recycler is harmless. Under glibc, every kept block has a mapping to itself.
+ * The recycler *keeps* large *blocks* that the program frees, and hands them out again, cleared,
+ * with their pages in place. It learns which *kinds* of request are worth that, and stays within
+ * the *headroom* above the plain run's peak. Every pointer is one from the program's own allocator,
+ * so a call that bypasses the recycler is harmless. Under glibc, every kept block has a mapping to
+ * itself.
  *
  * These leave errno as the allocator would, and do nothing while the thread is in one of them.
  */

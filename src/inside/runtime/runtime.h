@@ -19,7 +19,6 @@
 #include <string.h>
 
 /* Marks the few symbols of a preloaded library that the program around it can see. */
-
 #define EXPORTED __attribute__((visibility("default")))
 
 /*
@@ -62,8 +61,7 @@ int onward_mprotect(void *addr, size_t len, int prot);
 
 /* syscalls.c wraps prctl() and syscall(). Each library defines these two. */
 
-/* The last moment at which the library may make system calls of its own; see
- * filters_are_harmless(). */
+/* The last moment at which the library may make system calls of its own. */
 void before_filter(void);
 /* Any other call that goes through syscall(), with its six arguments. */
 void before_syscall(long number, const long *arguments);

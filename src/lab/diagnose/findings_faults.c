@@ -68,7 +68,7 @@ static bool detect_first_touch(const struct evidence *evidence, struct finding *
 {
     if (evidence_fault_cost(evidence) != FAULTS_COSTLY)
         return false;
-    /* What another mechanism is charged with is left out: the rest is that of a prefaulted call. */
+    /* The cost of another mechanism is left out: the rest is that of a prefaulted call. */
     const struct reading *prefaulted = evidence_prefaulted(evidence);
     const struct reading *resident = evidence->of[ROLE_RESIDENT];
     const bool shared = evidence_cost(evidence, evidence->of[ROLE_GIVEN], prefaulted).low > 0 &&
