@@ -75,7 +75,9 @@ static bool can_preload(const char *library)
     char *words[] = {text_copy(self_path()), text_copy(PRELOADED_COMMAND), text_copy(library),
                      NULL};
     json_t *variables = json_object();
-    environment_preload(variables, preload_file(library));
+    /* If this fails nothing is preloaded, which is what the child then says. */
+    struct error unused;
+    preload_into(variables, library, &unused);
     return succeeds(words, variables);
 }
 
