@@ -84,7 +84,7 @@ echo 'import numpy as np; print((np.ones((200, 4)) @ np.ones((4, 200))).sum())' 
     # shellcheck disable=SC2016 # The example's own shell expands it.
     sed -n 's/^    \$ scripts\/run \(.*\)build\/default/gemmfault \1$BUILT/p' "$top_srcdir/README"
     cat page1 page7 | sed -n '/^\.EX/,/^\.EE/p' | sed -e ':a' -e '/\\$/ { N; s/\\\n//; ba }' | sed -n 's/^\$ //p'
-} >commands
+} | awk '!seen[$0]++' >commands
 check "there are examples" has_lines 20 commands
 given "NumPy is not installed" "$PYTHON" -c 'import numpy'
 while read -r example; do

@@ -12,14 +12,21 @@ both() {
     echo "plain $plain, fixed $fixed"
     (($1))
 }
+# saves KIND ROUNDS: the plain run faults alike in every round, so a tenth of them will do.
+saves() {
+    local plain fixed
+    plain=$(./blocks faults "$1" $(($2 / 10))) && fixed=$(gemmfault fix -- ./blocks faults "$@") || return
+    echo "plain $plain in a tenth of the rounds, fixed $fixed"
+    ((fixed * 20 < plain * 10))
+}
 within_headroom='fixed <= plain + (plain / 4 > 32 ? plain / 4 : 32)'
 
 given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/overcommit_memory
 for kind in malloc calloc aligned valloc realloc threads; do
-    check "a loop of $kind takes under a twentieth of its faults" both 'fixed * 20 < plain' faults $kind 50
+    check "a loop of $kind takes under a twentieth of its faults" saves $kind 50
 done
-check "so does one of heap blocks, once it is seen to refault" both 'fixed * 20 < plain' faults heap 300
-check "...and one that writes only zeros" both 'fixed * 20 < plain' faults zeros 100
+check "so does one of heap blocks, once it is seen to refault" saves heap 300
+check "...and one that writes only zeros" saves zeros 100
 unsanitized
 gf fix --verbose -- "$builddir/examples/heat"
 check "...also in large blocks, as the heat solver does" exited 0 'recycled .* in (6[4-9]|7[0-9]) blocks'

@@ -20,6 +20,13 @@ enum { SANITIZED = true };
 enum { SANITIZED = false };
 #endif
 
+/* ThreadSanitizer needs no bad timing to see a race, and is slow on large blocks. */
+#ifdef __SANITIZE_THREAD__
+enum { STEPS = 250 };
+#else
+enum { STEPS = 700 };
+#endif
+
 /* How the stand-in differs from the real kernel. */
 static struct stand_in {
     const char *name;
@@ -206,7 +213,7 @@ static void pretend_that_the_heap_refaults(void)
 static void use_at_random(void)
 {
     pretend_that_the_heap_refaults();
-    outcome->passed = model_run(&(struct family){model_allocate, model_resize, release}, 1, 700);
+    outcome->passed = model_run(&(struct family){model_allocate, model_resize, release}, 1, STEPS);
     recycler_release_all();
     outcome->passed &= !totals.added && !totals.kept_space && !totals.kept_firm &&
                        !totals.used_firm && !totals.remapped_blocks;
@@ -216,7 +223,7 @@ static void use_with_bypasses(void)
 {
     pretend_that_the_heap_refaults();
     outcome->passed =
-        model_run(&(struct family){model_allocate, model_resize, release_mostly}, 2, 400);
+        model_run(&(struct family){model_allocate, model_resize, release_mostly}, 2, STEPS * 4 / 7);
 }
 
 /* Programs that tempt it past the headroom. Each kind of block has a caller of its own. */

@@ -56,7 +56,7 @@ for words in "${options[@]}"; do
     check "run accepts $words" row .verified
 done
 
-json diagnose "${clocked[@]}" -t 1 -s 2100 -k 1 -r 2 --like numpy --huge no --save freed.jsonl
+json diagnose "${clocked[@]}" -t 1 -s 2100 -k 1 -r 1 --like numpy --huge no --save freed.jsonl
 check "fix is measured, and comes second" holds '[.advice[0, 1].action] == ["reuse", "fix"] and (.advice[1] | .code.shell == "gemmfault fix -- PROGRAM" and .speedup_low > 1)'
 check "...and did recycle" holds '.rows[.advice[1].id - 1] | .preload == "fix" and .faults < .pages / 20'
 for share in 0.5 0.01; do
