@@ -1,6 +1,7 @@
 /*
  * A *BLAS* is a library that is loaded at run time, a *spelling* is how it names its routines, and
- * a *shape* describes one product. Only a trial's process loads one, and never unloads it.
+ * a *shape* describes one product. Only a child loads one, never the process that schedules trials,
+ * and it is never unloaded.
  */
 #ifndef GEMMFAULT_BLAS_BLAS_H
 #define GEMMFAULT_BLAS_BLAS_H

@@ -1,6 +1,6 @@
 /*
- * A *child* is a command with its variables, and an *ending* is how it went. Every process that
- * gemmfault starts is started here. One that is measured runs under the *supervisor*, and none of
+ * A *child* is a command with its variables, and an *ending* is how it went. Every program that
+ * gemmfault executes is started here. One that is measured runs under the *supervisor*, and none of
  * its descendants outlives it. One that is only observed runs under the *relay*, which ends
  * nothing.
  */

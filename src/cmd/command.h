@@ -1,7 +1,7 @@
 /*
  * A *command* declares its options, and gets an *invocation*: one parsed command line. This is the
- * only folder that knows both products, and the only one that prints messages or chooses an exit
- * status.
+ * only folder that knows both products, and the only one of the command that prints messages or
+ * chooses an exit status.
  */
 #ifndef GEMMFAULT_CMD_COMMAND_H
 #define GEMMFAULT_CMD_COMMAND_H
@@ -69,7 +69,7 @@ _Noreturn void command_die_of(int signal_number);
 /* The exit status of a program that was wrapped; if a signal ended it, this process follows. */
 int command_end_as(const char *program, const struct ending *ending);
 
-/* The one parser of command lines. */
+/* arguments.c: The one parser of command lines. */
 
 /* Parses from words[first] on. `call` needs freeing whether or not this succeeds. */
 bool arguments_parse(const struct command *command, char **words, size_t first,
@@ -78,7 +78,7 @@ void arguments_free(struct invocation *call);
 /* Every option of the command, its axes first, ending with NULL. The caller frees the array. */
 const struct option_spec **command_options(const struct command *command);
 
-/* The files that --save and --output name. */
+/* written.c: The files that --save and --output name. */
 
 /*
  * Refuses them if they are one file, or one that the command reads or runs. `resumed` is the plan
@@ -87,14 +87,14 @@ const struct option_spec **command_options(const struct command *command);
 bool written_files_are_apart(const struct invocation *call, const struct plan *resumed,
                              struct error *error);
 
-/* Help, made from the tables that the parser uses. */
+/* help.c: Help, made from the tables that the parser uses. */
 
 void help_overview(void);
 void help_command(const struct command *command);
 /* Every public name, one a line, for shell completion and for checking the manual against. */
 void help_names(void);
 
-/* Every key that a record can have. See base/keys.h. */
+/* vocabulary.c: Every key that a record can have. See base/keys.h. */
 
 /* Set by the tests, to have the keys checked. */
 #define CHECK_KEYS_VARIABLE "GEMMFAULT_CHECK_KEYS"

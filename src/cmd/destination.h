@@ -1,4 +1,6 @@
-/* Where a result goes and in what form. It is opened before measuring, so that it can fail early.
+/*
+ * Where a result goes, in what form, and what it leaves out. It is opened before measuring, so that
+ * it can fail early.
  */
 #ifndef GEMMFAULT_CMD_DESTINATION_H
 #define GEMMFAULT_CMD_DESTINATION_H
@@ -41,7 +43,7 @@ int destination_deliver(struct destination *to, struct page *page);
 /* Closes without writing. */
 void destination_abandon(struct destination *to);
 
-/* What a report that is to be posted leaves out. */
+/* privacy.c: What a report that is to be posted leaves out. */
 
 /*
  * Before a page is made of it: the hosts, and of a user's program the arguments, the commands

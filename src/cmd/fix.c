@@ -44,10 +44,10 @@ static bool run_program(const struct invocation *call, const struct fix_setup *s
     char *summary = fix_summary(counts, setup->recycling);
     if (!ending->exec_errno)
         command_note("%s", summary);
-    char *absentees = sharing_absentees(&counts->attendance);
-    if (absentees)
-        command_note("that is not the whole run: %s", absentees);
-    free(absentees);
+    char *missed = sharing_missed(&counts->program_counts);
+    if (missed)
+        command_note("that is not the whole run: %s", missed);
+    free(missed);
     free(summary);
     return true;
 }

@@ -46,21 +46,24 @@ int measure_deliver(struct destination *to, struct plan *plan);
 /* A new array of the columns of a plan's rows. */
 json_t *measure_columns(const struct plan *plan);
 
-/* What the commands that take lists share: the product of cases, --dry-run and --resume. */
+/*
+ * tabulate.c: What the commands that take lists share: the product of cases, --dry-run and
+ * --resume.
+ */
 
 /* Takes over the presets. */
 int tabulate(const struct invocation *call, struct presets presets);
 
-/* Cases of the gemm experiment that are like a user's program: --shapes and --like. */
+/* likeness.c: Cases of the gemm experiment that are like a user's program: --shapes and --like. */
 
 bool likeness_presets(const struct invocation *call, struct presets *presets, struct error *error);
 /* For a command of one case: adds it, and refuses it if it is meaningless. */
 bool likeness_add_case(const struct invocation *call, struct plan *plan, struct error *error);
 
-/* A new array of the options for a shape that trace saw. NULL if the row is, or holds none. */
+/* A new array of the options for a shape that trace saw. NULL if there is none. */
 json_t *likeness_arguments(const json_t *row);
 
-/* --resume: the saved plan in place of a new one, if the two agree. */
+/* resume.c: --resume: the saved plan in place of a new one, if the two agree. */
 
 /*
  * With --resume, puts the saved plan in `*plan` and its locked file in `*saved`, or says why not.
@@ -70,7 +73,10 @@ bool resume_if_asked(const struct invocation *call, struct plan **plan, struct s
                      bool (*suits)(const struct plan *plan, struct error *error),
                      struct error *error);
 
-/* What results depend on besides their plan. A resume has to find all of it as it was. */
+/*
+ * conditions.c: What results depend on besides their plan. A resume has to find all of it as it
+ * was.
+ */
 
 /* A new record, for a plan's header, of those that the machine's own record lacks. */
 json_t *conditions_read(const struct experiment *experiment);

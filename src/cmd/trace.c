@@ -22,7 +22,7 @@ static bool observe(const struct invocation *call, struct plan *plan, struct sav
     json_decref(variables);
     if (observed && !ending->exec_errno) {
         program_describe(run, ending);
-        trace_gather(plan, &listener, run);
+        profile_record(plan, &listener, run);
         observed = !saved || saved_append_all(saved, plan, error);
     }
     json_decref(run);
@@ -98,5 +98,5 @@ const struct command command_trace = {
     .main = trace,
     .present = present,
     .columns_of = tracing_columns,
-    .merge = traces_merge,
+    .merge = profiles_merge,
 };

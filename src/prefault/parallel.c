@@ -27,8 +27,8 @@ static void fault_unit(struct job *job, char *from, char *to)
     if (job->collapses && from >= region->base && to <= region->base + region_extent(region) &&
         populate_pages(from, from + page_size()) == 0)
         madvise(from, job->unit, MADV_COLLAPSE);
-    struct run run = {.next_line =
-                          from > region->base ? (size_t)(from - region->base) / region->stride : 0};
+    struct page_run run = {
+        .next_line = from > region->base ? (size_t)(from - region->base) / region->stride : 0};
     while (region_next_run(region, &run) && run.start < to) {
         char *start = run.start > from ? run.start : from;
         char *end = run.end < to ? run.end : to;

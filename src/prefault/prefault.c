@@ -34,7 +34,7 @@ void touch_pages(char *start, const char *end)
 static int touch(const struct region *region, size_t threads)
 {
     (void)threads;
-    for (struct run run = {0}; region_next_run(region, &run);)
+    for (struct page_run run = {0}; region_next_run(region, &run);)
         touch_pages(run.start, run.end);
     return 0;
 }
@@ -55,7 +55,7 @@ static int populate(const struct region *region, size_t threads)
 {
     (void)threads;
     int refusal = 0;
-    for (struct run run = {0}; !refusal && region_next_run(region, &run);)
+    for (struct page_run run = {0}; !refusal && region_next_run(region, &run);)
         refusal = populate_pages(run.start, run.end);
     return refusal;
 }

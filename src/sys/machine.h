@@ -1,6 +1,6 @@
 /*
  * The *machine* is a record of *facts*: what a reader of a result needs to know, and what a case
- * must fit. Every fact is read through the one root of files.h, so a saved tree can stand in for
+ * must fit. Every file is read through the one root of files.h, so a saved tree can stand in for
  * the running system, and what cannot be read is null.
  */
 #ifndef GEMMFAULT_SYS_MACHINE_H

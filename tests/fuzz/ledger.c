@@ -25,11 +25,11 @@ struct window {
 static void scribble(const struct listener *listener, struct tally *counts, const uint8_t *data,
                      size_t size)
 {
-    struct ledger *calls = listener->ledger;
+    struct call_ledger *calls = listener->ledger;
     struct site_ledger *sites = listener->sites;
     const struct window windows[] = {
         WINDOW(*counts),
-        {calls, offsetof(struct ledger, libraries[2])},
+        {calls, offsetof(struct call_ledger, libraries[2])},
         WINDOW(calls->unseen),
         WINDOW(calls->measured.entries[0]),
         WINDOW(calls->measured.entries[1]),
@@ -57,7 +57,7 @@ static void scribble(const struct listener *listener, struct tally *counts, cons
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static struct ledger calls;
+    static struct call_ledger calls;
     struct tally counts = {0};
     memset(&calls, 0, sizeof calls);
     const struct listener listener = {&calls, heap_array(1, sizeof(struct site_ledger))};
@@ -68,7 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                            "page_bytes", 4096, "program", "true"),
                                  json_pack("{si}", "margin", 5));
     json_t *run = json_pack("{sf sf si}", "seconds", 0.1, "system_seconds", 0.1, "faults", 50000);
-    trace_gather(plan, &listener, run);
+    profile_record(plan, &listener, run);
     render(plan);
     json_decref(run);
     plan_free(plan);

@@ -70,7 +70,7 @@ static bool same_products(routine plain, routine hooked, bool is_syrk, uint64_t 
     return same;
 }
 
-static uint64_t calls_in(const struct ledger *ledger, enum routine_id id)
+static uint64_t calls_in(const struct call_ledger *ledger, enum routine_id id)
 {
     uint64_t calls = 0;
     for (size_t i = 0; i < LEDGER_SHAPES; i++) {
@@ -82,12 +82,12 @@ static uint64_t calls_in(const struct ledger *ledger, enum routine_id id)
 }
 
 /* As trace and fix do, with every output of interest. NULL if it cannot be done. */
-static const struct ledger *listen_to_the_hooks(void)
+static const struct call_ledger *listen_to_the_hooks(void)
 {
     json_t *variables = json_pack("{ss ss ss}", FIX_WHEN, "always", FIX_MIN_BYTES, "0",
                                   "OPENBLAS_NUM_THREADS", "1");
     struct error error;
-    const struct ledger *ledger =
+    const struct call_ledger *ledger =
         filter_trial(variables, &error) &&
                 sharing_create(TALLY_VARIABLE, sizeof *tally, TALLY_MAGIC, variables, &error)
             ? sharing_create(LEDGER_VARIABLE, sizeof *ledger, LEDGER_MAGIC, variables, &error)
@@ -99,7 +99,7 @@ static const struct ledger *listen_to_the_hooks(void)
 
 int main(void)
 {
-    const struct ledger *ledger = listen_to_the_hooks();
+    const struct call_ledger *ledger = listen_to_the_hooks();
     void *library = dlopen(BLAS_USUAL, RTLD_NOW);
     tap_check(ledger && library, "the hooks have found the ledger, and OpenBLAS is loaded");
     if (!ledger || !library)

@@ -1,6 +1,6 @@
 /*
- * The routines that trace and fix observe, each described by where its arguments stand. Part of
- * the preloaded library too, so it needs libc alone.
+ * A *routine* is one that trace and fix observe, and its *layout* says where its arguments stand.
+ * Like all in a folder named bare, this needs libc alone.
  */
 #ifndef GEMMFAULT_BLAS_BARE_ROUTINES_H
 #define GEMMFAULT_BLAS_BARE_ROUTINES_H

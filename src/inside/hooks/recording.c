@@ -15,7 +15,7 @@
 
 enum { PROBES_MOST = 24 };
 
-static struct ledger *ledger;
+static struct call_ledger *ledger;
 static size_t measured_places, counted_places;
 /* Of this process, whose faults are counted as one. */
 static _Atomic uint64_t calls_begun, calls_running;
@@ -25,7 +25,7 @@ static void forget_other_threads(void)
     calls_running = 0;
 }
 
-struct attendance *trace_start(void)
+struct program_counts *trace_start(void)
 {
     ledger = shared_attach(LEDGER_VARIABLE, sizeof *ledger, LEDGER_MAGIC);
     if (!ledger)
@@ -35,7 +35,7 @@ struct attendance *trace_start(void)
     counted_places =
         shared_places(ledger->counted.entries, LEDGER_SHAPES, sizeof(struct ledger_entry));
     pthread_atfork(NULL, NULL, forget_other_threads);
-    return &ledger->attendance;
+    return &ledger->program_counts;
 }
 
 /* As realpath(), which needs more stack than a program's thread may have. */

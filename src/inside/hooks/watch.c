@@ -21,12 +21,12 @@ static double fix_min_bytes = INFINITY;
 static _Thread_local uintptr_t outer_call __attribute__((tls_model("initial-exec")));
 
 /* Of the commands that are listening: trace and fix. Either may be NULL. */
-static struct attendance *attendances[2];
+static struct program_counts *listeners[2];
 
 #define COUNT(field, change)                                                                       \
     for (size_t i = 0; i < 2; i++)                                                                 \
-        if (attendances[i])                                                                        \
-    attendances[i]->field += (uint64_t)(change)
+        if (listeners[i])                                                                          \
+    listeners[i]->field += (uint64_t)(change)
 
 void before_program(void)
 {
@@ -54,10 +54,10 @@ bool watch_start(void)
     notice_start();
     prefault_note_cpus();
     tally_attach();
-    attendances[0] = trace_start();
-    attendances[1] = tally ? &tally->attendance : NULL;
+    listeners[0] = trace_start();
+    listeners[1] = tally ? &tally->program_counts : NULL;
     COUNT(loaded, 1);
-    tracing = attendances[0] != NULL;
+    tracing = listeners[0] != NULL;
     fix_min_bytes = fix_start(tracing);
     return tracing || isfinite(fix_min_bytes);
 }

@@ -25,10 +25,10 @@ bool watch_begin(struct watch *watch, struct binding *binding, register_word ord
                  const register_word *arguments);
 void watch_end(struct watch *watch, const struct binding *binding);
 
-/* Records calls in the ledger. */
+/* recording.c: Records calls in the ledger. */
 
 /* NULL unless a trace command is listening. */
-struct attendance *trace_start(void);
+struct program_counts *trace_start(void);
 /* The library's place in the ledger, or 0. An empty path is the program itself. */
 uint8_t trace_note_library(const char *path);
 void trace_note_unhooked(const char *path, enum unhooked why);
@@ -39,7 +39,7 @@ struct ledger_entry *trace_count(const struct call *call, double output_bytes);
 void trace_begin(struct watch *watch);
 void trace_end(const struct watch *watch, const struct binding *binding);
 
-/* Prepares an output before the BLAS writes it, and never changes a byte. */
+/* prepare.c: Prepares an output before the BLAS writes it, and never changes a byte. */
 
 /* Reads its settings. Returns the bytes from which an output is of interest, or infinity. */
 double fix_start(bool tracing);

@@ -1,6 +1,6 @@
 /*
- * One block's faults, from the pages that are absent as it is allocated and at later looks. Under
- * the observer's lock.
+ * The faults of blocks, from the pages that are absent as each is allocated and at later looks. All
+ * but live_may_hold() and pace_weight() is under the observer's lock.
  */
 #ifndef GEMMFAULT_INSIDE_OBSERVER_BLOCK_H
 #define GEMMFAULT_INSIDE_OBSERVER_BLOCK_H
@@ -44,7 +44,7 @@ void block_discard(struct observed_block *block, char *start, size_t bytes);
 /* In a forked child. */
 void blocks_start_afresh(void);
 
-/* The blocks in use that are being followed, by address. All but live_may_hold() need the lock. */
+/* The blocks in use that are being followed, by address.  */
 
 enum { LIVE_FILTER_BITS = 17 };
 
@@ -72,8 +72,8 @@ void live_review(void);
 void live_clear(bool ending);
 
 /*
- * The memory that this process has used, freed and given back to the kernel, which is what makes a
- * later fault a refault. Under the observer's lock.
+ * returned.c: The memory that this process has used, freed and given back to the kernel, which is
+ * what makes a later fault a refault.
  */
 
 /* Takes up to that much of what is known to have gone back, and returns how much. */
@@ -91,13 +91,13 @@ size_t returned_used_before(const char *start, size_t bytes);
 void returned_forget(void);
 
 /*
- * Keeps the looks at blocks within about a hundredth of the run for each of four ranges of size, by
- * passing over more blocks as looks grow dear. It takes no lock.
+ * pace.c: Keeps the looks at blocks within about a hundredth of the run for each of four ranges of
+ * size, by passing over more blocks as looks grow dear.
  */
 
 /* How many blocks this one stands for, or 0 if it is to be passed over. */
 uint32_t pace_weight(size_t bytes);
-/* After a look that began then. Under the observer's lock. */
+/* After a look that began then. */
 void pace_note_look(size_t bytes, int64_t start_ns);
 
 #endif

@@ -1,6 +1,7 @@
 /*
- * Which ELF object an address of code is in. It asks the kernel and not the loader, whose lock a
- * thread may hold while it waits for ours, or for Python's. Under the observer's lock.
+ * What an unwinder needs: the ELF object that code is in, safe reads, and the rules of frames. It
+ * asks the kernel and not the loader, whose lock a thread may hold while it waits for ours, or for
+ * Python's. Under the observer's lock.
  */
 #ifndef GEMMFAULT_INSIDE_OBSERVER_CODE_H
 #define GEMMFAULT_INSIDE_OBSERVER_CODE_H
@@ -38,7 +39,7 @@ const void *peek(uintptr_t address, size_t bytes);
 /* 0 if it cannot be read. */
 uintptr_t peek_word(uintptr_t address);
 
-/* DWARF call frame information, as far as compilers use it to find a function's caller. */
+/* cfi.c: DWARF call frame information, as far as compilers use it to find a function's caller. */
 
 /* The frame's address, the CFA, is the stack pointer that the caller had. */
 enum cfa_base { CFA_UNKNOWN, CFA_FROM_SP, CFA_FROM_FP, CFA_SAVED_BY_FP };

@@ -18,9 +18,9 @@ EXPORTED void *malloc(size_t size)
 
 __attribute__((noinline)) static void free_observed(void *ptr)
 {
-    const struct remains remains = observer_before_free(ptr, 0);
+    const struct freed_block freed_block = observer_before_free(ptr, 0);
     next.free(ptr);
-    observer_after_free(&remains);
+    observer_after_free(&freed_block);
 }
 
 EXPORTED void free(void *ptr)
@@ -39,8 +39,8 @@ EXPORTED void *calloc(size_t nmemb, size_t size)
 
 EXPORTED void *realloc(void *ptr, size_t size)
 {
-    const struct remains old =
-        live_may_hold(ptr) ? observer_before_free(ptr, size) : (struct remains){0};
+    const struct freed_block old =
+        live_may_hold(ptr) ? observer_before_free(ptr, size) : (struct freed_block){0};
     if (size < LARGE_BYTES)
         return next.realloc(ptr, size);
     struct observation observation = observer_before(size, BLOCK_MALLOC, true);

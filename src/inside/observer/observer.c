@@ -187,31 +187,31 @@ void *observer_after(const struct observation *observation, void *start)
     return start;
 }
 
-struct remains observer_before_free(void *start, size_t new_bytes)
+struct freed_block observer_before_free(void *start, size_t new_bytes)
 {
-    struct remains remains = {.start = start};
+    struct freed_block freed_block = {.start = start};
     const int64_t start_ns = clock_ns();
     if (!enter())
-        return remains;
+        return freed_block;
     struct observed_block *block = live_find(start, 1);
     if (block && block->start == start) {
-        remains.bytes = block->bytes;
+        freed_block.bytes = block->bytes;
         /* What the recycler keeps of a block that shrinks is no more than the part that is left. */
-        remains.resident = block_end(block, !new_bytes || new_bytes >= block->bytes / 4 * 3);
-        if (new_bytes && new_bytes < remains.resident)
-            returned_add(remains.resident - new_bytes);
+        freed_block.resident = block_end(block, !new_bytes || new_bytes >= block->bytes / 4 * 3);
+        if (new_bytes && new_bytes < freed_block.resident)
+            returned_add(freed_block.resident - new_bytes);
         pace_note_look(block->bytes, start_ns);
         live_remove(block);
     }
     leave();
-    return remains;
+    return freed_block;
 }
 
-void observer_after_free(const struct remains *remains)
+void observer_after_free(const struct freed_block *freed_block)
 {
-    if (!remains->resident || !enter())
+    if (!freed_block->resident || !enter())
         return;
-    returned_note_free(remains->start, remains->bytes, remains->resident);
+    returned_note_free(freed_block->start, freed_block->bytes, freed_block->resident);
     leave();
 }
 

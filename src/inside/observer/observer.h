@@ -5,7 +5,7 @@
  *
  * The wrappers of malloc and mmap report to these functions, which do nothing unless a trace is
  * listening. One lock guards the rest of the library; nothing that holds it waits for another, and
- * a thread that cannot get it soon goes on unobserved.
+ * if one holder keeps it for seconds, observing ends.
  */
 #ifndef GEMMFAULT_INSIDE_OBSERVER_OBSERVER_H
 #define GEMMFAULT_INSIDE_OBSERVER_OBSERVER_H
@@ -29,14 +29,14 @@ struct observation observer_before(size_t bytes, enum block_kind kind, bool touc
 /* `start` is NULL if it failed. Returns `start`. */
 void *observer_after(const struct observation *observation, void *start);
 
-struct remains {
+struct freed_block {
     char *start;
     size_t bytes, resident;
 };
 
 /* `new_bytes` is 0 for a free. A block that is only resized needs just the first of these two. */
-struct remains observer_before_free(void *start, size_t new_bytes);
-void observer_after_free(const struct remains *remains);
+struct freed_block observer_before_free(void *start, size_t new_bytes);
+void observer_after_free(const struct freed_block *freed_block);
 /* These two come before the call. The first returns whether any of it was being followed. */
 bool observer_unmap(void *start, size_t bytes, bool moving);
 void observer_discard(void *start, size_t bytes);

@@ -8,18 +8,16 @@
 
 #include <stddef.h>
 
-/* Writes to the ledger of sites. */
-
-/* NULL unless a trace command is listening. */
-extern struct site_ledger *ledger __attribute__((visibility("hidden")));
-
-void entries_attach(void);
-
 struct stack {
     size_t depth;
     struct ledger_frame frames[FRAMES_MOST];
     bool importing; /* Python's import machinery is in it. */
 };
+
+/* NULL unless a trace command is listening. */
+extern struct site_ledger *ledger __attribute__((visibility("hidden")));
+
+void entries_attach(void);
 
 /* Its slot, or 0 if there is no room. */
 uint32_t entry_text(const char *text);
@@ -35,8 +33,8 @@ struct ledger_stack *capture_stack(enum block_kind kind);
 void capture_start(bool forked);
 
 /*
- * The native frames of this thread. libgcc's unwinder will not do inside malloc: it can take the
- * loader's lock, and it crashes on wrong tables.
+ * native.c: The native frames of this thread. libgcc's unwinder will not do inside malloc: it can
+ * take the loader's lock, and it crashes on wrong tables.
  */
 
 /* Adds up to `most` frames outside this library, and stops at the object that holds `boundary`. */
@@ -45,8 +43,8 @@ void native_frames(struct stack *stack, size_t most, uintptr_t boundary);
 void native_forget(void);
 
 /*
- * The Python frames of this thread, read in place: they stand still while it is in C, with or
- * without the GIL. Nothing here allocates.
+ * python.c: The Python frames of this thread, read in place: they stand still while it is in C,
+ * with or without the GIL. Nothing here allocates.
  */
 
 /* An address in the interpreter's code if this thread is running Python that can be read; else 0.

@@ -1,6 +1,6 @@
 /*
- * The blocks that come from the allocator, and the promise that the program finds zeros wherever
- * the plain run would have had new pages.
+ * Where a request gets its block: from the allocator, or from those that are kept. With that goes
+ * the promise that the program finds zeros wherever the plain run would have had new pages.
  *
  * While only blocks that glibc always maps are kept, its heap is as in the plain run. Once any
  * other is kept, the heap is *changed*. Which of its blocks would have been new cannot be known
@@ -33,8 +33,7 @@ bool supply_would_use_heap(const struct request *request);
 /* As realloc(). `may_call` is false if no system call of ours may be made. */
 char *supply_resize(void *start, size_t size, bool may_call);
 
-/* The round of a recycled block: it is kept as it is freed, chosen for a request, and handed out.
- */
+/* reuse.c: A recycled block is kept as it is freed, chosen for a request, and handed out. */
 
 /* With the lock, which it lets go of. It keeps a block that the program frees, or else frees it. */
 void reuse_keep(struct block *entry);

@@ -35,12 +35,7 @@
 #define VERSIONED_WRAPPER(name) EXPORTED __typeof__(name) wrapped_##name __asm__(#name)
 #endif
 
-/*
- * The calls on mappings that a wrapper passes on. They work from the first instruction, since an
- * allocator maps memory as it starts, which may be from inside dlsym().
- */
-
-/* For other wrappers: `next_NAME` is the function that they stand in front of. */
+/* In a wrapper, `next_NAME` is the function that they stand in front of. */
 #define DECLARE_NEXT(name) static __typeof__(name) *next_##name;
 #define FIND_NEXT(name) memcpy(&next_##name, &(void *){dlsym(RTLD_NEXT, #name)}, sizeof(void *));
 
@@ -53,6 +48,10 @@
         va_end(rest);                                                                              \
     } while (0)
 
+/*
+ * The calls on mappings that a wrapper passes on. They work from the first instruction, since an
+ * allocator maps memory as it starts, which may be from inside dlsym().
+ */
 void *onward_mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset);
 void *onward_mremap(void *addr, size_t old_len, size_t new_len, int flags, void *target);
 int onward_munmap(void *addr, size_t len);

@@ -79,11 +79,11 @@ static const char *const unseen_stems[] = {
     "gemm_s8u8s32", "gemm_f16f16f32"};
 enum { UNSEEN_STEMS = sizeof unseen_stems / sizeof *unseen_stems, UNSEEN_NAME_MOST = 48 };
 
-struct ledger {
+struct call_ledger {
     uint64_t magic;
     uint64_t measured_bytes;
     int64_t start_ns;
-    struct attendance attendance;
+    struct program_counts program_counts;
     _Atomic int64_t sampling_ns;
     _Atomic struct unhooked_routine unhooked; /* The last of them. */
     struct {

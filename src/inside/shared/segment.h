@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 /* What the hooks count of the programs of a run, so that the command knows if it has missed any. */
-struct attendance {
+struct program_counts {
     _Atomic uint64_t loaded;   /* That loaded the hooks, and reached the shared memory. */
     _Atomic uint64_t started;  /* By those; the first was started by the command. */
     _Atomic uint64_t filtered; /* That added a seccomp filter, and so were left alone. */
@@ -33,7 +33,7 @@ enum abstention {
 
 struct tally {
     uint64_t magic;
-    struct attendance attendance;
+    struct program_counts program_counts;
     _Atomic enum abstention abstention;
     _Atomic uint64_t recycled_blocks, recycled_bytes, huge_blocks;
     /* Of the new blocks that were looked at: as they came, and then as they were freed. */

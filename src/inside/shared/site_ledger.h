@@ -86,7 +86,9 @@ struct site_ledger {
     struct ledger_stack stacks[LEDGER_STACKS + 1];
 };
 
-/* Tells a user's own code from that of packages, by its path alone. It needs only libc. */
+/*
+ * packages.c: Tells a user's own code from that of packages, by its path alone. It needs only libc.
+ */
 
 /* How the file of Python's import machinery starts. */
 #define IMPORT_MACHINERY "<frozen importlib"

@@ -1,7 +1,7 @@
 /*
  * The command, or a user, instructs the three *libraries* through *variables*, and hears from them
- * through the *segments* of segment.h. This folder is all that both sides include. Both read the
- * variables with the same functions, so they cannot disagree.
+ * through the *segments* of segment.h. This folder is all of inside/ that the command includes, so
+ * each name and layout stands once.
  */
 #ifndef GEMMFAULT_INSIDE_SHARED_VARIABLES_H
 #define GEMMFAULT_INSIDE_SHARED_VARIABLES_H
@@ -54,9 +54,9 @@ struct fix_policy fix_policy_read(enum fix_when unasked);
 const char *fix_when_name(enum fix_when when);
 
 /*
- * A seccomp filter can kill a process for a system call that the plain run never makes, and a
- * process cannot ask what its filters forbid. So the libraries work only under filters that are
- * known to be harmless: those that the command has tried their calls under, or those that a
+ * filters.c: A seccomp filter can kill a process for a system call that the plain run never makes,
+ * and a process cannot ask what its filters forbid. So the libraries work only under filters that
+ * are known to be harmless: those that the command has tried their calls under, or those that a
  * container puts on all its processes.
  */
 

@@ -36,7 +36,7 @@ const struct lock_kind lock_pthread = {"pthread", init_mutex, attempt_mutex, acq
 /* One futex lock. Its three kinds differ only in when they stop spinning and sleep. */
 
 enum { FREE, HELD, AWAITED };
-enum { FUTEX_SLEEP = 128, FUTEX_ROUSE = 129 }; /* FUTEX_WAIT_PRIVATE and FUTEX_WAKE_PRIVATE */
+enum { FUTEX_WAIT_PRIVATE = 128, FUTEX_WAKE_PRIVATE = 129 }; /* musl has no header for them. */
 
 static void init(struct lock *lock)
 {
@@ -70,7 +70,7 @@ static bool spin(struct lock *lock, size_t spins, bool despite_waiters)
 static void sleep_until_held(struct lock *lock)
 {
     while (atomic_exchange_explicit(&lock->word, AWAITED, memory_order_acquire) != FREE)
-        syscall(SYS_futex, &lock->word, FUTEX_SLEEP, AWAITED, NULL);
+        syscall(SYS_futex, &lock->word, FUTEX_WAIT_PRIVATE, AWAITED, NULL);
 }
 
 static void acquire_opportunistically(struct lock *lock, size_t spins)
@@ -94,7 +94,7 @@ static void acquire_without_spinning(struct lock *lock, size_t spins)
 static void release(struct lock *lock)
 {
     if (atomic_exchange_explicit(&lock->word, FREE, memory_order_release) == AWAITED)
-        syscall(SYS_futex, &lock->word, FUTEX_ROUSE, 1);
+        syscall(SYS_futex, &lock->word, FUTEX_WAKE_PRIVATE, 1);
 }
 
 double lock_syscall_in_spins(void)
@@ -107,7 +107,7 @@ double lock_syscall_in_spins(void)
     for (int batch = 0; batch < 5; batch++) {
         const int64_t start = clock_ns();
         for (int i = 0; i < CALLS; i++)
-            syscall(SYS_futex, &held.word, FUTEX_SLEEP, AWAITED, NULL);
+            syscall(SYS_futex, &held.word, FUTEX_WAIT_PRIVATE, AWAITED, NULL);
         const int64_t between = clock_ns();
         spin(&held, SPINS, true);
         spin_ns = fmin(spin_ns, (double)(clock_ns() - between) / SPINS);

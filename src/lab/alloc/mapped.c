@@ -1,4 +1,4 @@
-/* The allocators for one caller that map memory themselves. */
+/* The plain allocators that map memory themselves. */
 #include "base/heap.h"
 #include "base/text.h"
 #include "lab/alloc/allocator.h"

@@ -1,7 +1,8 @@
 /*
  * A *comparison* sets *sides* of saved runs next to the first. The *join* matches their cases by
- * axes, *differences* are what else is unlike, and a *bisection* takes the sides for boots. It
- * measures nothing, and a case that a side lacks is listed, never dropped.
+ * axes, *differences* are what else is unlike, and a *bisection* has one side for each set of
+ * mitigations that was booted. It measures nothing, and a case that a side lacks is listed, never
+ * dropped.
  */
 #ifndef GEMMFAULT_LAB_COMPARE_COMPARISON_H
 #define GEMMFAULT_LAB_COMPARE_COMPARISON_H
@@ -9,7 +10,7 @@
 #include "engine/plan.h"
 #include "output/page.h"
 
-/* A side is the saved runs of one boot, library or host. */
+/* join.c: A side is the saved runs of one boot, library or host. */
 
 struct side {
     char *name;
@@ -21,7 +22,9 @@ struct side {
 void side_add(struct side *side, struct plan *plan);
 void side_free(struct side *side);
 
-/* How runs differ apart from their figures: in the machine, the BLAS or the settings. */
+/*
+ * difference.c: How runs differ apart from their figures: in the machine, the BLAS or the settings.
+ */
 
 struct difference {
     size_t side;
@@ -39,7 +42,9 @@ void differences_add(struct differences *differences, const struct plan *first,
                      const struct plan *second, size_t side);
 void differences_free(struct differences *differences);
 
-/* Joins the cases of several sides on their axes, and compares each with the first side's. */
+/*
+ * join.c: Joins the cases of several sides on their axes, and compares each with the first side's.
+ */
 
 /* One case on one side. */
 struct joined {
@@ -61,7 +66,7 @@ struct join {
 struct join join_sides(const struct side *sides, size_t count, const json_t *across);
 void join_free(struct join *join);
 
-/* Saved runs by the mitigations that their boots had on. */
+/* bisect.c: Saved runs by the mitigations that their boots had on. */
 
 /* A bit for each entry of mitigations[]. */
 typedef uint32_t mitigation_set;
@@ -73,7 +78,7 @@ char *set_text(mitigation_set set, bool as_parameters);
 /* Groups runs, which it takes over, into a side for each set. The first has the most on. */
 struct side *boots_group(struct plan **plans, size_t count, size_t *side_count);
 
-/* Which mitigation accounts for the difference between boots? See docs/comparing.md. */
+/* bisect.c: Which mitigation accounts for the difference between boots? See docs/comparing.md. */
 
 enum bisect_outcome { BISECT_NEXT, BISECT_FOUND, BISECT_SEVERAL, BISECT_UNCLEAR };
 
@@ -120,7 +125,7 @@ enum gate comparison_gate(const struct comparison *comparison, size_t index, dou
 /* Fills a result that has no rows yet. */
 void comparison_write(const struct comparison *comparison, json_t *result);
 
-/* Joined runs, with each side's figure beside the first side's. */
+/* view.c: Joined runs, with each side's figure beside the first side's. */
 
 void view_comparison(const struct comparison *comparison, struct page *page);
 

@@ -85,7 +85,7 @@ static bool check(const struct trial *trial, double *memory_bytes, struct error 
     return footprint_fits(&need, trial, "try fewer --callers or smaller buffers", error);
 }
 
-static bool load_library(const struct trial *trial, struct workplace *place, json_t *sample,
+static bool load_library(const struct trial *trial, struct work_state *place, json_t *sample,
                          struct error *error)
 {
     const size_t buffers = library_buffers(trial->axes);
@@ -110,9 +110,9 @@ static bool run(const struct trial *trial, json_t *sample, struct error *error)
     const json_t *axes = trial->axes;
     const struct work *work = work_find(record_text(axes, "work"));
     const struct allocator *allocator = allocator_of(axes, work);
-    struct workplace place = {.shape = shape_of(axes),
-                              .hold = record_count(axes, "hold"),
-                              .keep = record_count(axes, "keep")};
+    struct work_state place = {.shape = shape_of(axes),
+                               .hold = record_count(axes, "hold"),
+                               .keep = record_count(axes, "keep")};
     if (!surroundings_apply(axes, sample, error) || !load_library(trial, &place, sample, error))
         return false;
     struct pool_request request = surroundings_pool_request(trial, (size_t)buffer_bytes(axes));

@@ -12,9 +12,9 @@
 
 extern const struct experiment experiment_contend;
 
-/* What a caller of the contend experiment does in each call. */
+/* work.c: What a caller of the contend experiment does in each call. */
 
-struct workplace {
+struct work_state {
     struct pool *pool; /* NULL for work that uses the library's own allocator. */
     struct blas blas;
     struct shape shape;
@@ -24,7 +24,7 @@ struct workplace {
 struct work {
     const char *name;
     bool uses_pool, uses_blas;
-    bool (*loop)(void *workplace, struct caller *caller);
+    bool (*loop)(void *work_state, struct caller *caller);
 };
 
 /* NULL past the last. */

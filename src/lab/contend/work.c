@@ -25,7 +25,7 @@ static inline void give_all(struct pool *pool, struct buffer *buffers, size_t co
         pool->allocator->give(pool, &buffers[--count]);
 }
 
-static bool multiply(const struct workplace *place, const struct operands *inputs,
+static bool multiply(const struct work_state *place, const struct operands *inputs,
                      const struct buffer *buffers, bool checked, struct error *error)
 {
     for (size_t i = 0; i < place->hold; i++) {
@@ -41,7 +41,7 @@ static bool multiply(const struct workplace *place, const struct operands *input
 }
 
 /* `inputs` is NULL for allocating and freeing alone. */
-static inline bool cycle_buffers(const struct workplace *place, const struct operands *inputs,
+static inline bool cycle_buffers(const struct work_state *place, const struct operands *inputs,
                                  struct caller *caller)
 {
     struct pool *pool = place->pool;
@@ -63,15 +63,15 @@ static inline bool cycle_buffers(const struct workplace *place, const struct ope
     return well;
 }
 
-static bool loop_none(void *workplace, struct caller *caller)
+static bool loop_none(void *work_state, struct caller *caller)
 {
-    return cycle_buffers(workplace, NULL, caller);
+    return cycle_buffers(work_state, NULL, caller);
 }
 
 /* Each caller has inputs of its own, so a buffer with two owners shows as a wrong result. */
-static bool loop_gemm(void *workplace, struct caller *caller)
+static bool loop_gemm(void *work_state, struct caller *caller)
 {
-    const struct workplace *place = workplace;
+    const struct work_state *place = work_state;
     void *memory = heap_isolated(operands_bytes(&place->shape));
     struct operands inputs = operands_make(&place->shape, memory, caller->index);
     const bool well = cycle_buffers(place, &inputs, caller);
@@ -80,7 +80,7 @@ static bool loop_gemm(void *workplace, struct caller *caller)
     return well;
 }
 
-static bool loop_level2(const struct workplace *place, enum level2_routine which,
+static bool loop_level2(const struct work_state *place, enum level2_routine which,
                         struct caller *caller)
 {
     struct level2 *problem = heap_isolated(sizeof *problem);
@@ -93,14 +93,14 @@ static bool loop_level2(const struct workplace *place, enum level2_routine which
     return well;
 }
 
-static bool loop_dsymv(void *workplace, struct caller *caller)
+static bool loop_dsymv(void *work_state, struct caller *caller)
 {
-    return loop_level2(workplace, LEVEL2_DSYMV, caller);
+    return loop_level2(work_state, LEVEL2_DSYMV, caller);
 }
 
-static bool loop_dtrsv(void *workplace, struct caller *caller)
+static bool loop_dtrsv(void *work_state, struct caller *caller)
 {
-    return loop_level2(workplace, LEVEL2_DTRSV, caller);
+    return loop_level2(work_state, LEVEL2_DTRSV, caller);
 }
 
 static const struct work works[] = {

@@ -13,14 +13,14 @@
 #include "lab/diagnose/variant.h"
 #include "output/page.h"
 
-/* What a person should do about a diagnosis, best first. */
+/* advice.c: What a person should do about a diagnosis, best first. */
 
 enum { ADVICE_MOST = 4 };
 
 struct advice {
     enum action action;
     char *summary;
-    const struct reading *reading; /* That its speedup is from. It has not run, for nothing. */
+    const struct reading *reading; /* Of its speedup. For ACTION_NOTHING it has not run. */
     json_t *options;               /* That measure it, or NULL. */
     struct code code;
 };
@@ -32,7 +32,7 @@ size_t advice_decide(const struct evidence *evidence, const struct remedy *confi
 void advice_free(struct advice *advice);
 const char *action_name(enum action action);
 
-/* Where along the axis of --boundary a confirmed remedy stops paying. */
+/* boundary.c: Where along the axis of --boundary a confirmed remedy stops paying. */
 
 enum boundary_axis { ALONG_NOTHING, ALONG_K, ALONG_SIZE, ALONG_THREADS };
 
@@ -98,7 +98,7 @@ void diagnosis_free(struct diagnosis *diagnosis);
 /* Adds it to the result of the same plan. */
 void diagnosis_write(const struct diagnosis *diagnosis, json_t *result);
 
-/* A diagnosis on one screen: the cost, the findings, the remedies. */
+/* view.c: A diagnosis on one screen: the cost, the findings, the remedies. */
 
 void view_diagnosis(const struct diagnosis *diagnosis, struct page *page);
 

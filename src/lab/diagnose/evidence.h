@@ -65,8 +65,8 @@ enum role role_named(const char *name);
 size_t role_find(const struct plan *plan, enum role role);
 
 /*
- * What one case of a diagnosis was, and what it measured: the only place that reads those from its
- * row. Figures are medians for a call. Whatever is unknown is NaN, as all are if the case failed.
+ * What one case of a diagnosis was, and what it measured, in the types that findings rest on.
+ * Figures are medians for a call. Whatever is unknown is NaN, as all are if the case failed.
  */
 
 struct reading {

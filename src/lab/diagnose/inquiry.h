@@ -13,8 +13,8 @@ bool inquiry_conduct(struct plan *plan, struct schedule schedule, struct error *
 bool inquiry_is_sound(const struct plan *plan, struct error *error);
 
 /*
- * A diagnosis is measured in stages, each of which adds cases and runs only those. One that is
- * resumed takes the same course, and finds the cases and the trials that it had.
+ * stage.c: A diagnosis is measured in stages, each of which adds cases and runs only those. One
+ * that is resumed takes the same course, and finds the cases and the trials that it had.
  */
 
 /* Short trials, since there are many. */
@@ -35,9 +35,9 @@ bool stage_run(struct plan *plan, struct schedule schedule, size_t first, size_t
                double seconds, struct error *error);
 
 /*
- * What a diagnosis can still afford. Only a --time-limit that the user gives, without --trials,
- * keeps work from being done; otherwise the least that decides anything is done however long it
- * takes.
+ * stage.c: What a diagnosis can still afford. Only a --time-limit that the user gives, without
+ * --trials, keeps work from being done; otherwise the least that decides anything is done however
+ * long it takes.
  */
 
 /* An estimate for one trial of a case with those axes, from the trials so far. */
@@ -50,23 +50,27 @@ double stage_trials_left(const struct plan *plan);
 bool stage_may_start(struct plan *plan, size_t index);
 
 /*
- * The main stage of a diagnosis: the user's case beside its variants. One round of all gives the
- * counts that decide mechanisms. Later rounds go only to cases whose times can still matter.
+ * screening.c: The main stage of a diagnosis: the user's case beside its variants. One round of all
+ * gives the counts that decide mechanisms. Later rounds go only to cases whose times can still
+ * matter.
  */
 
-/* That a confirmation needs at least. */
+/* The fewest that can confirm a remedy. */
 enum { CONFIRMING_TRIALS = 2 * TRIALS_FOR_INTERVAL };
 
 /* `given` is the user's case, and its variants follow it in the plan. */
 bool screening_run(struct plan *plan, struct schedule schedule, size_t given, struct error *error);
 
-/* The experiments that follow up a finding, or that --callers asks for. */
+/* controls.c: The experiments that follow up a finding, or that --callers asks for. */
 
 /* Those for findings leave room for `reserve` trials. */
 bool controls_run(struct plan *plan, struct schedule schedule, const struct evidence *evidence,
                   double reserve, struct error *error);
 
-/* Walks outwards from the user's case along the axis of --boundary, until a remedy stops paying. */
+/*
+ * walk.c: Walks outwards from the user's case along the axis of --boundary, until a remedy stops
+ * paying.
+ */
 
 bool walk_conduct(struct plan *plan, struct schedule schedule, enum role remedy,
                   struct error *error);

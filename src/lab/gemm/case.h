@@ -37,7 +37,7 @@ size_t gemm_threads_expected(const struct trial *trial);
 bool gemm_write_plainly(const struct gemm_case *item, const struct region *output, size_t threads,
                         struct error *error);
 
-/* Counters over the timed parts of a trial, which pauses for renewing and checking. */
+/* meter.c: Counters over the timed parts of a trial, which pauses for renewing and checking. */
 
 /* Start from zeroes. */
 struct meter {

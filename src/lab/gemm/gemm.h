@@ -22,13 +22,13 @@ void gemm_like_numpy(json_t *axes, const json_t *given);
 /* Why a row that asked for huge pages got too few, or NULL if it got them. Static text. */
 const char *gemm_huge_shortfall(const json_t *row, const json_t *machine);
 
-/* One gemm case as a short block. */
+/* view.c: One gemm case as a short block. */
 
 void view_run(const struct plan *plan, struct page *page);
 /* The case in words, as in "cgemm, C 1024 x 1024, k 32, ...". The caller frees it. */
 char *view_gemm_case(const json_t *row);
 
-/* A sweep, with the published figures beside those of the classic preset. */
+/* view_sweep.c: A sweep, with the published figures beside those of the classic preset. */
 
 void view_sweep(const struct plan *plan, struct page *page);
 

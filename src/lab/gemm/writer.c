@@ -12,7 +12,7 @@ struct writing {
     bool shared;
 };
 
-static void write_clipped(const struct run *run, char *start, char *end)
+static void write_clipped(const struct page_run *run, char *start, char *end)
 {
     start = start > run->start ? start : run->start;
     end = end < run->end ? end : run->end;
@@ -28,7 +28,7 @@ static void write_part(void *context, size_t member)
         (size_t)(align_up(job->output->base + region_extent(job->output), job->unit) - first) /
         job->unit;
     const size_t page = page_size();
-    for (struct run run = {0}; region_next_run(job->output, &run);) {
+    for (struct page_run run = {0}; region_next_run(job->output, &run);) {
         if (job->shared)
             for (char *at = align_down(run.start, page); at < run.end; at += page)
                 write_clipped(&run, at + page * member / job->threads,

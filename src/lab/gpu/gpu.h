@@ -12,7 +12,7 @@
 
 extern const struct experiment experiment_gpu;
 
-/* One caller of the gpu experiment: allocate, multiply, copy back, free, wait. */
+/* caller.c: One caller of the gpu experiment: allocate, multiply, copy back, free, wait. */
 
 enum { GPU_MIX_MOST = 16 };
 enum gpu_phase { GPU_ALLOC, GPU_GEMM, GPU_COPY, GPU_FREE, GPU_WAIT, GPU_PHASES };

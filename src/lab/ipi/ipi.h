@@ -17,7 +17,7 @@ bool ipi_run(const struct trial *trial, json_t *sample, struct error *error);
 /* Sets `us_per_busy` in rows, and `crossovers` and notes in the result. */
 void ipi_conclude(const struct settings *settings, json_t *result);
 
-/* Operations that interrupt, or might interrupt, the other CPUs of a process. */
+/* method.c: Operations that interrupt, or might interrupt, the other CPUs of a process. */
 
 /* Operations go in batches, each on a page of its own, so that preparing adds few interrupts. */
 enum { IPI_BATCH = 256 };

@@ -13,8 +13,6 @@
 
 #include <jansson.h>
 
-/* The surroundings of a trial: whether they can hold it, and putting them in force. */
-
 /* What a case needs, in bytes. */
 struct footprint {
     double resident;
@@ -64,7 +62,7 @@ extern const struct option_spec axis_n, axis_m, axis_k, axis_size, axis_type, ax
         "blas_path", METRIC_IDENTITY                                                               \
     }
 
-/* The BLAS that rows were measured with, in words. */
+/* library.c: The BLAS that rows were measured with, in words. */
 
 #define LIBRARY_LABEL "BLAS"
 

@@ -7,11 +7,11 @@
 /* Less than this is no sign of the published effect, which was 3.4. */
 #define GAIN_LEAST 1.2
 
-static struct race_point point_of(const struct plan *plan)
+static struct page_race_point point_of(const struct plan *plan)
 {
     struct evidence evidence = evidence_gather(plan);
     const struct reading *given = evidence.of[ROLE_GIVEN];
-    const struct race_point point = {
+    const struct page_race_point point = {
         .threads = given->threads,
         .ms = given->ms,
         .huge_share = given->huge_share,
@@ -28,7 +28,7 @@ static struct race_point point_of(const struct plan *plan)
 }
 
 /* A memset also brings the output into a cache, and a prefault by threads only avoids the race. */
-static enum race_verdict judge_race(const struct race_point *point)
+static enum race_verdict judge_race(const struct page_race_point *point)
 {
     if (!(point->threads > 1))
         return RACE_NOT_RUN;

@@ -10,7 +10,7 @@
 #include "engine/plan.h"
 #include "output/page.h"
 
-/* The commands of a survey, for a machine of a given size. */
+/* step.c: The commands of a survey, for a machine of a given size. */
 
 /* The values of --parts, in the order of the enum. */
 #define PART_WORDS "classic race locks ipi fix gpu"
@@ -41,7 +41,7 @@ void step_free(struct step *step);
 /* What a survey concludes beyond its single steps. It is a pure function of their plans. */
 
 /* A diagnosis of huge pages at one thread count. */
-struct race_point {
+struct page_race_point {
     double threads, ms;
     double huge_share;
     double faults_per_huge_page; /* NaN unless all of the output was in huge pages. */
@@ -72,7 +72,7 @@ struct target {
 enum { TARGETS_MOST = 8 };
 
 struct survey {
-    struct race_point points[STEPS_MOST];
+    struct page_race_point points[STEPS_MOST];
     size_t point_count;
     enum race_verdict race; /* At the last point. */
     struct target targets[TARGETS_MOST];
@@ -81,15 +81,15 @@ struct survey {
 
 struct survey survey_of(const struct step *steps, size_t count);
 
-/* A survey as one report: its conclusions, and then the page of each step. */
+/* view.c: A survey as one report: its conclusions, and then the page of each step. */
 
 void view_survey(const struct survey *survey, struct page *page);
 /* `own` is the step's own page, or NULL if it has none. */
 void view_step(const struct step *step, const struct page *own, struct page *page);
 
 /*
- * A threaded program for fix to be tried on, where there may be no compiler and no Python. Its
- * threads make large temporaries, and the BLAS adds products to new outputs.
+ * client.c: A threaded program for fix to be tried on, where there may be no compiler and no
+ * Python. Its threads make large temporaries, and the BLAS adds products to new outputs.
  */
 
 #define CLIENT_COMMAND "__client"

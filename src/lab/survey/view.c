@@ -9,7 +9,7 @@
 
 static char *race_text(const struct survey *survey)
 {
-    const struct race_point *point = &survey->points[survey->point_count - 1];
+    const struct page_race_point *point = &survey->points[survey->point_count - 1];
     if (survey->race == RACE_NOT_RUN)
         return text_copy(
             "Unclear, because there is no diagnosis with all threads, or there is only one.");
@@ -50,7 +50,7 @@ static void view_race(const struct survey *survey, struct page *page)
     page->concluding = false;
     free(text);
     json_t *lines = json_array();
-    for (const struct race_point *point = survey->points;
+    for (const struct page_race_point *point = survey->points;
          point < survey->points + survey->point_count; point++) {
         json_t *line = json_object();
         record_set_real(line, "threads", point->threads);

@@ -9,7 +9,9 @@
 #include "engine/plan.h"
 #include "output/page.h"
 
-/* A result as a table: constant axes once above it, and only what varies in its columns. */
+/*
+ * table.c: A result as a table: constant axes once above it, and only what varies in its columns.
+ */
 
 /* The usual table of an experiment, with its plot. */
 void view_table(const struct plan *plan, struct page *page);
@@ -30,7 +32,7 @@ char *view_warning(const json_t *result, const json_t *warning);
 /* As in "3.41 (95% interval 3.30 to 3.52)". The caller frees it. */
 char *view_interval(struct interval interval, const char *unit);
 
-/* Which axes a reader needs to see, and where. */
+/* axes.c: Which axes a reader needs to see, and where. */
 
 /* A new array of the axes in which rows differ. */
 json_t *view_varying_axes(const struct experiment *experiment, const json_t *rows);
@@ -44,13 +46,13 @@ char *view_constant_axes(const struct experiment *experiment, const struct page 
 char *view_telling_axes(const struct experiment *experiment, const struct page *page,
                         const json_t *rows);
 
-/* What a table of cases comes to, in a title and a few sentences. */
+/* outcome.c: What a table of cases comes to, in a title and a few sentences. */
 
 /* Gives the page its title, conclusion and plot. `baseline` names what rows are compared with, or
  * is NULL. */
 void view_outcome(const struct experiment *experiment, struct page *page, const char *baseline);
 
-/* Chooses what a result's plot shows. */
+/* plot.c: Chooses what a result's plot shows. */
 
 /* Lines along the axis that --plot names, or along one that has three values; else bars. Takes over
  * the title. */
@@ -61,7 +63,7 @@ void view_bars(const struct experiment *experiment, struct page *page, char *tit
 /* Adds the machine, what the rows share, and a line on the method. */
 void view_captions(const struct experiment *experiment, struct page *page, const char *method);
 
-/* The machine and the BLAS, for a reader. */
+/* machine.c: The machine and the BLAS, for a reader. */
 
 void view_machine(struct page *page, const json_t *machine);
 /* What a bug report needs beyond the result: the machine, and the command to repeat it. */

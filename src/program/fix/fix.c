@@ -104,7 +104,7 @@ static const char *plural(uint64_t count)
 
 char *fix_summary(const struct tally *counts, bool recycling)
 {
-    if (!counts->attendance.loaded)
+    if (!counts->program_counts.loaded)
         return text_copy("did nothing: the program did not load the libraries, so it is probably "
                          "static, set-user-ID, or built for another libc");
     char *text = NULL;

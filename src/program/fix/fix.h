@@ -1,7 +1,7 @@
 /*
  * fix turns its options into a *setup* of variables for the libraries, which do the work, and their
  * *tally* into a *summary*. The variables are all that the libraries are told, so a script that
- * sets them gets the same.
+ * sets them gets the same, except for --thp.
  */
 #ifndef GEMMFAULT_PROGRAM_FIX_FIX_H
 #define GEMMFAULT_PROGRAM_FIX_FIX_H

@@ -114,7 +114,7 @@ static void copy_case(struct plan *merged, const struct plan *plan, size_t index
     json_decref(row);
 }
 
-struct plan *traces_merge(struct plan *const *plans, size_t count)
+struct plan *profiles_merge(struct plan *const *plans, size_t count)
 {
     struct plan *merged =
         plan_new(&experiment_trace, json_copy(plans[0]->header), plan_settings_record(plans[0]));

@@ -11,7 +11,10 @@
 
 extern const struct experiment experiment_trace, experiment_inventory, experiment_stack;
 
-/* Sums of calls by shape. The totals are a JSON object that only these functions look into. */
+/*
+ * merge.c: Sums of calls by shape. The totals are a JSON object that only these functions look
+ * into.
+ */
 
 /* Takes over a record with the axes and metrics of the trace experiment. */
 void totals_add(json_t *totals, json_t *record);
@@ -20,9 +23,9 @@ void totals_into_plan(json_t *totals, struct plan *plan);
 /* After that: the id of the case that such a record went into, or 0. */
 size_t totals_id(const json_t *totals, const json_t *record);
 
-/* The traces of several ranks as one. */
+/* merge.c: The traces of several ranks as one. */
 
 /* A new plan with the runs of all, and the sums for shapes that they share. */
-struct plan *traces_merge(struct plan *const *plans, size_t count);
+struct plan *profiles_merge(struct plan *const *plans, size_t count);
 
 #endif

@@ -187,7 +187,7 @@ static bool has_huge_pages(const struct site_ledger *ledger)
     return bytes > 0x1p26;
 }
 
-static json_t *unseen_routines(const struct ledger *ledger)
+static json_t *unseen_routines(const struct call_ledger *ledger)
 {
     json_t *names = json_array();
     for (size_t i = 0; i < UNSEEN_STEMS; i++)

@@ -14,7 +14,7 @@ bool listener_open(struct listener *listener, uint64_t measured_bytes, json_t *v
 {
     if (!filter_trial(variables, error))
         return FAIL(error, "cannot trace here: %s", error->message);
-    struct ledger *ledger =
+    struct call_ledger *ledger =
         sharing_create(LEDGER_VARIABLE, sizeof *ledger, LEDGER_MAGIC, variables, error);
     struct site_ledger *sites =
         ledger ? sharing_create(SITES_VARIABLE, sizeof *sites, SITES_MAGIC, variables, error)
@@ -30,10 +30,10 @@ bool listener_open(struct listener *listener, uint64_t measured_bytes, json_t *v
 
 char *listener_unobserved(const struct listener *listener)
 {
-    const struct ledger *ledger = listener->ledger;
-    char *absentees = sharing_absentees(&ledger->attendance);
-    if (absentees)
-        return absentees;
+    const struct call_ledger *ledger = listener->ledger;
+    char *missed = sharing_missed(&ledger->program_counts);
+    if (missed)
+        return missed;
     const struct unhooked_routine unhooked = ledger->unhooked;
     const unsigned library = unhooked.library;
     const enum unhooked why = unhooked.why;
@@ -45,10 +45,10 @@ char *listener_unobserved(const struct listener *listener)
                        unhooked_reason(why));
 }
 
-void trace_gather(struct plan *plan, const struct listener *listener, json_t *run)
+void profile_record(struct plan *plan, const struct listener *listener, json_t *run)
 {
     size_t *shape_ids = shapes_from_ledger(plan, listener->ledger);
-    record_set_count(run, "programs", listener->ledger->attendance.loaded);
+    record_set_count(run, "programs", listener->ledger->program_counts.loaded);
     record_give_text(run, "unobserved", listener_unobserved(listener));
     const size_t index =
         plan_add(plan, &experiment_program, json_pack("{ss}", "candidate", "traced"), NO_CASE);

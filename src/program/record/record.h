@@ -14,11 +14,9 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-/* The trace command's end of the two ledgers. */
-
 /* It lasts as long as the process. */
 struct listener {
-    struct ledger *ledger;
+    struct call_ledger *ledger;
     struct site_ledger *sites;
 };
 
@@ -31,24 +29,29 @@ char *listener_unobserved(const struct listener *listener);
 /* From the ledgers of a program that has ended to the cases of a trace. */
 
 /* `run` is its sample of the program experiment. */
-void trace_gather(struct plan *plan, const struct listener *listener, json_t *run);
+void profile_record(struct plan *plan, const struct listener *listener, json_t *run);
 
-/* The calls in a ledger, as cases of the trace experiment. */
+/* shapes.c: The calls in a ledger, as cases of the trace experiment. */
 
 /*
  * Adds a case for each shape, most costly first. Returns a new array with the id of the case of
  * each measured entry, or 0.
  */
-size_t *shapes_from_ledger(struct plan *plan, const struct ledger *ledger);
+size_t *shapes_from_ledger(struct plan *plan, const struct call_ledger *ledger);
 
-/* The ledger of sites, as a case of the inventory experiment and one for each stack that matters.
+/*
+ * inventory.c: The ledger of sites, as a case of the inventory experiment and one for each stack
+ * that matters.
  */
 
 /* `shape_ids` is from shapes_from_ledger(). */
 void inventory_add(struct plan *plan, const struct listener *listener, const size_t *shape_ids,
                    double run_seconds);
 
-/* From the frames in a ledger to records of `function`, `file`, `line`, `object` and `own`. */
+/*
+ * frames.c: From the frames in a ledger to records of `function`, `file`, `line`, `object` and
+ * `own`.
+ */
 
 /*
  * A new array with an array of frames, innermost first, for each of those stacks. If native frames
@@ -57,7 +60,7 @@ void inventory_add(struct plan *plan, const struct listener *listener, const siz
 json_t *frames_resolve(const struct site_ledger *ledger, const struct ledger_stack *const *stacks,
                        size_t count, char **unresolved);
 
-/* What fresh memory costs on this machine. */
+/* price.c: What fresh memory costs on this machine. */
 
 /* NaN for what cannot be had. */
 struct prices {

@@ -8,7 +8,8 @@
 
 #include <stdlib.h>
 
-static void describe(json_t *record, const struct ledger *ledger, const struct ledger_entry *entry)
+static void describe(json_t *record, const struct call_ledger *ledger,
+                     const struct ledger_entry *entry)
 {
     const struct call_shape *shape = &entry->shape;
     record_give_text(
@@ -45,7 +46,7 @@ static void describe(json_t *record, const struct ledger *ledger, const struct l
                                            : "system");
 }
 
-static json_t *entry_record(const struct ledger *ledger, const struct ledger_entry *entry)
+static json_t *entry_record(const struct call_ledger *ledger, const struct ledger_entry *entry)
 {
     json_t *record = json_pack("{ss}", "routine", "other");
     if (entry->described)
@@ -64,7 +65,7 @@ static json_t *entry_record(const struct ledger *ledger, const struct ledger_ent
     return record;
 }
 
-static void tally_table(json_t *totals, const struct ledger *ledger,
+static void tally_table(json_t *totals, const struct call_ledger *ledger,
                         const struct ledger_table *table)
 {
     for (const struct ledger_entry *entry = table->entries;
@@ -73,7 +74,7 @@ static void tally_table(json_t *totals, const struct ledger *ledger,
             totals_add(totals, entry_record(ledger, entry));
 }
 
-size_t *shapes_from_ledger(struct plan *plan, const struct ledger *ledger)
+size_t *shapes_from_ledger(struct plan *plan, const struct call_ledger *ledger)
 {
     json_t *totals = json_object();
     tally_table(totals, ledger, &ledger->measured);

@@ -44,7 +44,7 @@ static inline bool outputs_are_assured(const struct plan *plan)
     return outputs_assurance(plan) <= ASSURED_BY_OUTPUTS;
 }
 
-/* Cutting it into parts. */
+/* parts.c: Cuts output into parts. */
 
 struct parts;
 

@@ -139,7 +139,7 @@ const struct experiment experiment_program = {
     .review = review,
 };
 
-char *view_program(const struct plan *plan)
+char *program_title(const struct plan *plan)
 {
     enum { WORDS_MOST = 4 };
     const json_t *words = record_get(plan->header, "program");

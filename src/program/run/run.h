@@ -20,12 +20,13 @@ extern const struct experiment experiment_program;
 /* Sets its metrics. */
 void program_describe(json_t *sample, const struct ending *ending);
 
-/* A user's program, as trace and tune name it. */
-
 /* Its command, cut short to serve as a title; or NULL. The caller frees it. */
-char *view_program(const struct plan *plan);
+char *program_title(const struct plan *plan);
 
-/* The standard input of a program that is run many times, each of which must read the same. */
+/*
+ * input.c: The standard input of a program that is run many times, each of which must read the
+ * same.
+ */
 
 struct input {
     int file;
@@ -39,7 +40,7 @@ size_t input_repeatable_bytes(const char *path, size_t most);
 /* False if the run could not be given all that it asked for. */
 bool input_close(const struct input *input, struct error *error);
 
-/* The files that a command names. */
+/* named.c: The files that a command names. */
 
 /*
  * Adds to an array all that could be a file's name in a word, or in an array of words: each word,
@@ -49,7 +50,7 @@ void named_add(json_t *names, const json_t *words);
 /* The same for a program's words, after the file that it stands for on the PATH. */
 void named_add_program(json_t *names, const json_t *words);
 
-/* The command's end of filters_are_harmless(). */
+/* filter_trial.c: The command's end of filters_are_harmless(). */
 
 /*
  * If seccomp filters are in force, has a child make the system calls of the preloaded libraries,
@@ -57,7 +58,7 @@ void named_add_program(json_t *names, const json_t *words);
  */
 bool filter_trial(json_t *variables, struct error *error);
 
-/* The command's end of inside/shared/segment.h. */
+/* sharing.c: The command's end of inside/shared/segment.h. */
 
 /*
  * Zeroed memory that starts with `magic`, for good, and named in `variables`. NULL with the reason.
@@ -65,6 +66,6 @@ bool filter_trial(json_t *variables, struct error *error);
 void *sharing_create(const char *variable, size_t bytes, uint64_t magic, json_t *variables,
                      struct error *error);
 /* Which programs of a run it does not speak for, or NULL. The caller frees it. */
-char *sharing_absentees(const struct attendance *attendance);
+char *sharing_missed(const struct program_counts *program_counts);
 
 #endif

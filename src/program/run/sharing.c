@@ -30,11 +30,11 @@ void *sharing_create(const char *variable, size_t bytes, uint64_t magic, json_t 
     return memory;
 }
 
-char *sharing_absentees(const struct attendance *attendance)
+char *sharing_missed(const struct program_counts *program_counts)
 {
-    const uint64_t loaded = attendance->loaded;
-    const uint64_t started = attendance->started + 1;
-    if (attendance->filtered)
+    const uint64_t loaded = program_counts->loaded;
+    const uint64_t started = program_counts->started + 1;
+    if (program_counts->filtered)
         return text_copy("a process added a seccomp filter, and was left alone from then on, with "
                          "all that it started");
     if (!loaded || loaded >= started)

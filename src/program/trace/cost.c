@@ -338,7 +338,7 @@ static void price_run(const struct plan *plan, size_t run, struct call_faults ca
     }
     allow_for_the_heap(estimate, amount(plan, run + 1, "reused_bytes"), cost);
     cost->call_seconds = in_calls * correction.scale / prices->processes;
-    /* On several nodes it makes no prefault unless it is told to. */
+    /* On several nodes fix makes no prefault unless it is told to. */
     if (!(record_real(plan_machine(plan), "numa_nodes") > 1))
         cost->prefault_saving_seconds = in_reads * correction.scale / prices->processes;
     cost->startup_seconds = startup * fault * correction.scale / prices->processes;

@@ -9,7 +9,7 @@
 
 /* A stack that allocated memory, or that called a BLAS routine. It borrows from the plan. */
 struct stack_cost {
-    json_t *frames;  /* Innermost first; see program/record/record.h. */
+    json_t *frames;  /* Innermost first, as docs/format.md has them. */
     json_t *row_ids; /* The shapes that it called, or whose outputs it allocated. */
     bool is_call, is_startup, is_mapping;
     double blocks, bytes_min, bytes_max;

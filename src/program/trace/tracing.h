@@ -10,7 +10,7 @@
 #include "output/page.h"
 #include "program/trace/cost.h"
 
-/* What the BLAS calls of a trace come to. Whatever was not measured is NaN. */
+/* calls.c: What the BLAS calls of a trace come to. Whatever was not measured is NaN. */
 
 struct calls {
     double count, fresh, seconds, faults;
@@ -29,8 +29,8 @@ struct calls calls_of(const struct plan *plan);
 bool calls_read_with_threads(const struct plan *plan);
 
 /*
- * A site is the innermost frame of an allocation that is the user's own or, if there is none, the
- * innermost that says something. Sites borrow from the plan.
+ * site.c: A site is the innermost frame of an allocation that is the user's own or, if there is
+ * none, the innermost that says something. Sites borrow from the plan.
  */
 
 struct site {
@@ -73,7 +73,7 @@ struct tracing {
     size_t runs;
     struct run_cost sum;          /* Of them all, without stacks. */
     const struct run_cost *worst; /* The one whose faults cost most; NULL without a run. */
-    double least_seconds;         /* What they cost in the luckiest. */
+    double least_seconds;         /* The least that they cost in any run. */
     double job_seconds;           /* The longest run. */
     struct interval saving;       /* The wall time that fix would save. */
     struct site *sites;
@@ -104,15 +104,15 @@ void tracing_write(const struct tracing *tracing, json_t *result);
 /* A new array of the columns of `sites` or of `ranks`; NULL for any other table. */
 json_t *tracing_columns(const char *table);
 
-/* A trace: the verdict, the sites, what to do next, and then the calls and the ranks. */
+/* view.c: A trace: the verdict, the sites, what to do next, and then the calls and the ranks. */
 
 void view_tracing(const struct tracing *tracing, struct page *page);
 
-/* The BLAS calls of a trace. */
+/* view_calls.c: The BLAS calls of a trace. */
 
 void view_calls(const struct tracing *tracing, struct page *page);
 
-/* The sites of a trace: as lines, as a plot, and as stacks for a flame graph. */
+/* view_sites.c: The sites of a trace: as lines, as a plot, and as stacks for a flame graph. */
 
 void view_sites(const struct tracing *tracing, struct page *page);
 void view_site_plot(const struct tracing *tracing, struct page *page);

@@ -165,7 +165,7 @@ static void view_ranks(const struct tracing *tracing, struct page *page)
 
 void view_tracing(const struct tracing *tracing, struct page *page)
 {
-    page->title = view_program(tracing->plan);
+    page->title = program_title(tracing->plan);
     if (tracing->sum.is_priced) {
         view_verdict(tracing, page);
         view_sites(tracing, page);

@@ -47,7 +47,7 @@ void treatment_free(struct settings *treatment);
  */
 json_t *treatment_script(const struct settings *treatment);
 
-/* Which candidates a tuning tries. */
+/* selection.c: Which candidates a tuning tries. */
 
 enum { CANDIDATES_MOST = 32, SCREENED_MOST = 6 };
 

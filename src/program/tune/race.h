@@ -19,7 +19,7 @@ bool race_is_sound(const struct plan *plan);
 size_t race_most_runs(const struct plan *plan);
 bool race_conduct(struct plan *plan, struct schedule schedule, struct error *error);
 
-/* What --runs and --time-limit still allow. */
+/* budget.c: What --runs and --time-limit still allow. */
 
 size_t race_runs_made(const struct plan *plan);
 /* The seconds that a further run of a case is expected to take, with what goes around it. */
@@ -29,14 +29,18 @@ size_t race_runs_left(const struct plan *plan);
 /* As the `may_start` of a schedule. It also sets how long a run may take before it is given up. */
 bool race_admit(struct plan *plan, size_t index);
 
-/* One run of the user's program in a tuning: the first is traced, and outputs are compared. */
+/*
+ * trial.c: One run of the user's program in a tuning: the first is traced, and outputs are
+ * compared.
+ */
 
 /* As the `run_trial` of a schedule. */
 json_t *tune_run_trial(const struct plan *plan, size_t index, struct error *error);
 
 /*
- * What a tuned program is given: its standard input, and the files that its commands name and that
- * it does not write. The first run records hashes of these as `inputs`, for a resume to check.
+ * inputs.c: What a tuned program is given: its standard input, and the files that its commands name
+ * and that it does not write. The first run records hashes of these as `inputs`, for a resume to
+ * check.
  */
 
 /* tune_run_trial(), with that record. */

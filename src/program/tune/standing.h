@@ -1,4 +1,7 @@
-/* How the cases of a tuning stand. */
+/*
+ * What the runs of a tuning have shown so far: the symptoms of the first, and which candidate
+ * leads.
+ */
 #ifndef GEMMFAULT_PROGRAM_TUNE_STANDING_H
 #define GEMMFAULT_PROGRAM_TUNE_STANDING_H
 
@@ -8,7 +11,7 @@
 /* What each case of a tuning is there for. */
 
 enum tune_role {
-    TUNE_FIRST, /* A plain run that proves the program to work, and counts for nothing else. */
+    TUNE_FIRST, /* A traced run, which proves the program to work and selects the candidates. */
     TUNE_PLAIN,
     TUNE_CANDIDATE,
     TUNE_PLAIN_AGAIN, /* These two are the fresh runs that a recommendation rests on. */
@@ -21,7 +24,9 @@ bool tune_role_is(const struct plan_case *item, enum tune_role role);
 /* The last case with that role, or NO_CASE. */
 size_t tune_role_find(const struct plan *plan, enum tune_role role);
 
-/* What the traced first run of a tuning showed, as far as the choice of candidates depends on it.
+/*
+ * symptoms.c: What the traced first run of a tuning showed, as far as the choice of candidates
+ * depends on it.
  */
 
 /* Costs that some candidate can do something about. */

@@ -14,7 +14,7 @@ static json_t *what_it_showed(const struct plan *plan, const struct listener *li
 {
     struct plan *trace =
         plan_new(&experiment_trace, json_incref(plan->header), plan_settings_record(plan));
-    trace_gather(trace, listener, sample);
+    profile_record(trace, listener, sample);
     struct tracing tracing = tracing_of(trace);
     json_t *record = symptoms_record(&tracing);
     tracing_free(&tracing);

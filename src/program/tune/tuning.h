@@ -47,7 +47,7 @@ void tuning_free(struct tuning *tuning);
 /* Adds it to the result of the same plan. */
 void tuning_write(const struct tuning *tuning, json_t *result);
 
-/* The candidates of tune, fastest first, and the line to paste. */
+/* view.c: The candidates of tune, fastest first, and the line to paste. */
 
 void view_tuning(const struct tuning *tuning, struct page *page);
 

@@ -7,9 +7,9 @@
 #include <stdint.h>
 #include <sys/resource.h>
 
-/* A file, line by line. */
 enum { LINE_MOST = 400 };
 
+/* Reads a file line by line. */
 struct line_reader {
     int file; /* The caller opens and closes it. */
     size_t at, filled;
@@ -44,9 +44,7 @@ enum { CGROUP_PATH_MOST = LINE_MOST + 64 };
 void cgroup_walk(const char *table, const char *controller,
                  void (*visit)(const char *group, void *context), void *context);
 
-/* The count of page faults. */
-
-/* `whose` is RUSAGE_SELF or RUSAGE_THREAD. */
+/* Page faults. `whose` is RUSAGE_SELF or RUSAGE_THREAD. */
 static inline uint64_t faults_so_far(int whose)
 {
     struct rusage used = {0};

@@ -59,7 +59,7 @@ size_t region_extent(const struct region *region)
     return (region->lines - 1) * region->stride + region->line_bytes;
 }
 
-bool region_next_run(const struct region *region, struct run *run)
+bool region_next_run(const struct region *region, struct page_run *run)
 {
     if (run->next_line >= region->lines)
         return false;
@@ -79,7 +79,7 @@ size_t region_pages(const struct region *region)
 {
     const size_t page = page_size();
     size_t bytes = 0;
-    for (struct run run = {0}; region_next_run(region, &run);)
+    for (struct page_run run = {0}; region_next_run(region, &run);)
         bytes += (size_t)(align_up(run.end, page) - align_down(run.start, page));
     return bytes / page;
 }

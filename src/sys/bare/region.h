@@ -1,5 +1,6 @@
 /*
- * A *region* is the memory that a matrix occupies, and a *run* a part of it with no page of gap.
+ * A *region* is the memory that a matrix occupies, and a *page run* a part of it with no page of
+ * gap.
  *
  * Like all in a folder named bare, this runs inside users' programs too: it needs libc alone,
  * allocates nothing, and never exits.
@@ -10,7 +11,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* `lines` runs of `line_bytes`, which start `stride` bytes apart. */
+/* `lines` lines of `line_bytes`, which start `stride` bytes apart. */
 struct region {
     char *base;
     size_t lines;
@@ -19,7 +20,7 @@ struct region {
 };
 
 /* Bytes of a region, from its first in a page to its last, with no whole page of gap between. */
-struct run {
+struct page_run {
     char *start;
     char *end;
     size_t next_line;
@@ -36,7 +37,7 @@ char *align_up(char *address, size_t unit);
 /* From the first byte to the last, gaps included. */
 size_t region_extent(const struct region *region);
 /* Steps through the runs, starting from a zeroed one. No two runs share a page. */
-bool region_next_run(const struct region *region, struct run *run);
+bool region_next_run(const struct region *region, struct page_run *run);
 /* The base pages that hold an element. */
 size_t region_pages(const struct region *region);
 
