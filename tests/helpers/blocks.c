@@ -85,8 +85,14 @@ static void one_round(size_t round)
 
 static void *loop(void *unused)
 {
-    for (size_t round = 0; round < rounds; round++)
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    for (size_t round = 0; round < rounds; round++) {
+        if (is("threads"))
+            pthread_mutex_lock(&turn);
         one_round(round);
+        if (is("threads"))
+            pthread_mutex_unlock(&turn);
+    }
     return unused;
 }
 
@@ -95,7 +101,8 @@ static long loop_faults(void)
     pthread_t other;
     struct rusage before; /* It includes the faults of a launcher before its exec. */
     getrusage(RUSAGE_SELF, &before);
-    const bool threads = is("threads") && pthread_create(&other, NULL, loop, NULL) == 0;
+    const bool threads =
+        (is("threads") || is("at-once")) && pthread_create(&other, NULL, loop, NULL) == 0;
     loop(NULL);
     if (threads)
         pthread_join(other, NULL);

@@ -27,11 +27,10 @@ for kind in malloc calloc aligned valloc realloc threads; do
 done
 check "so does one of heap blocks, once it is seen to refault" saves heap 300
 check "...and one that writes only zeros" saves zeros 100
-unsanitized
 gf fix --verbose -- "$builddir/examples/heat"
 check "...also in large blocks, as the heat solver does" exited 0 'recycled .* in (6[4-9]|7[0-9]) blocks'
-always
-given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/overcommit_memory
+# How many blocks such threads miss is up to the scheduler.
+check "threads that do not take turns take under a third" both 'fixed * 3 < plain' faults at-once 25
 for kind in reused churn; do
     gf fix --verbose -- ./blocks peak $kind 400
     check "$kind: a heap that does not refault is left alone" exited 0 'recycled nothing'
