@@ -66,6 +66,8 @@ exited() { [ "$status" = "$1" ] && { [ $# = 1 ] || grep -qE -- "$2" err; }; }
 printed() { grep -qE -- "$1" out; }
 fails() { ! "$@"; }
 none() { ! grep .; }
+# same_results COMMAND...: it prints the same plain, under fix, and as it did in the last trace.
+same_results() { "$@" >plain && [ -s plain ] && cmp plain printed && gemmfault fix --when always --min-size 0 -- "$@" | cmp plain -; }
 fits() { [ -s out ] && [ "$(wc -L <out)" -le 100 ]; }
 
 # refuses STATUS PATTERN ARGUMENT...
