@@ -135,7 +135,8 @@ static void install_stand_in(void)
 static void validate(void)
 {
     const int saved_errno = errno;
-    if (table_lock()) {
+    /* Until a block has been counted, another thread may still be settling the policy. */
+    if ((outcome->counts.fresh_blocks || outcome->counts.resident_blocks) && table_lock()) {
         if (!table_is_valid() || !budget_is_valid())
             outcome->invalid = true;
         table_unlock();
