@@ -58,10 +58,10 @@ static void read_facts(struct kernel_facts *facts)
     pthread_setcancelstate(cancelling, NULL);
 }
 
-static size_t room_under(int resource, size_t used)
+static size_t room_under(bool on_data, size_t used)
 {
     struct rlimit limit;
-    if (getrlimit(resource, &limit) != 0)
+    if (getrlimit(on_data ? RLIMIT_DATA : RLIMIT_AS, &limit) != 0)
         return 0;
     return limit.rlim_cur == RLIM_INFINITY ? SIZE_MAX
            : limit.rlim_cur > used         ? limit.rlim_cur - used
@@ -77,8 +77,8 @@ static bool read_usage(struct kernel_usage *usage)
     if (!read)
         return false;
     const size_t anonymous = sizes.resident - sizes.of_files;
-    const size_t of_all = room_under(RLIMIT_AS, sizes.mapped);
-    const size_t of_data = room_under(RLIMIT_DATA, sizes.data);
+    const size_t of_all = room_under(false, sizes.mapped);
+    const size_t of_data = room_under(true, sizes.data);
     *usage = (struct kernel_usage){.resident = sizes.resident,
                                    .untouched = sizes.data > anonymous ? sizes.data - anonymous : 0,
                                    .address_room = of_all < of_data ? of_all : of_data};
