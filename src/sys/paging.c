@@ -3,7 +3,7 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "sys/bare/region.h"
+#include "prefault/prefault.h"
 
 #include <errno.h>
 #include <string.h>
@@ -84,8 +84,7 @@ bool pages_prime(const struct paging *paging, size_t bytes, struct error *error)
     char *start = pages_map(paging, bytes, error);
     if (!start)
         return false;
-    for (volatile char *at = start; at < start + bytes; at += page_size())
-        *at = 0;
+    touch_pages(start, start + bytes);
     pages_unmap(paging, start, bytes);
     return true;
 }
