@@ -35,7 +35,7 @@
 #define VERSIONED_WRAPPER(name) EXPORTED __typeof__(name) wrapped_##name __asm__(#name)
 #endif
 
-/* In a wrapper, `next_NAME` is the function that they stand in front of. */
+/* In a wrapper, `next_NAME` is the function that it stands in front of. */
 #define DECLARE_NEXT(name) static __typeof__(name) *next_##name;
 #define FIND_NEXT(name) memcpy(&next_##name, &(void *){dlsym(RTLD_NEXT, #name)}, sizeof(void *));
 

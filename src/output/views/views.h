@@ -63,7 +63,7 @@ void view_bars(const struct experiment *experiment, struct page *page, char *tit
 /* Adds the machine, what the rows share, and a line on the method. */
 void view_captions(const struct experiment *experiment, struct page *page, const char *method);
 
-/* machine.c: The machine and the BLAS, for a reader. */
+/* machine.c: The machine and the command, for a reader. */
 
 void view_machine(struct page *page, const json_t *machine);
 /* What a bug report needs beyond the result: the machine, and the command to repeat it. */
