@@ -13,8 +13,8 @@
 struct blas {
     void *library;
     const struct spelling *spelling;
-    routine gemm;   /* Of the type that it was loaded for. */
-    size_t threads; /* In force; 0 if that cannot be established. */
+    routine routines[ROUTINE_COUNT]; /* Of the type that it was loaded for. It has gemm. */
+    size_t threads;                  /* In force; 0 if that cannot be established. */
 };
 
 /* Those that set the thread count of one library or another. Ends with NULL. */
@@ -26,7 +26,9 @@ extern const char *const blas_thread_variables[];
  */
 bool blas_load(struct blas *blas, const char *name, char type, size_t threads, json_t *sample,
                struct error *error);
-void blas_gemm(const struct blas *blas, const struct shape *shape, const void *a, const void *b,
+bool blas_can_call(const struct blas *blas, const struct shape *shape, struct error *error);
+/* A routine that works in place gets a copy of B in C first, as it would in a program. */
+void blas_call(const struct blas *blas, const struct shape *shape, const void *a, const void *b,
                void *c);
 /* Address space that a BLAS may map for itself, as OpenBLAS does, without using it all. */
 double blas_address_space(size_t threads);

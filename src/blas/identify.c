@@ -129,7 +129,7 @@ void blas_identify(const struct blas *blas, json_t *sample)
     const union {
         routine function;
         void *object;
-    } gemm = {blas->gemm};
+    } gemm = {blas->routines[ROUTINE_gemm]};
     Dl_info found;
     const char *path = dladdr(gemm.object, &found) ? found.dli_fname : "";
     record_give_text(sample, "blas_path", realpath(path, NULL));

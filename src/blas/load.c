@@ -15,10 +15,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define AS_CBLAS(prefix, suffix) {#prefix, #suffix, false},
-#define AS_FORTRAN(prefix, suffix) {#prefix, #suffix, true},
-static const struct spelling spellings[] = {CBLAS_SPELLINGS(AS_CBLAS)
-                                                FORTRAN_SPELLINGS(AS_FORTRAN)};
+#define SPELLING(prefix, suffix, fortran) {#prefix, #suffix, fortran},
+static const struct spelling spellings[] = {CBLAS_SPELLINGS(SPELLING, false)
+                                                FORTRAN_SPELLINGS(SPELLING, true)};
 
 const char *const blas_thread_variables[] = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS",
                                              "BLIS_NUM_THREADS", "MKL_NUM_THREADS", NULL};
@@ -91,7 +90,7 @@ static size_t observe_threads(const struct blas *blas, char type, double before_
     void *input = heap_array(shape.n * shape.k, shape_element_bytes(&shape));
     void *output = heap_array(shape.n * shape.m, shape_element_bytes(&shape));
     while (watch.looks < 40) {
-        blas_gemm(blas, &shape, input, input, output);
+        blas_call(blas, &shape, input, input, output);
         clock_sleep(2e-4); /* Joined threads stay counted for a moment. */
     }
     watch.done = true;
@@ -127,13 +126,16 @@ bool blas_load(struct blas *blas, const char *name, char type, size_t threads, j
     *blas = (struct blas){.library = open_library(name)};
     if (!blas->library)
         return UNSUPPORTED(error, "cannot load the BLAS: %s", dlerror());
-    const char routine_name[] = {type, 'g', 'e', 'm', 'm', '\0'};
-    for (size_t i = 0; !blas->gemm && i < LENGTH(spellings); i++) {
+    for (size_t i = 0; !blas->routines[ROUTINE_gemm] && i < LENGTH(spellings); i++) {
         blas->spelling = &spellings[i];
-        blas->gemm = spelling_find(blas->library, blas->spelling, routine_name);
+        for (enum routine_id id = ROUTINE_gemm; id < ROUTINE_COUNT; id++) {
+            char *typed = text_format("%c%s", type, routine_layouts[id].name);
+            blas->routines[id] = spelling_find(blas->library, blas->spelling, typed);
+            free(typed);
+        }
     }
-    if (!blas->gemm)
-        return UNSUPPORTED(error, "%s has no %s under any known spelling", name, routine_name);
+    if (!blas->routines[ROUTINE_gemm])
+        return UNSUPPORTED(error, "%s has no %cgemm under any known spelling", name, type);
 
     /* As it loads, OpenBLAS caps the count at the CPUs; its setter does not. */
     routine set_threads = library_routine(blas->library, "flexiblas_set_num_threads");

@@ -6,20 +6,27 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static size_t parts_of(const struct shape *shape)
 {
     return shape_is_complex(shape) ? 2 : 1;
 }
 
-static size_t a_bytes(const struct shape *shape)
+static size_t elements_of(struct storage storage)
 {
-    return round_up(shape->n * shape->k * shape_element_bytes(shape), CACHE_SPAN);
+    return storage.lines * storage.length;
+}
+
+static size_t room_for(const struct shape *shape, struct storage storage)
+{
+    return round_up(elements_of(storage) * shape_element_bytes(shape), CACHE_SPAN);
 }
 
 size_t operands_bytes(const struct shape *shape)
 {
-    return a_bytes(shape) + round_up(shape->k * shape->m * shape_element_bytes(shape), CACHE_SPAN);
+    return room_for(shape, shape_a(shape)) +
+           (shape_has_one_input(shape) ? 0 : room_for(shape, shape_b(shape)));
 }
 
 static double part_at(const struct shape *shape, const void *matrix, size_t index)
@@ -41,24 +48,32 @@ static void fill_varied(const struct shape *shape, void *matrix, size_t elements
     }
 }
 
+struct operand {
+    const void *matrix;
+    struct storage storage;
+    char trans; /* N, T, C, or R for conjugated and not transposed. */
+};
+
 /*
  * Multiplies a vector by one operand. An operand that is not transposed has the summed index
  * along its lines. Both vectors are complex, as pairs; the result is the caller's to free.
  */
-static double *fold(const struct shape *shape, const void *matrix, struct storage storage,
-                    char trans, const double *vector)
+static double *fold(const struct shape *shape, struct operand operand, const double *vector)
 {
+    const void *matrix = operand.matrix;
+    const struct storage storage = operand.storage;
     const bool complex_type = shape_is_complex(shape);
     const size_t parts = parts_of(shape);
-    const double sign = trans == 'C' ? -1 : 1;
-    double *result = heap_array(trans == 'N' ? storage.length : storage.lines, 2 * sizeof *result);
+    const bool plain = operand.trans == 'N' || operand.trans == 'R';
+    const double sign = operand.trans == 'C' || operand.trans == 'R' ? -1 : 1;
+    double *result = heap_array(plain ? storage.length : storage.lines, 2 * sizeof *result);
     for (size_t line = 0; line < storage.lines; line++) {
         for (size_t i = 0; i < storage.length; i++) {
             const size_t at = (line * storage.length + i) * parts;
             const double real = part_at(shape, matrix, at);
             const double imaginary = complex_type ? sign * part_at(shape, matrix, at + 1) : 0;
-            const double *factor = vector + 2 * (trans == 'N' ? line : i);
-            double *sum = result + 2 * (trans == 'N' ? i : line);
+            const double *factor = vector + 2 * (plain ? line : i);
+            double *sum = result + 2 * (plain ? i : line);
             sum[0] += real * factor[0] - imaginary * factor[1];
             sum[1] += real * factor[1] + imaginary * factor[0];
         }
@@ -66,11 +81,56 @@ static double *fold(const struct shape *shape, const void *matrix, struct storag
     return result;
 }
 
+/* Whether the triangle that `uplo` names is, in each line, the part from the diagonal on. */
+static bool starts_at_diagonal(const struct shape *shape)
+{
+    return shape->row_major != shape->lower;
+}
+
+enum other_triangle { MIRRORED, ZEROS, MEANINGLESS };
+
+/* The part of a square A that a routine with a side must not read. */
+static void set_other_triangle(const struct shape *shape, char *a, enum other_triangle how)
+{
+    const size_t bytes = shape_element_bytes(shape);
+    for (size_t later = 1; later < shape->k; later++) {
+        for (size_t earlier = 0; earlier < later; earlier++) {
+            char *after = a + (earlier * shape->k + later) * bytes;
+            char *before = a + (later * shape->k + earlier) * bytes;
+            char *other = starts_at_diagonal(shape) ? before : after;
+            if (how == MIRRORED)
+                memcpy(other, other == before ? after : before, bytes);
+            else /* Those bytes make 3 as a float, and 32.5 as a double. */
+                memset(other, how == ZEROS ? 0 : 0x40, bytes);
+        }
+    }
+}
+
+/* The weighted sum of the lines of the product, as a gemm would have it. */
+static double *expected_sum(const struct shape *shape, const struct operands *operands)
+{
+    /* A vector is one line, and so like a column, even where A lies in rows. */
+    const bool is_vector = shape_takes(shape, ARGUMENT_step_c);
+    char trans_a = shape->trans_a;
+    if (is_vector && shape->row_major)
+        trans_a = trans_a == 'N' ? 'T' : trans_a == 'T' ? 'N' : 'R';
+    const struct operand a = {operands->a, shape_a(shape), trans_a};
+    const struct operand b = {operands->b, shape_b(shape), shape->trans_b};
+    const bool a_first = !is_vector && shape->row_major != shape->right;
+    double *middle = fold(shape, a_first ? a : b, operands->weights);
+    double *sum = fold(shape, a_first ? b : a, middle);
+    free(middle);
+    return sum;
+}
+
 struct operands operands_make(const struct shape *shape, void *memory, uint64_t seed)
 {
-    struct operands operands = {.a = memory, .b = (char *)memory + a_bytes(shape)};
-    fill_varied(shape, operands.a, shape->n * shape->k, &seed);
-    fill_varied(shape, operands.b, shape->k * shape->m, &seed);
+    struct operands operands = {.a = memory, .b = memory};
+    fill_varied(shape, operands.a, elements_of(shape_a(shape)), &seed);
+    if (!shape_has_one_input(shape)) {
+        operands.b = (char *)memory + room_for(shape, shape_a(shape));
+        fill_varied(shape, operands.b, elements_of(shape_b(shape)), &seed);
+    }
 
     /* No weight is near 0, so that a wrong element in any line shows. */
     const size_t lines = shape_c(shape).lines;
@@ -78,15 +138,12 @@ struct operands operands_make(const struct shape *shape, void *memory, uint64_t 
     for (size_t line = 0; line < lines; line++)
         operands.weights[2 * line] = (1 + random_unit(&seed)) * (random_next(&seed) & 1 ? 1 : -1);
 
-    double *middle;
-    if (shape->row_major) {
-        middle = fold(shape, operands.a, shape_a(shape), shape->trans_a, operands.weights);
-        operands.expected = fold(shape, operands.b, shape_b(shape), shape->trans_b, middle);
-    } else {
-        middle = fold(shape, operands.b, shape_b(shape), shape->trans_b, operands.weights);
-        operands.expected = fold(shape, operands.a, shape_a(shape), shape->trans_a, middle);
-    }
-    free(middle);
+    const bool has_side = shape_takes(shape, ARGUMENT_side);
+    if (has_side)
+        set_other_triangle(shape, operands.a, shape_takes(shape, ARGUMENT_diag) ? ZEROS : MIRRORED);
+    operands.expected = expected_sum(shape, &operands);
+    if (has_side)
+        set_other_triangle(shape, operands.a, MEANINGLESS);
     return operands;
 }
 
@@ -134,9 +191,27 @@ static double tolerance(const struct shape *shape, double before)
 {
     const double k = (double)shape->k;
     const double lines = (double)shape_c(shape).lines;
-    const double element = sqrt(k) + fabs(shape->beta * before);
+    /* The diagonal of A times its transpose is a sum of squares. */
+    const double element =
+        sqrt(k) + (shape_has_one_input(shape) ? k / sqrt(lines) : 0) + fabs(shape->beta * before);
     const double epsilon = shape_is_single(shape) ? (double)FLT_EPSILON : DBL_EPSILON;
     return 8 * element * (epsilon * sqrt(k * lines) + 2 * DBL_EPSILON * (lines + k));
+}
+
+/* A line of a triangle stands for a part of the symmetric whole's line, and for that across it. */
+static void add_line_of_triangle(const struct shape *shape, const double *weights, size_t line,
+                                 const void *start, double *sums)
+{
+    const size_t parts = parts_of(shape);
+    const size_t first = starts_at_diagonal(shape) ? line : 0;
+    const size_t end = starts_at_diagonal(shape) ? shape->n : line + 1;
+    for (size_t i = first; i < end; i++) {
+        for (size_t part = 0; part < parts; part++) {
+            const double value = part_at(shape, start, i * parts + part);
+            sums[i * parts + part] += weights[2 * line] * value;
+            sums[line * parts + part] += i == line ? 0 : weights[2 * i] * value;
+        }
+    }
 }
 
 bool output_check(const struct shape *shape, const struct operands *operands, const void *c,
@@ -151,7 +226,9 @@ bool output_check(const struct shape *shape, const struct operands *operands, co
         const void *start = (const char *)c + line * region.stride;
         const double weight = operands->weights[2 * line];
         kept += weight * shape->beta * before;
-        if (shape_is_single(shape))
+        if (routine_writes_triangle(shape->routine))
+            add_line_of_triangle(shape, operands->weights, line, start, sums);
+        else if (shape_is_single(shape))
             add_floats(sums, start, weight, count);
         else
             add_doubles(sums, start, weight, count);
@@ -162,9 +239,10 @@ bool output_check(const struct shape *shape, const struct operands *operands, co
         const double expected = operands->expected[i / parts * 2 + i % parts] + kept;
         if (!(fabs(sums[i] - expected) <= allowed))
             right = FAIL(error,
-                         WRONG_RESULT " from %cgemm: a weighted sum over %s %zu of C is %.9g and "
+                         WRONG_RESULT " from %c%s: a weighted sum over %s %zu of C is %.9g and "
                                       "should be %.9g",
-                         shape->type, shape->row_major ? "column" : "row", i / parts, sums[i],
+                         shape->type, routine_layouts[shape->routine].name,
+                         shape->row_major && shape->m > 1 ? "column" : "row", i / parts, sums[i],
                          expected);
     }
     free(sums);

@@ -1,14 +1,20 @@
-/* The shape of one product, C = op(A) op(B) + beta C. C has n rows and m columns. */
+/*
+ * The shape of one product, C = op(A) op(B) + beta C. C has n rows and m columns. Every routine is
+ * told as the gemm that it amounts to, except that A may stand on the right.
+ */
 #ifndef GEMMFAULT_BLAS_SHAPE_H
 #define GEMMFAULT_BLAS_SHAPE_H
 
+#include "blas/bare/routines.h"
 #include "sys/bare/region.h"
 
 #include <jansson.h>
 #include <stdint.h>
 
 struct shape {
-    char type; /* s, d, c or z */
+    enum routine_id routine;
+    bool right, lower; /* The side of A, and the triangle, where the routine takes them. */
+    char type;         /* s, d, c or z */
     bool row_major;
     char trans_a, trans_b; /* N, T or C */
     size_t n, m, k;
@@ -21,8 +27,17 @@ struct storage {
     size_t lines, length;
 };
 
-/* From a case's axes. */
+/* The routines that a shape can have; NULL past the last. */
+const char *shape_routine_name(size_t index);
+/* From a case's axes. What the routine leaves no choice in is as the routine has it. */
 struct shape shape_of(const json_t *axes);
+/* Gives such axes the values that shape_of() takes for them. */
+void shape_complete_axes(json_t *axes);
+bool shape_takes(const struct shape *shape, enum argument argument);
+/* Whether k can be chosen apart from the size of C. */
+bool shape_has_own_k(const struct shape *shape);
+/* Whether B is only A's transpose. */
+bool shape_has_one_input(const struct shape *shape);
 bool shape_is_complex(const struct shape *shape);
 bool shape_is_single(const struct shape *shape);
 size_t shape_element_bytes(const struct shape *shape);

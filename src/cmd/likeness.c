@@ -8,6 +8,8 @@
 #include "program/profile/profile.h"
 #include "program/trace/tracing.h"
 
+#include <string.h>
+
 enum { GLIBC_HEADER_BYTES = 16, GLIBC_ALWAYS_MAPS_BYTES = 32 << 20 };
 
 enum { REPLAYED_MOST = 100 };
@@ -21,8 +23,10 @@ static json_t *replay_row(const json_t *row)
             continue;
         /* Through the option's own parser, since a file may hold anything. */
         char *text = value_text(json_object_get(row, axis->name));
+        /* A trace names a routine with its type. One that the lab lacks becomes a gemm. */
+        const size_t type_letter = *text && strcmp(axis->name, "routine") == 0;
         struct error unused;
-        json_object_set_new(replay, axis->name, option_value(axis, text, &unused));
+        json_object_set_new(replay, axis->name, option_value(axis, text + type_letter, &unused));
         free(text);
     }
     if (record_has(replay, "n") && record_has(replay, "m") && record_has(replay, "k") &&
@@ -37,7 +41,8 @@ json_t *likeness_arguments(const json_t *row)
     json_t *worst = replay_row(row);
     if (!worst)
         return NULL;
-    json_t *implied = json_pack("{ss ss si}", "layout", "row", "trans", "NN", "pad", 0);
+    json_t *implied = json_pack("{ss ss ss ss ss si}", "routine", "gemm", "square", "left", "uplo",
+                                "upper", "layout", "row", "trans", "NN", "pad", 0);
     json_t *arguments = experiment_arguments(&experiment_gemm, worst, implied);
     json_decref(implied);
     json_decref(worst);

@@ -65,6 +65,27 @@ struct plan *measure_new_plan(const struct invocation *call, const struct experi
     return plan;
 }
 
+static void note_values_set_aside(const struct plan *plan, const struct option_spec *axis,
+                                  const json_t *values)
+{
+    json_t *given = json_object();
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        char *text = value_text(json_array_get(values, i));
+        json_object_set_new(given, text, json_true());
+        free(text);
+    }
+    size_t count = 0;
+    for (size_t i = 0; !axis->stands_for && i < plan->count; i++) {
+        char *text = value_text(json_object_get(plan->cases[i].axes, axis->name));
+        count += !json_object_get(given, text);
+        free(text);
+    }
+    json_decref(given);
+    if (count)
+        command_note("%s%s is not as given in %zu case%s, where the other options leave no choice",
+                     option_dashes(axis), axis->name, count, count == 1 ? "" : "s");
+}
+
 bool measure_add_cases(const struct invocation *call, struct plan *plan, struct presets presets,
                        struct error *error)
 {
@@ -78,6 +99,8 @@ bool measure_add_cases(const struct invocation *call, struct plan *plan, struct 
     const bool added =
         product_add_cases(plan, lists, record_text(call->options, "baseline"), presets.fill, error);
     json_decref(lists);
+    json_object_foreach (call->lists, name, values)
+        note_values_set_aside(plan, option_find(plan->experiment->axes, name), values);
     return added;
 }
 

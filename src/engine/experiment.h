@@ -38,6 +38,8 @@ struct experiment {
     const char *phases; /* Those that add up to the main one, if any do. */
     const char *titled; /* Axes that the title of a plot gives even at their defaults. */
 
+    /* Optional: sets the axes of a new case in which its other axes leave no choice. */
+    void (*complete)(json_t *axes);
     /* In the parent: refuses a case that is meaningless or cannot fit, and says what it needs. */
     bool (*check)(const struct trial *trial, double *memory_bytes, struct error *error);
     /* Optional: a new text, if the user should be told something before the case runs. */

@@ -143,6 +143,8 @@ bool product_add_cases(struct plan *plan, json_t *lists, const char *baseline_re
         json_object_update_existing(axes, given);
         if (fill)
             fill(axes, given);
+        if (plan->experiment->complete)
+            plan->experiment->complete(axes);
         json_decref(given);
         plan_add(plan, plan->experiment, axes, against);
     }

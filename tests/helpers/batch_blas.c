@@ -61,7 +61,7 @@ void cblas_dgemm_batch_strided(int order, int trans_a, int trans_b, int m, int n
 }
 // NOLINTEND(misc-unused-parameters)
 
-void dsymm_(void)
+void dsyr2k_(void)
 {
 }
 

@@ -14,7 +14,7 @@ void cblas_dgemm_batch(int, const int *, const int *, const int *, const int *, 
                        const double *, double **, const int *, int, const int *);
 void cblas_dgemm_batch_strided(int, int, int, int, int, int, double, const double *, int, int,
                                const double *, int, int, double, double *, int, int, int);
-void dsymm_(void);
+void dsyr2k_(void);
 
 enum { N = 256, SQUARE = N * N, ROW_MAJOR = 101, NO_TRANS = 111, UPPER = 121 };
 
@@ -54,6 +54,6 @@ int main(int count, char **words)
     cblas_dgemm_batch_strided(ROW_MAJOR, NO_TRANS, NO_TRANS, N, N, 2, 7, c, 2, 0, c, N, 0, 2, c, N,
                               SQUARE, 4);
     printf("%g\n", c[4 * SQUARE - 1]);
-    dsymm_();
+    dsyr2k_();
     return 0;
 }

@@ -24,7 +24,8 @@ static int try_call(const double *input)
     const int large = below(8) == 0;
     const int lines = 1 + below(large ? 1100 : 150);
     const int symmetric = below(4) == 0;
-    const int length = symmetric ? lines : 1 + below(large ? 1100 : 700);
+    const int vector = !symmetric && below(5) == 0;
+    const int length = symmetric ? lines : vector ? 1 : 1 + below(large ? 1100 : 700);
     const int ldc = length + (below(2) ? 0 : below(3) ? below(9) : below(2500));
     const size_t extent = ((size_t)(lines - 1) * (size_t)ldc + (size_t)length) * sizeof(double);
     const size_t slack = below(2) ? 0 : 8 * (size_t)below(600);
@@ -43,6 +44,15 @@ static int try_call(const double *input)
     const int k = below(4);
     if (symmetric)
         cblas_dsyrk(COLUMN, UPPER + below(2), PLAIN, lines, k, 1, input, lines, beta,
+                    start + offset, ldc);
+    else if (vector)
+        cblas_dgemv(ROW, PLAIN, lines, k, 1, input, 4, input, 1, beta, start + offset,
+                    below(2) ? ldc : -ldc);
+    else if (lines < 80 && length < 100)
+        cblas_dtrmm(ROW, LEFT, UPPER, PLAIN, UNIT, lines, length, 1, input, lines, start + offset,
+                    ldc);
+    else if (lines * length < 8192 && lines < 80)
+        cblas_dsymm(ROW, LEFT, UPPER, lines, length, 1, input, lines, input, length, beta,
                     start + offset, ldc);
     else if (below(2))
         cblas_dgemm(ROW, PLAIN, TRANSPOSED, lines, length, k, 1, input, 4, input, 4, beta,

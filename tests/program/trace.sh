@@ -47,7 +47,7 @@ traced -- ./batches
 check "batches, gemmt and capitals are seen, with their faults" holds "[.rows[] | [.routine, .n, .k, .batch, .calls, .fresh_calls, (.total_faults * $PAGE / 524288 | round)]] | sort ==
     [[\"dgemm\", 256, 2, null, 1, 1, 1], [\"dgemm_batch\", 256, 2, 3, 1, 1, 3], [\"dgemm_batch_strided\", 256, 2, 4, 1, 1, 4], [\"dgemmt\", 256, 2, null, 1, 1, 1]]"
 check "...and forwarded intact" same_results ./batches
-check "a product that is imported and not seen is named" holds '.summary.unseen_routines == ["dsymm_"]'
+check "a product that is imported and not seen is named" holds '.summary.unseen_routines == ["dsyr2k_"]'
 build batch.so batch_blas.c -shared -fPIC '-DCONFIGURATION="OpenBLAS 0.3.23 DYNAMIC_ARCH"'
 traced -- ./batches old
 check "a gemmt with one argument more is forwarded whole" same_results ./batches old

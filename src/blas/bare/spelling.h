@@ -18,10 +18,15 @@ struct spelling {
     bool fortran; /* Arguments by reference, column-major. */
 };
 
-/* X(prefix, suffix) for each known spelling, the usual one first. */
-#define CBLAS_SPELLINGS(X)                                                                         \
-    X(cblas_, ) X(cblas_, 64_) X(scipy_cblas_, ) X(scipy_cblas_, 64_) X(cblas_, _64)
-#define FORTRAN_SPELLINGS(X) X(, _) X(, _64_) X(scipy_, _) X(scipy_, _64_) X(, _64)
+/* X(prefix, suffix, context) for each known spelling, the usual one first. */
+// clang-format off
+#define CBLAS_SPELLINGS(X, context)                                                                \
+    X(cblas_, , context) X(cblas_, 64_, context) X(scipy_cblas_, , context)                        \
+    X(scipy_cblas_, 64_, context) X(cblas_, _64, context)
+#define FORTRAN_SPELLINGS(X, context)                                                              \
+    X(, _, context) X(, _64_, context) X(scipy_, _, context) X(scipy_, _64_, context)              \
+    X(, _64, context)
+// clang-format on
 
 enum { CBLAS_ROW_MAJOR = 101, CBLAS_COLUMN_MAJOR = 102, CBLAS_NO_TRANS = 111, CBLAS_UPPER = 121 };
 

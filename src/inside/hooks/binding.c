@@ -12,34 +12,28 @@
     SYMBOL(#prefix "d" #stem #suffix, #prefix "ddot" #suffix, fortran, 'd', id, sign)              \
     SYMBOL(#prefix "c" #stem #suffix, #prefix "ddot" #suffix, fortran, 'c', id, sign)              \
     SYMBOL(#prefix "z" #stem #suffix, #prefix "ddot" #suffix, fortran, 'z', id, sign)
-#define EACH_NAME(prefix, suffix, fortran, sign)                                                   \
-    EACH_TYPE(prefix, suffix, fortran, gemm, gemm, sign)                                           \
-    EACH_TYPE(prefix, suffix, fortran, syrk, syrk, sign)                                           \
-    EACH_TYPE(prefix, suffix, fortran, gemmt, gemmt, sign)                                         \
-    EACH_TYPE(prefix, suffix, fortran, gemmtr, gemmt, sign)                                        \
-    EACH_TYPE(prefix, suffix, fortran, gemm_batch, gemm_batch, sign)                               \
-    EACH_TYPE(prefix, suffix, fortran, gemm_batch_strided, gemm_batch_strided, sign)
-#define CBLAS_SYMBOLS(prefix, suffix) EACH_NAME(prefix, suffix, false, NULL)
-#define FORTRAN_SYMBOLS(prefix, suffix) EACH_NAME(prefix, suffix, true, NULL)
 #define EACH_CAPITAL_TYPE(suffix, stem, id)                                                        \
     SYMBOL("S" #stem #suffix, "DDOT" #suffix, true, 's', id, NULL)                                 \
     SYMBOL("D" #stem #suffix, "DDOT" #suffix, true, 'd', id, NULL)                                 \
     SYMBOL("C" #stem #suffix, "DDOT" #suffix, true, 'c', id, NULL)                                 \
     SYMBOL("Z" #stem #suffix, "DDOT" #suffix, true, 'z', id, NULL)
-#define CAPITAL_SYMBOLS(suffix)                                                                    \
-    EACH_CAPITAL_TYPE(suffix, GEMM, gemm)                                                          \
-    EACH_CAPITAL_TYPE(suffix, SYRK, syrk)                                                          \
-    EACH_CAPITAL_TYPE(suffix, GEMMT, gemmt)                                                        \
-    EACH_CAPITAL_TYPE(suffix, GEMM_BATCH, gemm_batch)                                              \
-    EACH_CAPITAL_TYPE(suffix, GEMM_BATCH_STRIDED, gemm_batch_strided)
+#define IN_CBLAS(prefix, suffix, stem) EACH_TYPE(prefix, suffix, false, stem, stem, NULL)
+#define IN_FORTRAN(prefix, suffix, stem) EACH_TYPE(prefix, suffix, true, stem, stem, NULL)
+/* A plain dgemm may be anybody's function, with any arguments, unless it is MKL's. */
+#define SYMBOLS(stem, capitals, ...)                                                               \
+    CBLAS_SPELLINGS(IN_CBLAS, stem)                                                                \
+    FORTRAN_SPELLINGS(IN_FORTRAN, stem)                                                            \
+    EACH_CAPITAL_TYPE(, capitals, stem)                                                            \
+    EACH_CAPITAL_TYPE(_64, capitals, stem)                                                         \
+    EACH_TYPE(, , true, stem, stem, "DGEMM")
+/* The name that LAPACK 3.12.1 gave to gemmt. */
+#define GEMMTR(prefix, suffix, fortran) EACH_TYPE(prefix, suffix, fortran, gemmtr, gemmt, NULL)
 
 static const struct symbol symbols[] = {
-    CBLAS_SPELLINGS(CBLAS_SYMBOLS)
-    FORTRAN_SPELLINGS(FORTRAN_SYMBOLS)
-    CAPITAL_SYMBOLS()
-    CAPITAL_SYMBOLS(_64)
-    /* A plain dgemm may be anybody's function, with any arguments, unless it is MKL's. */
-    EACH_NAME(, , true, "DGEMM")
+    EACH_ROUTINE(SYMBOLS)
+    CBLAS_SPELLINGS(GEMMTR, false)
+    FORTRAN_SPELLINGS(GEMMTR, true)
+    EACH_TYPE(, , true, gemmtr, gemmt, "DGEMM")
     {0},
 };
 // clang-format on

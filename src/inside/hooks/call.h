@@ -6,16 +6,10 @@
 #include "inside/shared/call_ledger.h"
 #include "sys/bare/region.h"
 
-/* An argument as a whole register: an address, or an integer of which half may be meaningless. */
-typedef intptr_t register_word;
-
 struct call {
-    const struct routine_layout *layout;
     struct call_shape shape;
     struct region output;
-    bool
-        from_diagonal; /* Of a triangle: each line is written from the diagonal on, not up to it. */
-    bool writes;       /* Not an empty call, or one that leaves C as it is. */
+    bool writes; /* Not an empty call, or one that leaves C as it is. */
 };
 
 static inline void *word_address(register_word argument)
@@ -35,8 +29,9 @@ static inline size_t call_element_bytes(char type)
 }
 
 /*
- * `arguments` stand as the routine's layout says, with every scalar by address. None is read unless
- * the width of the library's integers is known. False if the library is going to reject the call.
+ * `arguments` stand in the order of `enum argument`, with every scalar by address. None is read
+ * unless the width of the library's integers is known. False if the library is going to reject the
+ * call.
  */
 bool call_understand(const struct binding *binding, register_word order,
                      const register_word *arguments, struct call *call);

@@ -14,57 +14,34 @@ static inline bool of_interest(const struct binding *binding, register_word rows
                                                     least);
 }
 
-/* Each routine's arguments: W for those that are forwarded as whole registers, S for scalars. */
-#define ARGUMENTS_gemm(W, S)                                                                       \
-    W(trans_a), W(trans_b), W(m), W(n), W(k), S(alpha), W(a), W(lda), W(b), W(ldb), S(beta), W(c), \
-        W(ldc)
-#define ARGUMENTS_syrk(W, S)                                                                       \
-    W(uplo), W(trans), W(n), W(k), S(alpha), W(a), W(lda), S(beta), W(c), W(ldc)
-
-/* OpenBLAS 0.3.22 and 0.3.23 take one argument more, so one more is passed on, whatever it is. */
-#define ARGUMENTS_gemmt(W, S)                                                                      \
-    W(uplo), W(trans_a), W(trans_b), W(n), W(k), S(alpha), W(a), W(lda), W(b), W(ldb), S(beta),    \
-        W(c), W(ldc), W(spare)
-#define ARGUMENTS_gemm_batch(W, S) ARGUMENTS_gemm(W, W), W(groups), W(group_sizes)
-#define ARGUMENTS_gemm_batch_strided(W, S)                                                         \
-    W(trans_a), W(trans_b), W(m), W(n), W(k), S(alpha), W(a), W(lda), W(stride_a), W(b), W(ldb),   \
-        W(stride_b), S(beta), W(c), W(ldc), W(stride_c), W(count)
-
-/* These are never read for a batch, which is either always of interest or never. */
-#define OUTPUT_SIZE_gemm m, n
-#define OUTPUT_SIZE_syrk n, n
-#define OUTPUT_SIZE_gemmt n, n
-#define OUTPUT_SIZE_gemm_batch m, n
-#define OUTPUT_SIZE_gemm_batch_strided m, n
-
-#define AS_WORD(name) register_word name
-#define AS_FLOAT(name) float name
-#define AS_DOUBLE(name) double name
 #define VALUE(name) name
-#define ADDRESS(name) ((register_word)&name)
+#define BY_VALUE(name) [ARGUMENT_##name] = name
+#define BY_ADDRESS(name) [ARGUMENT_##name] = (register_word)&name
 
-#define PARAMETERS_FORTRAN(routine) ARGUMENTS_##routine(AS_WORD, AS_WORD)
+#define PARAMETERS_FORTRAN(...) ARGUMENTS(WORD_PARAMETER, WORD_PARAMETER, __VA_ARGS__)
 #define PARAMETERS_FORTRAN_COMPLEX PARAMETERS_FORTRAN
-#define PARAMETERS_CBLAS_FLOAT(routine) register_word order, ARGUMENTS_##routine(AS_WORD, AS_FLOAT)
-#define PARAMETERS_CBLAS_DOUBLE(routine)                                                           \
-    register_word order, ARGUMENTS_##routine(AS_WORD, AS_DOUBLE)
-#define PARAMETERS_CBLAS_COMPLEX(routine) register_word order, ARGUMENTS_##routine(AS_WORD, AS_WORD)
-#define VALUES(routine) ARGUMENTS_##routine(VALUE, VALUE)
+#define PARAMETERS_CBLAS_FLOAT(...)                                                                \
+    register_word order, ARGUMENTS(WORD_PARAMETER, FLOAT_PARAMETER, __VA_ARGS__)
+#define PARAMETERS_CBLAS_DOUBLE(...)                                                               \
+    register_word order, ARGUMENTS(WORD_PARAMETER, DOUBLE_PARAMETER, __VA_ARGS__)
+#define PARAMETERS_CBLAS_COMPLEX(...) register_word order, PARAMETERS_FORTRAN(__VA_ARGS__)
+#define VALUES(...) ARGUMENTS(VALUE, VALUE, __VA_ARGS__)
 
 /*
- * Fortran callers add the lengths of the two strings and C callers do not, so a hook never reads
- * them, and always gives the library lengths of 1. The result register is passed back, since a
- * library that f2c translated returns a status in it.
+ * Fortran callers add the lengths of the strings and C callers do not, so a hook never reads them,
+ * and always gives the library lengths of 1. The result register is passed back, since a library
+ * that f2c translated returns a status in it.
  */
-#define FORWARD_FORTRAN(routine, signature)                                                        \
-    ((register_word(*)(PARAMETERS_FORTRAN(routine), size_t, size_t))binding->target)(              \
-        VALUES(routine), 1, 1)
-#define FORWARD_CBLAS(routine, signature)                                                          \
-    ((register_word(*)(PARAMETERS_##signature(routine)))binding->target)(order, VALUES(routine))
+#define FORWARD_FORTRAN(signature, ...)                                                            \
+    ((register_word(*)(PARAMETERS_FORTRAN(__VA_ARGS__), LENGTH_PARAMETERS))binding->target)(       \
+        VALUES(__VA_ARGS__), LENGTHS)
+#define FORWARD_CBLAS(signature, ...)                                                              \
+    ((register_word(*)(PARAMETERS_##signature(__VA_ARGS__)))binding->target)(order,                \
+                                                                             VALUES(__VA_ARGS__))
 #define ORDER_FORTRAN CBLAS_COLUMN_MAJOR
 #define ORDER_CBLAS order
-#define PASS_FORTRAN(routine) VALUES(routine)
-#define PASS_CBLAS(routine) order, VALUES(routine)
+#define PASS_FORTRAN(...) VALUES(__VA_ARGS__)
+#define PASS_CBLAS(...) order, VALUES(__VA_ARGS__)
 
 #define FIRST_BINDING(routine, signature)                                                          \
     (((routine)*SIGNATURES + (signature)) * HOOKS_OF_A_SIGNATURE)
@@ -80,50 +57,49 @@ static inline bool of_interest(const struct binding *binding, register_word rows
     EIGHT(X, 06, __VA_ARGS__) EIGHT(X, 07, __VA_ARGS__)
 // clang-format on
 
-/* A hook only forwards a small call. For others it adds its binding, and the rest is shared. */
-#define DEFINE_HOOK(number, routine, signature, form)                                              \
-    static register_word routine##_##signature##_##number(PARAMETERS_##signature(routine))         \
+/*
+ * A hook only forwards a small call. For others it adds its binding, and the rest is shared. The
+ * size of a batch is never read here, since a batch is either always of interest or never.
+ */
+#define DEFINE_HOOK(number, signature, form, name, columns, ...)                                   \
+    static register_word name##_##signature##_##number(PARAMETERS_##signature(__VA_ARGS__))        \
     {                                                                                              \
         struct binding *binding =                                                                  \
-            &hook_bindings[FIRST_BINDING(ROUTINE_##routine, signature) + number];                  \
-        if (of_interest(binding, OUTPUT_SIZE_##routine, signature <= FORTRAN_COMPLEX))             \
-            return routine##_##signature(PASS_##form(routine), binding);                           \
-        return FORWARD_##form(routine, signature);                                                 \
+            &hook_bindings[FIRST_BINDING(ROUTINE_##name, signature) + number];                     \
+        if (of_interest(binding, n, columns, signature <= FORTRAN_COMPLEX))                        \
+            return name##_##signature(PASS_##form(__VA_ARGS__), binding);                          \
+        return FORWARD_##form(signature, __VA_ARGS__);                                             \
     }
-#define DEFINE_HOOKS(routine, signature, form, SCALAR)                                             \
-    __attribute__((noinline)) static register_word routine##_##signature(                          \
-        PARAMETERS_##signature(routine), struct binding *binding)                                  \
+#define DEFINE_HOOKS(signature, form, BY, name, columns, ...)                                      \
+    __attribute__((noinline)) static register_word name##_##signature(                             \
+        PARAMETERS_##signature(__VA_ARGS__), struct binding *binding)                              \
     {                                                                                              \
-        const register_word arguments[] = {ARGUMENTS_##routine(VALUE, SCALAR)};                    \
+        const register_word arguments[ARGUMENT_KINDS] = {ARGUMENTS(BY_VALUE, BY, __VA_ARGS__)};    \
         struct watch watch;                                                                        \
         const bool watched = watch_begin(&watch, binding, ORDER_##form, arguments);                \
-        const register_word result = FORWARD_##form(routine, signature);                           \
+        const register_word result = FORWARD_##form(signature, __VA_ARGS__);                       \
         if (watched)                                                                               \
             watch_end(&watch, binding);                                                            \
         return result;                                                                             \
     }                                                                                              \
-    EACH_HOOK(DEFINE_HOOK, routine, signature, form)
+    EACH_HOOK(DEFINE_HOOK, signature, form, name, columns, __VA_ARGS__)
 #define LIST_HOOK(number, name, signature) (routine) name##_##signature##_##number,
-#define LIST_HOOKS(name, signature, form, SCALAR)                                                  \
+#define LIST_HOOKS(signature, form, BY, name)                                                      \
     [ROUTINE_##name][signature] = {EACH_HOOK(LIST_HOOK, name, signature)},
 
-#define EACH_SIGNATURE(X, routine)                                                                 \
-    X(routine, FORTRAN, FORTRAN, VALUE)                                                            \
-    X(routine, FORTRAN_COMPLEX, FORTRAN, VALUE)                                                    \
-    X(routine, CBLAS_FLOAT, CBLAS, ADDRESS)                                                        \
-    X(routine, CBLAS_DOUBLE, CBLAS, ADDRESS)                                                       \
-    X(routine, CBLAS_COMPLEX, CBLAS, VALUE)
+#define EACH_SIGNATURE(X, ...)                                                                     \
+    X(FORTRAN, FORTRAN, BY_VALUE, __VA_ARGS__)                                                     \
+    X(FORTRAN_COMPLEX, FORTRAN, BY_VALUE, __VA_ARGS__)                                             \
+    X(CBLAS_FLOAT, CBLAS, BY_ADDRESS, __VA_ARGS__)                                                 \
+    X(CBLAS_DOUBLE, CBLAS, BY_ADDRESS, __VA_ARGS__)                                                \
+    X(CBLAS_COMPLEX, CBLAS, BY_VALUE, __VA_ARGS__)
+#define DEFINE_ROUTINE(name, capitals, ...) EACH_SIGNATURE(DEFINE_HOOKS, name, __VA_ARGS__)
+#define LIST_ROUTINE(name, ...) EACH_SIGNATURE(LIST_HOOKS, name)
 
-// clang-format off
-#define EACH_ROUTINE(X)                                                                            \
-    EACH_SIGNATURE(X, gemm) EACH_SIGNATURE(X, syrk) EACH_SIGNATURE(X, gemmt)                       \
-    EACH_SIGNATURE(X, gemm_batch) EACH_SIGNATURE(X, gemm_batch_strided)
-// clang-format on
-
-EACH_ROUTINE(DEFINE_HOOKS)
+EACH_ROUTINE(DEFINE_ROUTINE)
 
 static const routine hooks[ROUTINE_COUNT][SIGNATURES][HOOKS_OF_A_SIGNATURE] = {
-    EACH_ROUTINE(LIST_HOOKS)};
+    EACH_ROUTINE(LIST_ROUTINE)};
 
 static enum signature signature_of(const struct symbol *symbol)
 {

@@ -33,7 +33,7 @@ static bool suits_huge_pages(const struct call *call)
 {
     const struct region *output = &call->output;
     const size_t huge = huge_page_size();
-    return huge && call->layout->coverage == COVERS_MATRIX &&
+    return huge && !routine_writes_triangle(call->shape.routine) &&
            output->stride - output->line_bytes <= output->line_bytes / 8 &&
            align_up(output->base, huge) < align_down(output->base + region_extent(output), huge);
 }
@@ -75,11 +75,12 @@ static int prefault_triangle(const struct call *call, size_t threads)
     const struct region *output = &call->output;
     const size_t element = call_element_bytes(call->shape.type);
     const size_t height = (output->lines + BANDS - 1) / BANDS;
+    const bool from_diagonal = call->shape.row_major != call->shape.lower;
     int refusal = 0;
     for (size_t first = 0; !refusal && first < output->lines; first += height) {
         const size_t end = first + height < output->lines ? first + height : output->lines;
-        const size_t from = call->from_diagonal ? first : 0;
-        const size_t to = call->from_diagonal ? output->lines : end;
+        const size_t from = from_diagonal ? first : 0;
+        const size_t to = from_diagonal ? output->lines : end;
         refusal = prefault(&(struct region){output->base + first * output->stride + from * element,
                                             end - first, (to - from) * element, output->stride},
                            threads);
@@ -156,8 +157,8 @@ void fix_prepare(const struct call *call, const struct binding *binding)
     if (policy.collapses && suits_huge_pages(call) && huge_pages_are_enabled())
         note_refusal(prefault_in_huge_pages(output, threads));
     else if (policy.prefault->apply)
-        note_refusal(call->layout->coverage == COVERS_TRIANGLE ? prefault_triangle(call, threads)
-                                                               : prefault(output, threads));
+        note_refusal(routine_writes_triangle(call->shape.routine) ? prefault_triangle(call, threads)
+                                                                  : prefault(output, threads));
     prepared++;
     if (tally)
         tally->prepared_outputs++;

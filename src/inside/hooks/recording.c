@@ -111,7 +111,8 @@ static struct ledger_entry *entry_for(struct ledger_table *table, size_t places,
     memcpy(&beta, &shape->beta, sizeof beta);
     const uint64_t kind = (uint64_t)shape->type | (uint64_t)shape->trans_a << 8 |
                           (uint64_t)shape->trans_b << 16 | (uint64_t)shape->library << 24 |
-                          (uint64_t)shape->routine << 32 | (uint64_t)shape->row_major << 40;
+                          (uint64_t)shape->routine << 32 | (uint64_t)shape->row_major << 40 |
+                          (uint64_t)shape->right << 41 | (uint64_t)shape->lower << 42;
     uint64_t hash = mix(mix(mix(1, kind), beta), (uint64_t)shape->pad);
     hash = mix(mix(mix(mix(hash, (uint64_t)shape->n), (uint64_t)shape->m), (uint64_t)shape->k),
                (uint64_t)shape->batch) |
@@ -134,6 +135,10 @@ static struct ledger_entry *entry_for(struct ledger_table *table, size_t places,
 struct ledger_entry *trace_count(const struct call *call, double output_bytes)
 {
     const struct call_shape *shape = &call->shape;
+    /* LAPACK makes short vectors of every length, which would fill the table. */
+    if (routine_takes(shape->routine, ARGUMENT_step_c) &&
+        output_bytes < (double)ledger->measured_bytes)
+        return NULL;
     const bool large =
         output_bytes >= (double)ledger->measured_bytes ||
         (double)shape->n * (double)shape->m * (double)shape->k * (double)shape->batch >=

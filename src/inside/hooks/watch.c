@@ -65,7 +65,7 @@ bool watch_start(void)
 int64_t watch_least_elements(const struct symbol *symbol, bool has_ddot)
 {
     const double elements = fix_min_bytes / (double)call_element_bytes(symbol->type);
-    const bool prepared = has_ddot && routine_layouts[symbol->routine].batching == BATCH_NONE;
+    const bool prepared = has_ddot && !routine_takes(symbol->routine, ARGUMENT_count);
     return tracing ? 0 : prepared && elements < 0x1p62 ? (int64_t)elements : INT64_MAX;
 }
 
@@ -113,8 +113,8 @@ bool watch_begin(struct watch *watch, struct binding *binding, register_word ord
     const struct call *call = &watch->call;
     const double bytes = (double)call->output.lines * (double)call->output.line_bytes;
     watch->entry = tracing ? trace_count(call, bytes * (double)call->shape.batch) : NULL;
-    const bool prepared =
-        call->writes && bytes >= fix_min_bytes && call->layout->batching == BATCH_NONE;
+    const bool prepared = call->writes && bytes >= fix_min_bytes &&
+                          !routine_takes(call->shape.routine, ARGUMENT_count);
     if (watch->entry || prepared) {
         const int saved_errno = errno;
         int cancelling;

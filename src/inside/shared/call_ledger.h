@@ -17,7 +17,7 @@ enum { LEDGER_SHAPES = 8192, LEDGER_LIBRARIES = 32, LEDGER_PATH_MOST = 1024 };
 /* A call is measured if its output has the bytes that trace asks for, or if n m k reaches this. */
 #define LEDGER_WORK_MEASURED 0x1p21
 
-/* C has n rows and m columns, and syrk is told as the gemm that it amounts to. */
+/* C has n rows and m columns, and each routine is told as the gemm that it amounts to. */
 struct call_shape {
     int64_t n, m, k, pad;
     int64_t batch; /* Products in a call. The rest describes those of its first group. */
@@ -25,7 +25,7 @@ struct call_shape {
     char type;
     char trans_a, trans_b;
     uint8_t routine; /* An enum routine_id. */
-    uint8_t row_major;
+    uint8_t row_major, right, lower;
     uint8_t understood; /* If not, the integers' width is unknown, and only the routine is set. */
     uint8_t library;    /* Its place in the ledger, from 1; 0 if there was no room. */
 };
@@ -74,8 +74,8 @@ struct unhooked_routine {
 
 /* Products that have no hook, by what follows the letter of their type. */
 static const char *const unseen_stems[] = {
-    "symm",         "hemm",          "trmm",  "herk",         "syr2k",
-    "her2k",        "gemm3m",        "bgemm", "gemm_compute", "gemm_bf16bf16f32",
+    "hemm",         "herk",          "syr2k",        "her2k",
+    "gemm3m",       "bgemm",         "gemm_compute", "gemm_bf16bf16f32",
     "gemm_s8u8s32", "gemm_f16f16f32"};
 enum { UNSEEN_STEMS = sizeof unseen_stems / sizeof *unseen_stems, UNSEEN_NAME_MOST = 48 };
 

@@ -33,7 +33,7 @@ static bool multiply(const struct work_state *place, const struct operands *inpu
             const struct region output = shape_output(&place->shape, buffers[i].data);
             prefault_memset.apply(&output, 1);
         }
-        blas_gemm(&place->blas, &place->shape, inputs->a, inputs->b, buffers[i].data);
+        blas_call(&place->blas, &place->shape, inputs->a, inputs->b, buffers[i].data);
         if (checked && !output_check(&place->shape, inputs, buffers[i].data, 0, error))
             return false;
     }

@@ -67,8 +67,10 @@ size_t gemm_threads_expected(const struct trial *trial)
 
 static bool is_meaningful(const struct gemm_case *item, const json_t *axes, struct error *error)
 {
-    if (!item->allocator || !item->prefault)
-        return MISUSE(error, "this gemmfault does not know the case's --alloc or --prefault");
+    if (!item->allocator || !item->prefault ||
+        !record_is(axes, "routine", routine_layouts[item->shape.routine].name))
+        return MISUSE(error,
+                      "this gemmfault does not know the case's --alloc, --prefault or --routine");
     const size_t part = shape_is_single(&item->shape) ? sizeof(float) : sizeof(double);
     if (item->offset % part)
         return MISUSE(error,

@@ -24,6 +24,21 @@ static bool tidy_node(char *text)
     return node < NODES_MOST;
 }
 
+static const struct option_spec routine_axis = {.name = "routine",
+                                                .kind = OPTION_WORD,
+                                                .word_at = shape_routine_name,
+                                                .fallback = "gemm",
+                                                .help = "the BLAS routine, without its type"};
+static const struct option_spec square = {.name = "square",
+                                          .value_name = "SIDE",
+                                          .kind = OPTION_WORD,
+                                          .words = "left right",
+                                          .help = "where the square A of symm and trmm stands"};
+static const struct option_spec uplo = {.name = "uplo",
+                                        .value_name = "TRIANGLE",
+                                        .kind = OPTION_WORD,
+                                        .words = "upper lower",
+                                        .help = "the triangle of syrk's C, or of a square A"};
 static const struct option_spec pad = {.name = "pad",
                                        .kind = OPTION_INTEGER,
                                        .most = DIMENSION_MOST,
@@ -95,10 +110,11 @@ static const struct option_spec writer = {.name = "writer",
                                               "the BLAS, or plain threads on shared or own pages"};
 
 static const struct option_spec *const axes[] = {
-    SHAPE_AXES, &pad,          &offset,     &threads,       &axis_huge, &axis_huge_flag,
-    &prefault,  &memset_flag,  &start,      &resident_flag, &prime,     &idle,
-    &alloc,     &axis_lock,    &axis_spins, &numa,          &axis_cpus, &axis_mitigate,
-    &axis_blas, &axis_preload, &axis_env,   &writer,        NULL,
+    SHAPE_AXES, &pad,          &offset,     &threads,       &axis_huge,    &axis_huge_flag,
+    &prefault,  &memset_flag,  &start,      &resident_flag, &prime,        &idle,
+    &alloc,     &axis_lock,    &axis_spins, &numa,          &axis_cpus,    &axis_mitigate,
+    &axis_blas, &axis_preload, &axis_env,   &writer,        &routine_axis, &square,
+    &uplo,      NULL,
 };
 
 static const struct metric metrics[] = {
@@ -214,6 +230,7 @@ const struct experiment experiment_gemm = {
     .shown = "faults",
     .phases = "alloc_ms prefault_ms gemm_ms free_ms",
     .titled = "n m k type",
+    .complete = shape_complete_axes,
     .check = gemm_check,
     .prepare_environment = surroundings_prepare_environment,
     .run = gemm_run,

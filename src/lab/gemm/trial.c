@@ -61,7 +61,7 @@ static bool compute(const struct bench *bench, const struct shape *shape,
                     const struct operands *inputs, char *c, struct error *error)
 {
     if (bench->item.writer == WRITER_BLAS) {
-        blas_gemm(&bench->blas, shape, inputs->a, inputs->b, c);
+        blas_call(&bench->blas, shape, inputs->a, inputs->b, c);
         return true;
     }
     const struct region output = shape_output(shape, c);
@@ -240,7 +240,8 @@ static bool load(struct bench *bench, const struct trial *trial, json_t *sample,
     }
     const char *name = record_text(trial->axes, "blas");
     if (!blas_check_room(blas_address_space(gemm_threads_expected(trial)), error) ||
-        !blas_load(&bench->blas, name, bench->item.shape.type, asked, sample, error))
+        !blas_load(&bench->blas, name, bench->item.shape.type, asked, sample, error) ||
+        !blas_can_call(&bench->blas, &bench->item.shape, error))
         return false;
     const size_t got = bench->blas.threads;
     if (record_count(trial->axes, "threads") && got && got != asked)
@@ -288,7 +289,9 @@ static bool warm_up(struct bench *bench, double *seconds, struct error *error)
         *seconds = fmin(*seconds, seconds_since(before));
     }
     bench->waker = *shape;
-    bench->waker.k = (size_t)fmin((double)shape->k, fmax(32, (double)shape->k * 0.01 / *seconds));
+    if (shape_has_own_k(shape))
+        bench->waker.k =
+            (size_t)fmin((double)shape->k, fmax(32, (double)shape->k * 0.01 / *seconds));
     return true;
 }
 

@@ -12,10 +12,11 @@
 char *view_gemm_case(const json_t *row)
 {
     const struct shape shape = shape_of(row);
-    char *text = text_format("%sgemm, C %zu x %zu (%s), k %zu", record_text(row, "type"), shape.n,
-                             shape.m, text_size(shape_output_extent(&shape)).text, shape.k);
+    char *text = text_format("%s%s, C %zu x %zu (%s), k %zu", record_text(row, "type"),
+                             record_text(row, "routine"), shape.n, shape.m,
+                             text_size(shape_output_extent(&shape)).text, shape.k);
     json_t *told = experiment_defaults(&experiment_gemm);
-    static const char *const said[] = {"type", "n", "m", "k", "blas"};
+    static const char *const said[] = {"routine", "type", "n", "m", "k", "blas"};
     for (size_t i = 0; i < LENGTH(said); i++)
         json_object_set(told, said[i], json_object_get(row, said[i]));
     json_t *arguments = experiment_arguments(&experiment_gemm, row, told);

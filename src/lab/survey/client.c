@@ -47,7 +47,7 @@ bool client_run(double *sum, struct error *error)
     size_t started = count;
     for (size_t round = 0; round < ROUNDS && started == count; round++) {
         double *product = heap_array(ELEMENTS, sizeof *product);
-        blas_gemm(&blas, &shape, input, input, product);
+        blas_call(&blas, &shape, input, input, product);
         for (started = 0; started < count; started++) {
             workers[started] = (struct worker){.product = product};
             if (pthread_create(&workers[started].thread, NULL, square, &workers[started]) != 0)

@@ -12,7 +12,8 @@
 static const struct option_spec *const axes[] = {
     SEEN("routine"), SEEN("n"),      SEEN("m"),     SEEN("k"),     SEEN("type"),
     SEEN("beta"),    SEEN("layout"), SEEN("trans"), SEEN("pad"),   SEEN("offset"),
-    SEEN("threads"), SEEN("huge"),   SEEN("blas"),  SEEN("batch"), NULL,
+    SEEN("threads"), SEEN("huge"),   SEEN("blas"),  SEEN("batch"), SEEN("square"),
+    SEEN("uplo"),    NULL,
 };
 
 static const struct metric metrics[] = {

@@ -12,9 +12,8 @@ static void describe(json_t *record, const struct call_ledger *ledger,
                      const struct ledger_entry *entry)
 {
     const struct call_shape *shape = &entry->shape;
-    record_give_text(
-        record, "routine",
-        text_format("%c%s", shape->type, routine_layouts[shape->routine % ROUTINE_COUNT].name));
+    const enum routine_id id = shape->routine % ROUTINE_COUNT;
+    record_give_text(record, "routine", text_format("%c%s", shape->type, routine_layouts[id].name));
     record_give_text(record, "type", text_format("%c", shape->type));
     if (shape->library && shape->library <= LEDGER_LIBRARIES)
         record_give_text(
@@ -26,7 +25,11 @@ static void describe(json_t *record, const struct call_ledger *ledger,
     record_set_real(record, "m", (double)shape->m);
     record_set_real(record, "k", (double)shape->k);
     record_set_real(record, "pad", (double)shape->pad);
-    if (routine_layouts[shape->routine % ROUTINE_COUNT].batching != BATCH_NONE)
+    if (routine_takes(id, ARGUMENT_side))
+        record_set_text(record, "square", shape->right ? "right" : "left");
+    if (routine_takes(id, ARGUMENT_uplo))
+        record_set_text(record, "uplo", shape->lower ? "lower" : "upper");
+    if (routine_takes(id, ARGUMENT_count))
         record_set_real(record, "batch", (double)shape->batch);
     /* A float's 0.1 is told as 0.1. */
     char *beta =
