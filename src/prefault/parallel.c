@@ -1,6 +1,7 @@
 #include "prefault/prefault.h"
 
 #include "sys/bare/mapping.h"
+#include "sys/bare/residency.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -119,3 +120,14 @@ int prefault_in_huge_pages(const struct region *region, size_t threads)
 
 const struct prefault prefault_parallel = {
     .name = "parallel", .keeps_contents = true, .apply = fault_in_parallel};
+
+/* One page will do: a heap grows at its end, so if the middle is absent then about half is. */
+static int fault_if_fresh(const struct region *region, size_t threads)
+{
+    return residency_of_page(region_middle(region)) == PAGE_ABSENT
+               ? fault_in_parallel(region, threads)
+               : 0;
+}
+
+const struct prefault prefault_guarded = {
+    .name = "guarded", .keeps_contents = true, .apply = fault_if_fresh};

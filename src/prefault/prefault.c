@@ -66,7 +66,13 @@ const struct prefault prefault_populate = {
 static const struct prefault none = {.name = "none", .keeps_contents = true};
 
 static const struct prefault *const prefaults[] = {
-    &none, &prefault_memset, &prefault_touch, &prefault_populate, &prefault_parallel, NULL,
+    &none,
+    &prefault_memset,
+    &prefault_touch,
+    &prefault_populate,
+    &prefault_parallel,
+    &prefault_guarded,
+    NULL,
 };
 
 const char *prefault_name(size_t index)

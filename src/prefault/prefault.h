@@ -15,7 +15,8 @@ struct prefault {
     int (*apply)(const struct region *region, size_t threads);
 };
 
-extern const struct prefault prefault_memset, prefault_touch, prefault_populate, prefault_parallel;
+extern const struct prefault prefault_memset, prefault_touch, prefault_populate, prefault_parallel,
+    prefault_guarded;
 
 /* NULL past the last. */
 const char *prefault_name(size_t index);

@@ -8,7 +8,7 @@ once -t 1 --huge no
 check "one thread and small pages: a fault a page" row ".pages == 8388608 / $PAGE and (.faults / .pages | near(1; 0.01)) and .huge_share == 0"
 once -t 1 --huge no --beta 1
 check "beta 1: two faults a page" row '.faults / .pages | near(2; 0.02)'
-for prefault in memset touch populate parallel; do
+for prefault in memset touch populate parallel guarded; do
     once -t 2 --huge no --beta 1 --prefault $prefault -s 1000 --offset 16
     check "$prefault: one fault a page, even with beta 1 and unaligned" row '(.faults / .pages | near(1; 0.01)) and .prefault_ms > 0 and (.ms - .prefault_ms - .gemm_ms | near(0; 1e-6))'
 done

@@ -3,6 +3,7 @@
 #include "base/bare/random.h"
 #include "prefault/prefault.h"
 #include "sys/bare/mapping.h"
+#include "sys/bare/residency.h"
 #include "sys/counters.h"
 
 #include <errno.h>
@@ -34,14 +35,15 @@ static bool try_region(const struct prefault *method, uint64_t *seed)
     madvise(start, pages * page, MADV_NOHUGEPAGE);
     region.base = start + offset;
     memset(start, 0x5a, page);
+    const bool passed_over = method == &prefault_guarded && region_middle(&region) < start + page;
 
     bool right = method->apply(&region, 1 + random_below(seed, 5)) == 0;
     size_t wanted = 0;
     for (size_t i = 0; i < pages; i++) {
         unsigned char resident = 0;
         const bool needed = holds_element(&region, start + i * page, start + (i + 1) * page);
-        right =
-            right && mincore(start + i * page, page, &resident) == 0 && (resident & 1) == needed;
+        right = right && mincore(start + i * page, page, &resident) == 0 &&
+                (resident & 1) == (passed_over ? !i : needed);
         wanted += needed;
     }
     for (size_t i = 0; i < pages * page && i < 3 * page; i++) {
@@ -59,6 +61,17 @@ static void test_refusal(const struct prefault *method)
         mmap(NULL, 8 << 20, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, 8 << 20, 8 << 20};
     tap_check(method->apply(&region, 2) == EINVAL, "%s reports the kernel's refusal", method->name);
     munmap(region.base, 8 << 20);
+}
+
+static void test_guard(void)
+{
+    const size_t page = page_size();
+    char *start = mmap(NULL, 9 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    start[4 * page] = 1;
+    tap_check(prefault_guarded.apply(&(struct region){start, 9, page, page}, 2) == 0 &&
+                  residency_absent_bytes(start, 9 * page) == 8 * page,
+              "guarded does nothing if the middle page is there");
+    munmap(start, 9 * page);
 }
 
 static void test_huge_share(void)
@@ -109,6 +122,7 @@ int main(void)
         if (populates && (method == &prefault_populate || method == &prefault_parallel))
             test_refusal(method);
     }
+    test_guard();
     test_huge_share();
     return tap_done();
 }

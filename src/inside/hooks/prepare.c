@@ -124,8 +124,7 @@ static bool is_resident(const struct call *call)
         _Atomic(char *) middle;
         atomic_int calls_left;
     } known[REMEMBERED];
-    const struct region *output = &call->output;
-    char *middle = output->base + output->lines / 2 * output->stride + output->line_bytes / 2;
+    char *middle = region_middle(&call->output);
     const size_t place = (uintptr_t)middle % REMEMBERED;
     if (known[place].middle == middle && known[place].calls_left-- > 0 &&
         residency_of_page(middle) == PAGE_RESIDENT)
@@ -152,8 +151,9 @@ void fix_prepare(const struct call *call, const struct binding *binding)
         return;
     if (advising && !facts.advised_small)
         note_refusal(advise(output));
-    const size_t threads =
-        policy.prefault == &prefault_parallel ? (size_t)thread_getters_count(&binding->threads) : 1;
+    const bool is_serial =
+        policy.prefault == &prefault_touch || policy.prefault == &prefault_populate;
+    const size_t threads = is_serial ? 1 : (size_t)thread_getters_count(&binding->threads);
     if (policy.collapses && suits_huge_pages(call) && huge_pages_are_enabled())
         note_refusal(prefault_in_huge_pages(output, threads));
     else if (policy.prefault->apply)

@@ -41,6 +41,12 @@ bool region_next_run(const struct region *region, struct page_run *run);
 /* The base pages that hold an element. */
 size_t region_pages(const struct region *region);
 
+/* A byte of the middle line, which lies on the diagonal of a square. */
+static inline char *region_middle(const struct region *region)
+{
+    return region->base + region->lines / 2 * region->stride + region->line_bytes / 2;
+}
+
 /* A difference that stops at 0. */
 static inline size_t less(size_t from, size_t amount)
 {
