@@ -211,3 +211,9 @@ char *record_key(const json_t *record)
     return heap_require(
         json_dumps(record, JSON_ENCODE_ANY | JSON_COMPACT | JSON_SORT_KEYS | RECORD_DUMP_FLAGS));
 }
+
+void array_add_once(json_t *array, const char *text)
+{
+    if (!array_holds(array, text))
+        json_array_append_new(array, json_string(text));
+}

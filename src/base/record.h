@@ -61,6 +61,8 @@ json_t *value_of_spaced(const char *words);
 /* The text at a place in an array, or "". */
 const char *array_text(const json_t *array, size_t index) __attribute__((returns_nonnull));
 bool array_holds(const json_t *array, const char *text);
+/* Appends a text unless the array holds it, or it is not UTF-8. */
+void array_add_once(json_t *array, const char *text);
 /* Any value as a user would type it, "" for null. The caller frees it. */
 char *value_text(const json_t *value) __attribute__((returns_nonnull));
 /* An array of words as a shell command. The caller frees it. */

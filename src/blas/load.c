@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "blas/blas.h"
 #include "sys/files.h"
+#include "sys/installed.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -123,9 +124,12 @@ bool blas_load(struct blas *blas, const char *name, char type, size_t threads, j
     if (threads)
         request_threads(threads);
     const double before_loading = thread_count();
-    *blas = (struct blas){.library = open_library(name)};
+    char *file = installed_blas_file(name);
+    *blas = (struct blas){.library = open_library(file)};
+    free(file);
     if (!blas->library)
-        return UNSUPPORTED(error, "cannot load the BLAS: %s", dlerror());
+        return UNSUPPORTED(error, "cannot load the BLAS: %s%s", dlerror(),
+                           strpbrk(name, "./") ? "" : "; gemmfault info lists the short names");
     for (size_t i = 0; !blas->routines[ROUTINE_gemm] && i < LENGTH(spellings); i++) {
         blas->spelling = &spellings[i];
         for (enum routine_id id = ROUTINE_gemm; id < ROUTINE_COUNT; id++) {

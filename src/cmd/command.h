@@ -37,6 +37,8 @@ struct command {
     enum operand_kind operands;
     int usage_status; /* If it is not STATUS_USAGE. */
     int (*main)(const struct invocation *call);
+    /* Optional, for one that takes lists: marks the cases that deserve another round. */
+    void (*choose)(const struct plan *plan, size_t first, bool *wanted);
     /* Optional: adds its conclusion to page->result, and lays that out; also for a saved plan. */
     void (*present)(const struct plan *plan, struct page *page);
     /* Optional, for one whose results have stacks and further tables: a new array of columns, or

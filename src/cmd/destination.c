@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static bool choose_columns(struct destination *to, const char *list, const json_t *known,
                            struct error *error)
@@ -34,11 +35,8 @@ static bool choose_columns(struct destination *to, const char *list, const json_
 
 bool destination_open_report(struct destination *to, const char *path, struct error *error)
 {
-    *to = (struct destination){.format = &format_markdown,
-                               .columns = json_array(),
-                               .plot = "",
-                               .table = "rows",
-                               .is_private = true};
+    *to = (struct destination){
+        .format = &format_markdown, .columns = json_array(), .table = "rows", .is_private = true};
     if ((to->file = outfile_open(path, OUTFILE_REPLACE, error)))
         return true;
     destination_abandon(to);
@@ -61,6 +59,65 @@ static bool suits(const struct destination *to, const struct command *maker, con
         return true;
     return MISUSE(error, "%s is only for the result of a trace",
                   to->format->wants_stacks ? "--format folded" : "--table");
+}
+
+/* The axis's own name, for one that was typed in any letter case. NULL with the reason. */
+static const char *axis_named(const struct experiment *experiment, const char *option,
+                              const char *name, struct error *error)
+{
+    for (const struct option_spec *const *axis = experiment->axes; *axis; axis++)
+        if (!(*axis)->sets && strcasecmp((*axis)->name, name) == 0)
+            return (*axis)->name;
+    error_set(error, STATUS_USAGE, "--%s: '%.40s' is not an axis of %s", option, name,
+              experiment->name);
+    return NULL;
+}
+
+/* The same for a figure; NULL if there is none. */
+static const char *figure_named(const struct experiment *experiment, const char *name)
+{
+    for (const struct metric *metric = experiment->metrics; metric->name; metric++)
+        if (strcasecmp(metric->name, name) == 0 && metric->kind != METRIC_FACT &&
+            metric->kind != METRIC_IDENTITY && metric->kind != METRIC_FLAG)
+            return metric->name;
+    return strcasecmp(name, "speedup") == 0 ? "speedup" : NULL;
+}
+
+static bool read_request(struct destination *to, const struct command *maker, const json_t *options,
+                         const json_t *known, struct error *error)
+{
+    struct view_request *request = &to->request;
+    request->x = json_string_value(record_get(options, "plot"));
+    if (request->x && !text_among(request->x, option_plot.words) && !array_holds(known, request->x))
+        return MISUSE(error, "--plot: '%s' is not valid; it takes bars or a numeric axis",
+                      request->x);
+    if (!maker || !maker->takes_lists)
+        return true;
+    const struct experiment *experiment = maker->experiment;
+    if (record_has(options, "y")) {
+        if (!(request->y = figure_named(experiment, record_text(options, "y"))))
+            return MISUSE(
+                error,
+                "--y: '%.40s' is not valid; it takes speedup, or a measured column such as %s",
+                record_text(options, "y"), experiment->metrics[0].name);
+    } else if (request->x && (request->y = figure_named(experiment, request->x))) {
+        /* To plot a figure is to draw it, not to draw against it. */
+        request->x = NULL;
+    }
+    if (record_has(options, "panels") &&
+        !(request->panels =
+              axis_named(experiment, "panels", record_text(options, "panels"), error)))
+        return false;
+    const json_t *across = record_get(options, "pivot");
+    request->pivot = across ? json_array() : NULL;
+    for (size_t i = 0; i < json_array_size(across); i++) {
+        const char *axis = axis_named(experiment, "pivot", array_text(across, i), error);
+        if (!axis)
+            return false;
+        array_add_once(request->pivot, axis);
+    }
+    return !across || !to->columns_chosen ||
+           MISUSE(error, "--pivot makes its own columns; give --y in place of --columns");
 }
 
 /* NULL with the reason, if the file's name promises what no format gives. */
@@ -98,7 +155,6 @@ bool destination_open(struct destination *to, const struct invocation *call,
         .format = format,
         .stream = standard,
         .columns_chosen = record_has(options, "columns"),
-        .plot = record_text(options, "plot"),
         .table = "rows",
         .label = standard == stderr && job_rank() ? text_format("[rank %.20s] ", job_rank()) : NULL,
     };
@@ -115,10 +171,7 @@ bool destination_open(struct destination *to, const struct invocation *call,
     bool opened =
         suits(to, maker, options, error) &&
         (!to->columns_chosen || choose_columns(to, record_text(options, "columns"), known, error));
-    if (opened && *to->plot && !text_among(to->plot, option_plot.words) &&
-        !array_holds(known, to->plot))
-        opened =
-            MISUSE(error, "--plot: '%s' is not valid; it takes bars or a numeric axis", to->plot);
+    opened = opened && read_request(to, maker, options, known, error);
     json_decref(known);
     opened = opened && (!record_has(options, "output") || open_file(to, call, error));
     if (!opened)
@@ -131,11 +184,15 @@ struct page destination_page(const struct destination *to, const struct experime
 {
     json_t *axes = json_array();
     json_t *resolved = json_object();
+    json_t *labels = json_object();
     for (const struct option_spec *const *axis = experiment->axes; *axis; axis++) {
         json_array_append_new(axes, json_string((*axis)->name));
         if ((*axis)->resolved_as && !to->columns_chosen)
             json_object_set_new(resolved, (*axis)->name, json_string((*axis)->resolved_as));
+        if ((*axis)->labelled_by && !to->columns_chosen)
+            json_object_set_new(labels, (*axis)->name, json_string((*axis)->labelled_by));
     }
+    json_incref(to->request.pivot);
     return (struct page){.result = result,
                          .is_report = to->format->is_report,
                          .resolved = resolved,
@@ -143,7 +200,8 @@ struct page destination_page(const struct destination *to, const struct experime
                          .columns_chosen = to->columns_chosen,
                          .table = to->table,
                          .exact = axes,
-                         .plot_request = to->plot};
+                         .labels = labels,
+                         .request = to->request};
 }
 
 static void give_warnings(const struct destination *to, struct page *page)
@@ -240,5 +298,6 @@ void destination_abandon(struct destination *to)
 {
     outfile_close(to->file, &(struct error){0});
     json_decref(to->columns);
+    json_decref(to->request.pivot);
     free(to->label);
 }

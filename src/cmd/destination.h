@@ -19,7 +19,7 @@ struct destination {
     bool columns_chosen;
     bool is_private;
     bool is_measured; /* So it is shown in some other way, if it cannot be as asked. */
-    const char *plot;
+    struct view_request request;
     const char *table; /* The key of the array that those columns are of. */
     char *label;       /* Put before each line for people on standard error; or NULL. */
 };

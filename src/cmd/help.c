@@ -38,7 +38,7 @@ static void help_option(const struct option_spec *option)
 {
     enum { INDENT = 26 };
     char *form = option->letter ? text_format("-%c", option->letter) : NULL;
-    if (option->name[1])
+    if (option_dashes(option)[1])
         text_add(&form, ", ", "--%s", option->name);
     char *value = value_name(option);
     if (option->kind != OPTION_FLAG)
@@ -89,7 +89,7 @@ static void name_options(const struct command *command)
     for (size_t i = 0; options[i]; i++) {
         json_t *words = option_words(options[i]);
         char *values = value_command(words);
-        if (options[i]->name[1])
+        if (option_dashes(options[i])[1])
             printf("option %s --%s %s\n", command->name, options[i]->name, values);
         if (options[i]->letter)
             printf("option %s -%c %s\n", command->name, options[i]->letter, values);

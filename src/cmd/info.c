@@ -50,24 +50,6 @@ static const struct feature {
     {"gpu", &experiment_gpu, .axis = "alloc", .value = "bins"},
 };
 
-/* A tiny case with that value on that axis. */
-static size_t probe_add(struct plan *plan, const struct experiment *experiment, const char *axis,
-                        const char *value)
-{
-    json_t *axes = experiment_defaults(experiment);
-    json_t *tiny = json_pack("{si si si si si ss}", "busy", 0, "n", 64, "m", 64, "k", 8, "threads",
-                             1, "writer", "own");
-    json_object_update_existing(axes, tiny);
-    json_decref(tiny);
-    record_set_text(axes, axis, value);
-    struct settings brief = settings_none();
-    brief.reps = 1;
-    brief.seconds = 0.001;
-    const size_t index = plan_add(plan, experiment, axes, NO_CASE);
-    case_assign(&plan->cases[index], NULL, false, &brief);
-    return index;
-}
-
 static void add_probes(const struct invocation *call, struct plan *plan)
 {
     for (const struct feature *feature = features; feature < features + LENGTH(features);
@@ -129,15 +111,34 @@ static void present_library(struct page *page, const char *name, json_t *found)
     free(text);
 }
 
-static void present_libraries(struct page *page)
+static void present_builds(struct page *page, json_t *builds)
+{
+    record_give(page->result, "builds", builds);
+    if (json_array_size(builds))
+        page_text(page, "These are the builds of a BLAS, by the short names that --blas takes.");
+    for (size_t i = 0; i < json_array_size(builds); i++) {
+        const json_t *build = json_array_get(builds, i);
+        char *text = library_description(build);
+        page_fact(page, record_text(build, "name"), "%s%s",
+                  text ? "" : "unavailable: ", text ? text : record_text(build, "reason"));
+        free(text);
+    }
+}
+
+static void present_libraries(struct page *page, const json_t *builds)
 {
     record_give(page->result, "libraries", json_object());
+    json_t *found = installed_blas();
+    for (size_t i = 0; i < json_array_size(builds); i++)
+        array_add_once(found, record_text(json_array_get(builds, i), "file"));
     present_library(page, "blas", installed_blas());
+    json_object_set_new(record_get(page->result, "libraries"), "blas", found);
     for (size_t i = 0; installed_malloc_name(i); i++)
         present_library(page, installed_malloc_name(i), installed_malloc(installed_malloc_name(i)));
 }
 
-static void present(const struct plan *plan, struct page *page)
+/* Takes over `builds`, which is NULL for a machine that is only described. */
+static void present(const struct plan *plan, json_t *builds, struct page *page)
 {
     json_t *rows = record_get(page->result, "rows");
     for (size_t i = 0; i < plan->count; i++)
@@ -145,8 +146,10 @@ static void present(const struct plan *plan, struct page *page)
     view_machine(page, plan_machine(plan));
     if (record_has(page->result, "blas"))
         view_blas(page, record_get(page->result, "blas"));
-    if (!sys_root())
-        present_libraries(page);
+    if (builds) {
+        present_libraries(page, builds);
+        present_builds(page, builds);
+    }
     page->concluding = true;
     char *available = NULL;
     for (size_t i = 0; i < json_array_size(rows); i++)
@@ -181,6 +184,7 @@ static int info(const struct invocation *call)
         plan_check(plan, i, &bytes);
     if (!sys_root())
         schedule_run(plan, &(struct schedule){.rounds = 1}, &error);
+    json_t *builds = sys_root() ? NULL : probe_builds(call);
     if (interrupt_received())
         command_die_of(interrupt_received());
     if (to.is_private)
@@ -189,7 +193,7 @@ static int info(const struct invocation *call)
     record_set_text(page.result, "experiment", NULL);
     json_object_del(page.result, "settings");
 
-    present(plan, &page);
+    present(plan, builds, &page);
     page.shows_machine = true;
     plan_free(plan);
     return destination_deliver(&to, &page);

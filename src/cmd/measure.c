@@ -109,6 +109,8 @@ json_t *measure_columns(const struct plan *plan)
     json_t *columns = experiment_columns(plan->experiment);
     if (command_of(plan) && command_of(plan)->has_roles)
         json_array_append_new(columns, json_string("role"));
+    if (record_has(plan->header, "invocations"))
+        json_array_append_new(columns, json_string(FILE_COLUMN));
     return columns;
 }
 
@@ -124,10 +126,17 @@ int measure_deliver(struct destination *to, struct plan *plan)
         privacy_strip_plan(plan);
     struct page page =
         destination_page(to, plan->experiment, table_build(plan, to->format->wants_samples));
+    if (page.request.pivot) {
+        json_t *table = view_pivot_table(plan->experiment, &page, false);
+        record_give(page.result, "pivot", json_incref(record_get(table, "rows")));
+        page.table = "pivot";
+        json_decref(page.columns);
+        page.columns = json_incref(record_get(table, "columns"));
+        json_decref(table);
+    }
     measure_present(plan, &page);
     if (interrupt_received())
-        warn(page.result, WARNING_INCOMPLETE, NULL,
-             "the run was interrupted; what is unclear or missing might have been settled");
+        warn(page.result, WARNING_INCOMPLETE, NULL, INTERRUPTED_MESSAGE);
     return destination_deliver(to, &page);
 }
 
@@ -170,9 +179,9 @@ static bool open_saved(const struct invocation *call, struct plan *plan, struct 
     return *saved != NULL;
 }
 
-static void suppose_result(json_t *row, const struct experiment *experiment)
+static void suppose_result(json_t *row, const struct experiment *experiment, const char *key)
 {
-    record_set_real(row, experiment->metrics[0].name, 1);
+    record_set_real(row, key ? key : experiment->metrics[0].name, 1);
     for (const struct option_spec *const *axis = experiment->axes; *axis; axis++)
         if ((*axis)->resolved_as && !record_has(row, (*axis)->resolved_as))
             record_set_real(row, (*axis)->resolved_as, fmax(1, record_real(row, (*axis)->name)));
@@ -186,7 +195,7 @@ static bool can_be_shown(const struct destination *to, const struct plan *plan, 
     struct page page = destination_page(to, plan->experiment, table_build(plan, false));
     const json_t *rows = record_get(page.result, "rows");
     for (size_t i = 0; i < json_array_size(rows); i++)
-        suppose_result(json_array_get(rows, i), plan->experiment);
+        suppose_result(json_array_get(rows, i), plan->experiment, page.request.y);
     view_plot(plan->experiment, &page, text_copy(""));
     return destination_can_show(to, &page, error);
 }
@@ -212,6 +221,7 @@ static bool run_trials(struct plan *plan, struct saved *saved, conductor *conduc
         .time_limit = plan->settings.time_limit,
         .stops_at_failure = plan->cases[0].role != NULL,
         .forecasts = !conduct,
+        .choose = command_of(plan)->choose,
         .progress = terminal ? show_progress : NULL,
         .announce = announce,
         .saved = saved,

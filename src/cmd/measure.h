@@ -15,10 +15,11 @@ struct effort {
     double time_limit; /* For further rounds; 0 if there are none. */
 };
 
-/* What cases are like where the command line is silent. Either may be NULL. */
+/* What cases are like where the command line is silent. Any may be NULL or 0. */
 struct presets {
     json_t *lists;
     case_filler *fill;
+    double time_limit, trial_seconds;
 };
 
 /* A new plan with no cases, for this machine and these options. */
@@ -62,6 +63,17 @@ bool likeness_add_case(const struct invocation *call, struct plan *plan, struct 
 
 /* A new array of the options for a shape that trace saw. NULL if there is none. */
 json_t *likeness_arguments(const json_t *row);
+
+/* probe.c: Tiny trials that show what works here. */
+
+/* Adds a case with that value on that axis, and returns its index. */
+size_t probe_add(struct plan *plan, const struct experiment *experiment, const char *axis,
+                 const char *value);
+/*
+ * A new array of the installed builds of a BLAS. Each has its short `name`, its `file`, and either
+ * what it says of itself on all CPUs, or a `reason`.
+ */
+json_t *probe_builds(const struct invocation *call);
 
 /* resume.c: --resume: the saved plan in place of a new one, if the two agree. */
 

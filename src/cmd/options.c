@@ -25,6 +25,22 @@ const struct option_spec option_plot = {.name = "plot",
                                         .words = PLOT_BARS " size",
                                         .form = "a numeric axis",
                                         .help = "what an SVG draws"};
+const struct option_spec option_y = {.name = "y",
+                                     .value_name = "COLUMN",
+                                     .kind = OPTION_TEXT,
+                                     .form = "speedup, or a measured column",
+                                     .help = "the figure that a plot or a pivot shows"};
+const struct option_spec option_panels = {.name = "panels",
+                                          .value_name = "AXIS",
+                                          .kind = OPTION_TEXT,
+                                          .form = "an axis",
+                                          .help = "a panel of the plot for each of its values"};
+const struct option_spec option_pivot = {.name = "pivot",
+                                         .value_name = "AXES",
+                                         .kind = OPTION_TEXT,
+                                         .is_list = true,
+                                         .form = "axes, separated by commas",
+                                         .help = "the axes that go across the table"};
 const struct option_spec option_private = {
     .name = "private",
     .value_name = "WHETHER",

@@ -125,8 +125,16 @@ static void strip_value(json_t *value)
         strip_value(json_array_get(value, i));
     const char *key;
     json_t *member;
-    json_object_foreach (value, key, member)
+    json_t *members = json_is_object(value) ? json_object() : NULL;
+    /* The keys of a pivot hold the values of axes. */
+    json_object_foreach (value, key, member) {
         strip_value(member);
+        char *clean = without_homes(key);
+        json_object_set(members, clean, member);
+        free(clean);
+    }
+    json_object_clear(value);
+    json_object_update_new(value, members);
 }
 
 static void strip_text(char **text)
@@ -138,7 +146,8 @@ static void strip_text(char **text)
 
 void privacy_strip_homes(struct page *page)
 {
-    json_t *const values[] = {page->result, page->blocks, page->plot.captions, page->plot.rows};
+    json_t *const values[] = {page->result, page->blocks, page->columns, page->plot.captions,
+                              page->plot.rows};
     for (size_t i = 0; i < LENGTH(values); i++)
         strip_value(values[i]);
     strip_text(&page->title);

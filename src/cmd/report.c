@@ -3,34 +3,65 @@
 #include "base/record.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
+#include "engine/factor.h"
+#include "engine/joined.h"
 
 #include <stdlib.h>
 
-/* One file, or the traces of several ranks. */
+static struct plan *read_file(const char *path, struct error *error)
+{
+    struct plan *plan = saved_read(path, experiments, error);
+    if (plan && command_of(plan) && command_of(plan)->takes_lists)
+        plan->was_cut_short = schedule_was_cut_short(plan);
+    return plan;
+}
+
+static bool go_together(const struct plan *first, const struct plan *other, struct error *error)
+{
+    const struct command *maker = command_of(first);
+    return (maker && maker == command_of(other) && first->experiment == other->experiment &&
+            (maker->merge || maker->takes_lists)) ||
+           MISUSE(error, "report merges only traces, or tables of one command such as sweep; "
+                         "compare sets other runs side by side");
+}
+
+/* One file, the traces of several ranks, or several tables. */
 static struct plan *read_files(const json_t *files, struct error *error)
 {
     const size_t count = json_array_size(files);
     if (count == 1)
-        return saved_read(array_text(files, 0), experiments, error);
+        return read_file(array_text(files, 0), error);
     struct plan **plans = heap_array(count, sizeof(struct plan *));
     json_t *seen = json_object();
     bool valid = true;
     for (size_t i = 0; valid && i < count; i++) {
-        plans[i] = saved_read(array_text(files, i), experiments, error);
-        valid = plans[i] &&
-                ((command_of(plans[i]) && command_of(plans[i])->merge &&
-                  command_of(plans[i]) == command_of(plans[0])) ||
-                 MISUSE(error, "report merges only traces; compare sets other runs side by side"));
-        valid = valid &&
+        plans[i] = read_file(array_text(files, i), error);
+        valid = plans[i] && go_together(plans[0], plans[i], error) &&
                 (!plan_was_seen(plans[i], seen) ||
                  MISUSE(error, "%s holds the same run as an earlier file", array_text(files, i)));
     }
     json_decref(seen);
-    struct plan *whole = valid ? command_of(plans[0])->merge(plans, count) : NULL;
+    struct plan *whole = !valid                        ? NULL
+                         : command_of(plans[0])->merge ? command_of(plans[0])->merge(plans, count)
+                                                       : plans_join(plans, count, error);
     for (size_t i = 0; i < count; i++)
         plan_free(plans[i]);
     free(plans);
     return whole;
+}
+
+static bool put_questions(const json_t *given, struct plan *plan, struct error *error)
+{
+    static const struct option_spec *const questions[] = {VIEW_OPTIONS};
+    const bool is_table = command_of(plan) && command_of(plan)->takes_lists;
+    for (size_t i = 0; !is_table && i < LENGTH(questions); i++)
+        if (record_has(given, questions[i]->name))
+            return MISUSE(error, "--%s is for a table such as sweep saves, and this is from %s",
+                          questions[i]->name, record_text(plan->header, "command"));
+    if (is_table && record_has(given, "save"))
+        return MISUSE(error, "--save keeps the sum of several traces, and these are tables");
+    return !record_has(given, "baseline") ||
+           factors_set_baseline(plan, record_text(given, "baseline"), error);
 }
 
 static bool save_again(struct plan *plan, struct saved *saved, struct error *error)
@@ -51,7 +82,8 @@ static int report(const struct invocation *call)
     struct plan *plan = read_files(call->files, &error);
     struct destination to;
     struct saved *saved = NULL;
-    if (!plan || !measure_open(call, plan, stdout, &to, &saved, &error)) {
+    if (!plan || !put_questions(call->options, plan, &error) ||
+        !measure_open(call, plan, stdout, &to, &saved, &error)) {
         plan_free(plan);
         return command_fail(&error);
     }
@@ -67,12 +99,12 @@ static int report(const struct invocation *call)
 }
 
 static const struct option_spec *const options[] = {
-    &option_margin,    &option_language, &option_table, &option_save,
-    &option_overwrite, OUTPUT_OPTIONS,   NULL};
+    &option_margin,    &option_language, &option_table,  &option_save,
+    &option_overwrite, VIEW_OPTIONS,     OUTPUT_OPTIONS, NULL};
 
 const struct command command_report = {
     .name = "report",
-    .summary = "Show saved results in any format, and merge the traces of several ranks.",
+    .summary = "Show saved results in any format, and merge several traces or tables.",
     .options = options,
     .operands = FILE_OPERANDS,
     .main = report,

@@ -35,8 +35,11 @@ static int list_cases(const struct invocation *call, struct plan *plan)
 
 int tabulate(const struct invocation *call, struct presets presets)
 {
+    const double limit = presets.time_limit > 0 ? presets.time_limit : TIME_LIMIT_DEFAULT;
     struct plan *plan = measure_new_plan(call, call->command->experiment,
-                                         (struct effort){TRIALS_FOR_INTERVAL, TIME_LIMIT_DEFAULT});
+                                         (struct effort){TRIALS_FOR_INTERVAL, limit});
+    if (presets.trial_seconds > 0)
+        plan->settings.trial_seconds = presets.trial_seconds;
     struct error error;
     struct saved *saved = NULL;
     bool ready = measure_add_cases(call, plan, presets, &error) &&

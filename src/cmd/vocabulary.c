@@ -14,7 +14,8 @@ static const char *const others[] = {
     "plan settings axes cases extra role optional round elapsed_seconds sample reply",
     "conditions input_bytes",
     /* Any result. */
-    "rows samples controls notes warnings code message",
+    "rows samples controls notes warnings code message invocations runs_differ_in down",
+    "rules effects builds name",
     /* The conclusions and their tables. */
     "cost given_ms resident_ms slowdown findings rank cost_ms cost_rows cost_roles remedies",
     "advice malloc_recycles change options i7_9750h_ms epyc_7402p_ms",
@@ -30,7 +31,7 @@ static const char *const others[] = {
     "faults_per_huge_page memset_speedup prefault_speedup",
     "crossovers libraries feature call share total_ms mean_us min_us max_us sd_us",
     /* The blocks of a page. */
-    "heading text close facts label concludes folded",
+    "heading text close facts label concludes folded keys",
 };
 
 static void declare_columns(const struct experiment *experiment)

@@ -37,6 +37,20 @@ const struct option_spec *experiment_shorthand(const struct experiment *experime
     return *at;
 }
 
+bool experiment_sets(const struct experiment *experiment, const char *name, const char *axis)
+{
+    const struct option_spec *shorthand = experiment_shorthand(experiment, axis);
+    return strcmp(name, axis) == 0 || (shorthand && strcmp(shorthand->name, name) == 0);
+}
+
+const char *experiment_column_of(const struct experiment *experiment, const char *name)
+{
+    for (const struct option_spec *const *axis = experiment->axes; *axis; axis++)
+        if (is_column(*axis) && experiment_sets(experiment, name, (*axis)->name))
+            return (*axis)->name;
+    return name;
+}
+
 json_t *experiment_defaults(const struct experiment *experiment)
 {
     json_t *axes = json_object();

@@ -63,6 +63,10 @@ size_t experiment_metric_count(const struct experiment *experiment);
 /* The axis that sets this one along with others, or NULL. */
 const struct option_spec *experiment_shorthand(const struct experiment *experiment,
                                                const char *axis);
+/* Whether `name` is that axis, or its shorthand. */
+bool experiment_sets(const struct experiment *experiment, const char *name, const char *axis);
+/* The column that shows an axis: its own, or for a shorthand the first that it sets. */
+const char *experiment_column_of(const struct experiment *experiment, const char *name);
 /* A new record of every axis at its default. */
 json_t *experiment_defaults(const struct experiment *experiment);
 /* A new array of every key that a row has, in order. */

@@ -106,7 +106,7 @@ static json_t *read_value(const struct option_spec *option, char *text)
 
 const char *option_dashes(const struct option_spec *option)
 {
-    return option->name[1] ? "--" : "-";
+    return option->name[1] || !option->letter ? "--" : "-";
 }
 
 static void refuse(const struct option_spec *option, const char *text, struct error *error)

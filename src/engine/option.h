@@ -44,6 +44,7 @@ struct option_spec {
     const char *sets_to;            /* ...this value. */
     bool is_baseline;        /* An axis along which rows are compared by default, if it varies. */
     const char *resolved_as; /* The metric with the number that an axis's words came to. */
+    const char *labelled_by; /* The metric that people are shown in place of its value. */
     const char *remark;      /* To be said under a table in which this axis varies. */
     bool makes_cases;        /* No axis, yet it bears on which cases there are. */
     bool is_budget;          /* It may change when a plan is resumed. */
@@ -55,7 +56,7 @@ struct option_spec {
 
 /* Lists of options end with NULL. */
 const struct option_spec *option_find(const struct option_spec *const *options, const char *name);
-/* What goes before its name on a command line. */
+/* What goes before its name on a command line: one dash only if the name is its letter. */
 const char *option_dashes(const struct option_spec *option);
 /* A new array of the words that the option takes. */
 json_t *option_words(const struct option_spec *option);

@@ -309,41 +309,68 @@ static double combine(enum pairing pairing, double first, double second)
     return pairing == PAIR_RATIO ? first / second : first - second;
 }
 
-static struct interval paired(const struct plan *plan, size_t first, size_t second,
-                              const char *metric, enum pairing pairing)
+static struct paired_value *pair_up(const struct plan *plan, size_t first, size_t second,
+                                    const char *metric, enum pairing pairing, size_t *count)
 {
+    *count = 0;
     if (first >= plan->count || second >= plan->count)
-        return summarise(plan, NULL, 0);
+        return NULL;
     const struct plan_case *a = &plan->cases[first];
     const struct plan_case *b = &plan->cases[second];
     const size_t width = sample_width(a);
     const size_t column = column_of(a, metric);
     if (a->status != STATUS_OK || b->status != STATUS_OK || a->experiment != b->experiment ||
         !column)
-        return summarise(plan, NULL, 0);
-    double *values = heap_array(a->trials, sizeof *values);
-    size_t count = 0;
+        return NULL;
+    struct paired_value *values = heap_array(a->trials, sizeof *values);
     for (size_t i = 0, j = 0; i < a->trials && j < b->trials;) {
         const double *left = a->samples + i * width;
         const double *right = b->samples + j * width;
         const double value = combine(pairing, left[column], right[column]);
         if (left[0] == right[0] && isfinite(value))
-            values[count++] = value;
+            values[(*count)++] = (struct paired_value){(size_t)left[0], value};
         if (left[0] <= right[0])
             i++;
         if (right[0] <= left[0])
             j++;
     }
+    return values;
+}
+
+/* Frees the pairs. */
+static struct interval summarise_pairs(const struct plan *plan, struct paired_value *pairs,
+                                       size_t count)
+{
+    double *values = heap_array(count, sizeof *values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = pairs[i].value;
+    free(pairs);
     return summarise(plan, values, count);
 }
 
-struct interval plan_speedup(const struct plan *plan, size_t index, size_t baseline)
+static struct interval paired(const struct plan *plan, size_t first, size_t second,
+                              const char *metric, enum pairing pairing)
+{
+    size_t count;
+    struct paired_value *pairs = pair_up(plan, first, second, metric, pairing, &count);
+    return summarise_pairs(plan, pairs, count);
+}
+
+struct paired_value *plan_speedups(const struct plan *plan, size_t index, size_t baseline,
+                                   size_t *count)
 {
     const struct experiment *experiment =
         index < plan->count ? plan->cases[index].experiment : plan->experiment;
     const bool rate = experiment->higher_is_better;
-    return paired(plan, rate ? index : baseline, rate ? baseline : index,
-                  experiment->metrics[0].name, PAIR_RATIO);
+    return pair_up(plan, rate ? index : baseline, rate ? baseline : index,
+                   experiment->metrics[0].name, PAIR_RATIO, count);
+}
+
+struct interval plan_speedup(const struct plan *plan, size_t index, size_t baseline)
+{
+    size_t count;
+    struct paired_value *pairs = plan_speedups(plan, index, baseline, &count);
+    return summarise_pairs(plan, pairs, count);
 }
 
 struct interval plan_difference(const struct plan *plan, size_t index, size_t minus,
@@ -363,4 +390,28 @@ struct contrast plan_contrast(const struct plan *plan, size_t first, size_t seco
 enum verdict plan_verdict(const struct plan *plan, size_t index, size_t baseline)
 {
     return verdict_of(plan_speedup(plan, index, baseline), plan_margin(plan));
+}
+
+static bool differ_in(const json_t *first, const json_t *second, const char *key)
+{
+    return record_has(first, key) && record_has(second, key) &&
+           !json_equal(record_get(first, key), record_get(second, key));
+}
+
+void plan_add_unlike(const struct plan *plan, size_t first, size_t second, const char *axis,
+                     json_t *names)
+{
+    const struct plan_case *a = &plan->cases[first];
+    const struct plan_case *b = &plan->cases[second];
+    for (const struct option_spec *const *each = a->experiment->axes; *each; each++) {
+        const char *resolved = (*each)->resolved_as;
+        if (experiment_sets(a->experiment, axis, (*each)->name))
+            continue;
+        if (differ_in(a->axes, b->axes, (*each)->name))
+            array_add_once(names, (*each)->name);
+        else if (resolved && differ_in(a->facts, b->facts, resolved))
+            array_add_once(names, resolved);
+    }
+    if (a->run != b->run)
+        array_add_once(names, FILE_COLUMN);
 }

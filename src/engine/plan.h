@@ -13,6 +13,7 @@
 
 enum { CASES_MOST = 100000 };
 #define NO_CASE SIZE_MAX
+#define FILE_COLUMN "file"
 
 struct plan_case {
     const struct experiment *experiment;
@@ -21,6 +22,7 @@ struct plan_case {
     bool optional;    /* It may fail without failing the plan. */
     json_t *extra;    /* Those two and its own settings, as they are saved. Or NULL. */
     size_t baseline;
+    size_t run; /* In a joined plan, the file that it is from, counted from 1. */
     bool saved; /* Its definition is in the saved file. */
 
     enum status status; /* Once this is not STATUS_OK, the case runs no more. */
@@ -48,6 +50,7 @@ struct plan {
     double elapsed_seconds;
     size_t good_runs;     /* Of the cases that are not optional. */
     size_t saved_trials;  /* In the file that it was read from, failed ones too. */
+    bool was_cut_short;   /* It was read from a file, and had time and reason to go on. */
     size_t spoilt_trials; /* That ran and were not kept, as when they were stopped half way. */
 };
 
@@ -107,6 +110,18 @@ struct interval plan_speedup(const struct plan *plan, size_t index, size_t basel
 struct interval plan_difference(const struct plan *plan, size_t index, size_t minus,
                                 const char *metric);
 enum verdict plan_verdict(const struct plan *plan, size_t index, size_t baseline);
+
+struct paired_value {
+    size_t round;
+    double value;
+};
+
+/* The ratios that plan_speedup() is the median of. The caller frees them. */
+struct paired_value *plan_speedups(const struct plan *plan, size_t index, size_t baseline,
+                                   size_t *count);
+/* Adds to an array of names, once each, what two cases differ in besides `axis`. */
+void plan_add_unlike(const struct plan *plan, size_t first, size_t second, const char *axis,
+                     json_t *names);
 
 /*
  * Two figures to be told with their ratio, from the rounds that both cases had. A ratio of medians

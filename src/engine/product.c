@@ -7,11 +7,6 @@
 #include <string.h>
 #include <strings.h>
 
-struct baseline {
-    const char *axis; /* NULL if nothing varies. */
-    size_t position;
-};
-
 static struct baseline default_baseline(const struct experiment *experiment, json_t *lists)
 {
     for (const struct option_spec *const *axis = experiment->axes; *axis; axis++)
@@ -42,8 +37,8 @@ static bool find_position(const struct option_spec *axis, const json_t *values, 
            MISUSE(error, "--baseline: '%s' is not among the values given for %s", text, axis->name);
 }
 
-static bool choose_baseline(const struct experiment *experiment, json_t *lists, const char *request,
-                            struct baseline *baseline, struct error *error)
+bool product_choose_baseline(const struct experiment *experiment, json_t *lists,
+                             const char *request, struct baseline *baseline, struct error *error)
 {
     *baseline = default_baseline(experiment, lists);
     if (!*request)
@@ -122,7 +117,7 @@ bool product_add_cases(struct plan *plan, json_t *lists, const char *baseline_re
                       text_number(total).text, CASES_MOST);
     struct baseline baseline;
     if (!shorthands_have_work(plan->experiment, lists, error) ||
-        !choose_baseline(plan->experiment, lists, baseline_request, &baseline, error))
+        !product_choose_baseline(plan->experiment, lists, baseline_request, &baseline, error))
         return false;
     plan->settings.baseline =
         baseline.axis ? option_find(plan->experiment->axes, baseline.axis)->name : NULL;

@@ -32,6 +32,24 @@ void choose_all(const struct plan *plan, size_t first, bool *wanted)
         wanted[i] = true;
 }
 
+bool schedule_was_cut_short(const struct plan *plan)
+{
+    if (!plan->settings.sequential || !(plan->elapsed_seconds < plan->settings.time_limit))
+        return false;
+    bool *wanted = heap_array(plan->count, sizeof *wanted);
+    choose_open(plan, 0, wanted);
+    bool any = false;
+    for (size_t i = 0; i < plan->count; i++) {
+        if (case_next_round(&plan->cases[i]) >= TRIALS_MOST) {
+            any = false;
+            break;
+        }
+        any |= wanted[i];
+    }
+    free(wanted);
+    return any;
+}
+
 static size_t end_of(const struct plan *plan, const struct schedule *schedule)
 {
     return schedule->end && schedule->end < plan->count ? schedule->end : plan->count;

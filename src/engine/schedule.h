@@ -30,6 +30,9 @@ struct schedule {
 void want_if_open(const struct plan *plan, size_t index, size_t baseline, bool *wanted);
 void choose_open(const struct plan *plan, size_t first, bool *wanted);
 void choose_all(const struct plan *plan, size_t first, bool *wanted);
+/* Whether a plan whose further rounds go to open comparisons had time for more, and one of those.
+ */
+bool schedule_was_cut_short(const struct plan *plan);
 
 /*
  * Continues from the trials that the plan has already, and tries a case with a setback again.

@@ -239,6 +239,30 @@ double moments_deviation(const struct moments *moments)
     return moments->count > 1 ? sqrt(moments->squares / (moments->count - 1)) : (double)NAN;
 }
 
+void gains_add(struct gains *gains, double logarithm)
+{
+    moments_add(&gains->logs, logarithm);
+    gains->positive += logarithm > 0;
+}
+
+/*
+ * The better of two tests, at twice the chance: signs pass over stray trials, and Student's t can
+ * be sure from a few. The first is bounded by a geometric series. The second is made normal as in
+ * Wallace, Annals of Mathematical Statistics 30 (1959), by the bound that overstates the chance.
+ */
+double gains_log_chance(const struct gains *gains)
+{
+    const double n = gains->logs.count;
+    const double up = gains->positive;
+    const double by_signs = 2 * up <= n ? 0
+                                        : lgamma(n + 1) - lgamma(up + 1) - lgamma(n - up + 1) -
+                                              n * log(2) - log1p(-(n - up) / (up + 1));
+    const double t = gains->logs.mean * sqrt(n) / moments_deviation(&gains->logs);
+    const double z = sqrt((n - 1.5) * log1p(t * t / (n - 1)));
+    const double by_sizes = !(t > 0) ? 0 : z > 30 ? -z * z / 2 : log(erfc(z / sqrt(2)) / 2);
+    return log(2) + fmin(by_signs, by_sizes);
+}
+
 double slope(const double *x, const double *y, size_t count)
 {
     struct moments across = {0};

@@ -50,6 +50,17 @@ struct moments {
 void moments_add(struct moments *moments, double value);
 void moments_merge(struct moments *into, const struct moments *other);
 double moments_deviation(const struct moments *moments);
+
+/* The logarithms of paired ratios; start from zeroes. */
+struct gains {
+    struct moments logs;
+    double positive;
+};
+
+void gains_add(struct gains *gains, double logarithm);
+/* The logarithm of the chance that cases which are the same would give as clear a gain. */
+double gains_log_chance(const struct gains *gains);
+
 /* Of the least-squares line. */
 double slope(const double *x, const double *y, size_t count);
 

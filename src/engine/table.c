@@ -22,6 +22,13 @@ json_t *table_start(const struct plan *plan)
         warn(result, WARNING_CUT_LINE, NULL,
              "the last line (%zu) of the file was cut, and is left out",
              record_count(plan->header, "cut_line"));
+    if (plan->was_cut_short)
+        warn(result, WARNING_INCOMPLETE, NULL, INTERRUPTED_MESSAGE);
+    char *unlike = value_command(record_get(plan->header, "runs_differ_in"));
+    if (*unlike)
+        warn(result, WARNING_UNLIKE_ROWS, NULL, "the runs differ in more than their axes: %s",
+             unlike);
+    free(unlike);
     return result;
 }
 
@@ -112,6 +119,19 @@ static void set_metrics(json_t *row, const struct plan *plan, size_t index, json
         experiment->review(row, result);
 }
 
+static void warn_if_unlike(const struct plan *plan, size_t index, const json_t *row, json_t *result)
+{
+    json_t *names = json_array();
+    plan_add_unlike(plan, index, plan->cases[index].baseline, plan->settings.baseline, names);
+    char *list = value_command(names);
+    if (*list)
+        warn(result, WARNING_UNLIKE_ROWS, row,
+             "the speedup is not that of %s alone, as the baseline also differs in: %s",
+             plan->settings.baseline, list);
+    free(list);
+    json_decref(names);
+}
+
 json_t *table_row(const struct plan *plan, size_t index, bool with_samples, json_t *result)
 {
     const struct plan_case *item = &plan->cases[index];
@@ -126,6 +146,8 @@ json_t *table_row(const struct plan *plan, size_t index, bool with_samples, json
     record_set_count(row, "trials", item->trials);
     if (item->role)
         record_set_text(row, "role", item->role);
+    if (item->run)
+        record_set_count(row, FILE_COLUMN, item->run);
 
     if (case_failure(item)) {
         const bool failed = item->status == STATUS_OK || item->status == STATUS_FAILED;
@@ -138,6 +160,8 @@ json_t *table_row(const struct plan *plan, size_t index, bool with_samples, json
     if (item->baseline != NO_CASE)
         row_set_speedup(row, item->baseline + 1, plan_speedup(plan, index, item->baseline),
                         plan_margin(plan));
+    if (record_has(row, "speedup") && plan->settings.baseline)
+        warn_if_unlike(plan, index, row, result);
     /* A command that chooses its cases may find that it has no need of one. */
     if (item->status == STATUS_OK && (item->trials || !item->role) &&
         item->trials < plan->settings.rounds)

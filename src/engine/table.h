@@ -4,6 +4,9 @@
 
 #include "engine/plan.h"
 
+#define INTERRUPTED_MESSAGE                                                                        \
+    "the run was interrupted; what is unclear or missing might have been settled"
+
 /* A new result with no rows yet. */
 json_t *table_start(const struct plan *plan);
 /* A new row, with its samples if asked. Warnings go to `result`. */

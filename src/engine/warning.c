@@ -20,6 +20,7 @@ const char *warning_code(enum warning warning)
         [WARNING_INCOMPLETE] = "incomplete",
         [WARNING_STOPPED_EARLY] = "stopped-early",
         [WARNING_MIXED_TRIALS] = "mixed-trials",
+        [WARNING_UNLIKE_ROWS] = "unlike-rows",
         [WARNING_CUT_LINE] = "cut-line",
         [WARNING_SINGLE_RUN] = "single-run",
         [WARNING_MIXED_SIDE] = "mixed-side",

@@ -73,7 +73,7 @@ void canvas_begin(const struct canvas *canvas, double width, double height)
                      array_text(captions, i));
 }
 
-char *canvas_row_name(const struct canvas *canvas, const json_t *row, const json_t *except)
+char *canvas_row_name(const struct canvas *canvas, const json_t *row, bool on_line)
 {
     char *name = text_copy("");
     const json_t *axes = canvas->plot->names;
@@ -84,7 +84,8 @@ char *canvas_row_name(const struct canvas *canvas, const json_t *row, const json
         const char *tail = value + (strlen(value) > LABEL_MOST ? strlen(value) - LABEL_MOST : 0);
         while (((unsigned char)*tail & 0xc0) == 0x80)
             tail++;
-        if (!array_holds(except, axis))
+        if (!(on_line && array_holds(canvas->plot->along, axis)) &&
+            !(canvas->plot->panels && strcmp(canvas->plot->panels, axis) == 0))
             text_add(&name, "  ", "%s%s%s%s", canvas->plot->bare_names ? "" : axis,
                      canvas->plot->bare_names ? "" : "=", tail > value ? "..." : "", tail);
         free(value);
@@ -92,9 +93,25 @@ char *canvas_row_name(const struct canvas *canvas, const json_t *row, const json
     return name;
 }
 
+json_t *canvas_panels(const struct canvas *canvas, const json_t *rows)
+{
+    const char *key = canvas->plot->panels;
+    json_t *panels = json_object();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        char *value = key ? page_cell(canvas->page, json_array_get(rows, i), key) : NULL;
+        char *heading = key ? text_format("%s=%s", key, value) : text_copy("");
+        if (!json_object_get(panels, heading))
+            json_object_set_new(panels, heading, json_array());
+        json_array_append(json_object_get(panels, heading), json_array_get(rows, i));
+        free(heading);
+        free(value);
+    }
+    return panels;
+}
+
 double canvas_value_scale(const struct canvas *canvas, const json_t *rows, struct scale *scale)
 {
-    double most = 1e-9;
+    double most = canvas->plot->is_ratio ? 1 : 1e-9;
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         most = fmax(most, fmax(record_real(row, canvas->value), record_real(row, canvas->high)));

@@ -32,8 +32,10 @@ double canvas_place(const struct scale *scale, double value);
 /* Sets a scale from 0 to a round number above every value of `rows`. Returns the step of ticks. */
 double canvas_value_scale(const struct canvas *canvas, const json_t *rows, struct scale *scale);
 struct brief canvas_tick(double value);
-/* `except` is an array of keys to leave out, or NULL. The caller frees it. */
-char *canvas_row_name(const struct canvas *canvas, const json_t *row, const json_t *except);
+/* By the keys that neither its panel nor its place on a line tell. The caller frees it. */
+char *canvas_row_name(const struct canvas *canvas, const json_t *row, bool on_line);
+/* A new object of arrays of the rows, by the headings of their panels. A lone panel has "". */
+json_t *canvas_panels(const struct canvas *canvas, const json_t *rows);
 
 /* Opens the picture, and writes the title and the captions. */
 void canvas_begin(const struct canvas *canvas, double width, double height);

@@ -58,9 +58,10 @@ static void write_column_name(FILE *stream, const char *name)
     free(text);
 }
 
-static void write_table(FILE *stream, const struct page *page, const json_t *columns,
-                        const json_t *rows)
+static void write_table(FILE *stream, const struct page *page, const json_t *table)
 {
+    const json_t *columns = record_get(table, "columns");
+    const json_t *rows = record_get(table, "rows");
     for (size_t line = 0; line < json_array_size(rows) + 2; line++) {
         for (size_t i = 0; i < json_array_size(columns); i++) {
             const char *name = array_text(columns, i);
@@ -68,7 +69,7 @@ static void write_table(FILE *stream, const struct page *page, const json_t *col
             if (line == 0) {
                 write_column_name(stream, name);
             } else if (line == 1) {
-                fputs(column_is_numeric(rows, name) ? "--:" : "---", stream);
+                fputs(column_is_numeric(table, i) ? "--:" : "---", stream);
             } else {
                 char *text = page_cell(page, json_array_get(rows, line - 2), name);
                 write_escaped(stream, text);
@@ -87,7 +88,7 @@ static void write_block(FILE *stream, const struct page *page, const json_t *blo
     } else if (record_has(block, "facts")) {
         write_facts(stream, record_get(block, "facts"));
     } else if (record_has(block, "columns")) {
-        write_table(stream, page, record_get(block, "columns"), record_get(block, "rows"));
+        write_table(stream, page, block);
     } else if (record_flag(block, "folded")) {
         /* Nothing within this tag is Markdown, and the heading is never a user's text. */
         fprintf(stream, "<details><summary>%s</summary>\n", record_text(block, "heading"));

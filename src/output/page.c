@@ -14,6 +14,8 @@ void page_free(struct page *page)
     json_decref(page->columns);
     json_decref(page->exact);
     json_decref(page->resolved);
+    json_decref(page->labels);
+    json_decref(page->request.pivot);
     free(page->title);
     json_decref(page->stacks);
     json_decref(page->plot.captions);
@@ -96,6 +98,11 @@ void page_table(struct page *page, json_t *columns, json_t *rows)
     json_object_set(last_block(page), "rows", rows);
 }
 
+void page_table_keys(struct page *page, size_t count)
+{
+    record_set_count(last_block(page), "keys", count);
+}
+
 void page_include(struct page *page, const struct page *other)
 {
     for (size_t i = 0; i < json_array_size(other->blocks); i++) {
@@ -145,7 +152,8 @@ char *cell_text(const json_t *value)
 
 char *page_cell(const struct page *page, const json_t *row, const char *column)
 {
-    const json_t *value = record_get(row, column);
+    const char *label = json_string_value(json_object_get(page->labels, column));
+    const json_t *value = json_object_get(row, label && record_has(row, label) ? label : column);
     const char *suffix = strstr(column, "_interval");
     if (suffix && !value)
         return interval_text(row, column, (int)(suffix - column));
@@ -156,12 +164,16 @@ char *page_cell(const struct page *page, const json_t *row, const char *column)
                                                                    : cell_text(value);
 }
 
-bool column_is_numeric(const json_t *rows, const char *column)
+bool column_is_numeric(const json_t *table, size_t column)
 {
+    const json_t *rows = record_get(table, "rows");
+    const char *name = array_text(record_get(table, "columns"), column);
+    if (record_has(table, "keys") && column >= record_count(table, "keys"))
+        return true;
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *value = json_object_get(json_array_get(rows, i), column);
+        const json_t *value = json_object_get(json_array_get(rows, i), name);
         if (json_is_number(value))
             return true;
     }
-    return strstr(column, "_interval") != NULL;
+    return strstr(name, "_interval") != NULL;
 }

@@ -22,9 +22,18 @@ struct plot {
     const char *value, *label; /* The key of what is drawn, and its meaning. */
     json_t *phases;            /* Keys of the parts of a bar. */
     json_t *names;             /* Keys that tell rows apart. */
-    const char *panels;        /* One of those, each of whose values has its own scale; or NULL. */
+    const char *panels;        /* One of those, each of whose values has its own panel; or NULL. */
+    bool is_ratio;             /* Then 1 is marked, and panels of lines share their scale. */
     const char *x;             /* The key of a point's place on a line; NULL for bars. */
     json_t *along;             /* The axes that this place stands for. */
+};
+
+/* How the user asked to see a table of cases. Each may be NULL. */
+struct view_request {
+    const char *x;      /* An axis, or PLOT_BARS. */
+    const char *y;      /* The column that is drawn, and that fills a pivot. */
+    const char *panels; /* An axis. */
+    json_t *pivot;      /* An array of the axes that go across. */
 };
 
 struct page {
@@ -33,14 +42,15 @@ struct page {
     json_t *blocks;
     bool is_report; /* It is to be posted, and so opens with its title and conclusion. */
     char *title;
-    bool concluding;          /* Set while the blocks of the conclusion are added. */
-    const char *table;        /* The key of the result's array that TSV and CSV show. */
-    json_t *columns;          /* Of that table. */
-    bool columns_chosen;      /* By --columns, which then holds for every format. */
-    const char *plot_request; /* From --plot. */
+    bool concluding;     /* Set while the blocks of the conclusion are added. */
+    const char *table;   /* The key of the result's array that TSV and CSV show. */
+    json_t *columns;     /* Of that table. */
+    bool columns_chosen; /* By --columns, which then holds for every format. */
+    struct view_request request;
     bool shows_machine;
     json_t *exact;    /* Columns that hold what a user typed, which must not be rounded. Or NULL. */
     json_t *resolved; /* Maps columns that may hold a word, such as max, to what it came to. */
+    json_t *labels;   /* Maps columns to those that are shown in their place. */
     struct plot plot;
     json_t
         *stacks; /* Maps the names of frames, outermost first and between semicolons, to weights. */
@@ -64,6 +74,8 @@ void page_fact(struct page *page, const char *label, const char *format, ...)
  * Shares `rows`.
  */
 void page_table(struct page *page, json_t *columns, json_t *rows);
+/* In the last table, that many columns name a row, and the others hold figures as text. */
+void page_table_keys(struct page *page, size_t count);
 
 /* Adds the blocks of another page under the last heading. Its own headings become text. */
 void page_include(struct page *page, const struct page *other);
@@ -74,7 +86,7 @@ char *page_conclusion(const struct page *page);
 char *cell_text(const json_t *value);
 /* The same for a column of a row on this page. */
 char *page_cell(const struct page *page, const json_t *row, const char *column);
-/* Whether any row has a number there, so that the column aligns to the right. */
-bool column_is_numeric(const json_t *rows, const char *column);
+/* Whether a column of a block that is a table holds figures, and so aligns to the right. */
+bool column_is_numeric(const json_t *table, size_t column);
 
 #endif

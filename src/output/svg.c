@@ -7,6 +7,8 @@
 static bool write_svg(FILE *stream, const struct page *page, struct error *error)
 {
     const struct plot *plot = &page->plot;
+    if (plot->is_ratio && !json_array_size(plot->rows))
+        return MISUSE(error, "there is no speedup to plot, since no row has a baseline");
     if (!plot->title)
         return MISUSE(error, "--format svg: this result has nothing to plot");
     const struct canvas canvas = {.stream = stream,

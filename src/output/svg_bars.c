@@ -55,28 +55,21 @@ static void draw_bar(const struct canvas *canvas, const json_t *row, const struc
  */
 static json_t *panels_of(const struct canvas *canvas)
 {
-    const char *key = canvas->plot->panels;
-    json_t *panels = json_object();
-    json_t *except = value_of_spaced(key);
-    for (size_t i = 0; i < json_array_size(canvas->rows); i++) {
-        json_t *row = json_array_get(canvas->rows, i);
-        char *value = key ? page_cell(canvas->page, row, key) : NULL;
-        char *heading = key ? text_format("%s=%s", key, value) : text_copy("");
-        if (!json_object_get(panels, heading))
-            json_object_set_new(panels, heading, json_pack("{s[] s[]}", "rows", "cases"));
-        const json_t *panel = json_object_get(panels, heading);
-        char *name = canvas_row_name(canvas, row, except);
-        if (!*name)
-            text_add(&name, "", "case");
-        if (array_holds(record_get(panel, "cases"), name))
-            text_add(&name, " ", "(%zu)", i + 1);
-        json_array_append(record_get(panel, "rows"), row);
-        json_array_append_new(record_get(panel, "cases"), value_of_text(name));
-        free(name);
-        free(heading);
-        free(value);
+    json_t *panels = canvas_panels(canvas, canvas->rows);
+    const char *heading;
+    json_t *rows;
+    json_object_foreach (panels, heading, rows) {
+        json_t *names = json_array();
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            char *name = canvas_row_name(canvas, json_array_get(rows, i), false);
+            if (!*name)
+                text_add(&name, "", "case");
+            if (array_holds(names, name))
+                text_add(&name, " ", "(%zu)", i + 1);
+            json_array_append_new(names, value_taking_text(name));
+        }
+        json_object_set_new(panels, heading, json_pack("{sO so}", "rows", rows, "cases", names));
     }
-    json_decref(except);
     return panels;
 }
 
@@ -90,7 +83,8 @@ static double draw_panel(const struct canvas *canvas, const char *heading, const
         top += HEADING_HEIGHT;
     }
     struct scale x = {.from = left, .to = left + PLOT_WIDTH};
-    const double step = canvas_value_scale(canvas, rows, &x);
+    const double step =
+        canvas_value_scale(canvas, canvas->plot->is_ratio ? canvas->rows : rows, &x);
     const double bottom = top + ROW_HEIGHT * (double)json_array_size(rows);
     for (int tick = 0; tick <= (int)lround(x.high / step); tick++) {
         const double at = canvas_place(&x, tick * step);
@@ -104,6 +98,8 @@ static double draw_panel(const struct canvas *canvas, const char *heading, const
                      array_text(record_get(panel, "cases"), i));
         draw_bar(canvas, json_array_get(rows, i), &x, y);
     }
+    if (canvas->plot->is_ratio)
+        canvas_line(canvas, canvas_place(&x, 1), top - 4, canvas_place(&x, 1), bottom + 4, "black");
     return bottom + AXIS_HEIGHT;
 }
 

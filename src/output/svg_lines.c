@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SERIES_MOST = 32 };
+enum { SERIES_MOST = 32, PANELS_MOST = 24, HEADING_HEIGHT = 26, AXIS_HEIGHT = 54 };
 
 static const char *const dashes[] = {"none", "7 3", "2 3", "9 3 2 3"};
 
@@ -32,6 +32,13 @@ static struct point *sorted_points(const json_t *rows, const char *axis)
     return points;
 }
 
+static void end_stroke(const struct canvas *canvas, size_t index)
+{
+    fprintf(canvas->stream,
+            "\" fill=\"none\" stroke=\"%s\" stroke-width=\"2\" stroke-dasharray=\"%s\"/>\n",
+            canvas_colour(index), dashes[index / COLOUR_COUNT % LENGTH(dashes)]);
+}
+
 static void draw_series(const struct canvas *canvas, const json_t *rows, size_t index,
                         const struct scale *x, const struct scale *y)
 {
@@ -42,12 +49,7 @@ static void draw_series(const struct canvas *canvas, const json_t *rows, size_t 
     for (size_t i = 0; i < count; i++)
         fprintf(canvas->stream, "%c%.1f %.1f", i ? 'L' : 'M', canvas_place(x, points[i].x),
                 canvas_place(y, record_real(points[i].row, canvas->value)));
-    /* The last stroke is the series' sample in the legend. */
-    fprintf(canvas->stream,
-            "M%.1f %.1fh26\" fill=\"none\" stroke=\"%s\" stroke-width=\"2\" "
-            "stroke-dasharray=\"%s\"/>\n",
-            x->to + 36, canvas->top + 6 + 18 * (double)index, colour,
-            dashes[index / COLOUR_COUNT % LENGTH(dashes)]);
+    end_stroke(canvas, index);
     for (size_t i = 0; i < count; i++) {
         const json_t *row = points[i].row;
         const double at = canvas_place(x, points[i].x);
@@ -112,9 +114,10 @@ static double round_number(int index)
 }
 
 /* It is logarithmic where the smallest values would otherwise lie flat on the axis. */
-static struct scale draw_y_axis(const struct canvas *canvas, const json_t *rows, double bottom)
+static struct scale draw_y_axis(const struct canvas *canvas, const json_t *rows, double top,
+                                double bottom)
 {
-    struct scale y = {.from = bottom, .to = canvas->top};
+    struct scale y = {.from = bottom, .to = top};
     const double step = canvas_value_scale(canvas, rows, &y);
     double least = INFINITY;
     for (size_t i = 0; i < json_array_size(rows); i++)
@@ -131,56 +134,101 @@ static struct scale draw_y_axis(const struct canvas *canvas, const json_t *rows,
         for (int tick = 0; tick <= (int)lround(y.high / step); tick++)
             draw_level(canvas, &y, tick * step);
     }
+    if (canvas->plot->is_ratio)
+        canvas_line(canvas, 84, canvas_place(&y, 1), 76 + PLOT_WIDTH, canvas_place(&y, 1), "black");
     char *name = text_format("%s%s", canvas->plot->label, y.logarithmic ? " (logarithmic)" : "");
-    canvas_label(canvas, -(canvas->top + bottom) / 2, 20,
+    canvas_label(canvas, -(top + bottom) / 2, 20,
                  "text-anchor=\"middle\" transform=\"rotate(-90)\"", name);
     free(name);
     return y;
 }
 
-static void draw_all_series(const struct canvas *canvas, json_t *series, const json_t *measured)
+/* A new object of arrays of the rows, by the names of their lines. */
+static json_t *series_of(const struct canvas *canvas, const json_t *rows)
+{
+    json_t *series = json_object();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        char *name = canvas_row_name(canvas, json_array_get(rows, i), true);
+        if (!json_object_get(series, name))
+            json_object_set_new(series, name, json_array());
+        json_array_append(json_object_get(series, name), json_array_get(rows, i));
+        free(name);
+    }
+    return series;
+}
+
+/* A line has the same colour in every panel, by its place among `all`. */
+static void draw_panel(const struct canvas *canvas, const json_t *rows, json_t *all,
+                       const json_t *measured, double top, double bottom)
+{
+    const struct scale y =
+        draw_y_axis(canvas, canvas->plot->is_ratio ? measured : rows, top, bottom);
+    const struct scale x = draw_x_axis(canvas, measured, bottom);
+    json_t *own = series_of(canvas, rows);
+    const char *name;
+    json_t *unused;
+    size_t index = 0;
+    double legend = top + 6;
+    json_object_foreach (all, name, unused) {
+        if (json_object_get(own, name)) {
+            fprintf(canvas->stream, "<path d=\"M%.1f %.1fh26", x.to + 36, legend);
+            end_stroke(canvas, index);
+            canvas_label(canvas, x.to + 68, legend + 4, "xml:space=\"preserve\"",
+                         *name ? name : canvas->value);
+            draw_series(canvas, json_object_get(own, name), index, &x, &y);
+            legend += 18;
+        }
+        index++;
+    }
+    json_decref(own);
+}
+
+static void draw_panels(const struct canvas *canvas, json_t *panels, json_t *series,
+                        const json_t *measured)
 {
     const char *name;
     json_t *rows;
     double legend = 60;
     json_object_foreach (series, name, rows)
         legend = fmax(legend, LETTER_WIDTH * (double)strlen(name));
-    const double bottom = canvas->top + fmax(320, 18 * (double)json_object_size(series));
-    canvas_begin(canvas, PLOT_WIDTH + 145 + legend, bottom + 54);
-    const struct scale y = draw_y_axis(canvas, measured, bottom);
-    const struct scale x = draw_x_axis(canvas, measured, bottom);
-    size_t index = 0;
-    json_object_foreach (series, name, rows) {
-        canvas_label(canvas, x.to + 68, canvas->top + 10 + 18 * (double)index,
-                     "xml:space=\"preserve\"", *name ? name : canvas->value);
-        draw_series(canvas, rows, index++, &x, &y);
+    const double heading = canvas->plot->panels ? HEADING_HEIGHT : 0;
+    const double height =
+        fmax(canvas->plot->panels ? 220 : 320, 18 * (double)json_object_size(series));
+    canvas_begin(canvas, PLOT_WIDTH + 145 + legend,
+                 canvas->top + (heading + height + AXIS_HEIGHT) * (double)json_object_size(panels));
+    double top = canvas->top;
+    json_object_foreach (panels, name, rows) {
+        if (*name)
+            canvas_label(canvas, 84, top + 12, "font-weight=\"bold\"", name);
+        draw_panel(canvas, rows, series, measured, top + heading, top + heading + height);
+        top += heading + height + AXIS_HEIGHT;
     }
 }
 
 bool draw_lines(const struct canvas *canvas, struct error *error)
 {
-    json_t *series = json_object();
     json_t *measured = json_array();
     for (size_t i = 0; i < json_array_size(canvas->rows); i++) {
         json_t *row = json_array_get(canvas->rows, i);
-        if (isnan(record_real(row, canvas->value)) || isnan(record_real(row, canvas->plot->x)))
-            continue;
-        char *name = canvas_row_name(canvas, row, canvas->plot->along);
-        if (!json_object_get(series, name))
-            json_object_set_new(series, name, json_array());
-        json_array_append(json_object_get(series, name), row);
-        json_array_append(measured, row);
-        free(name);
+        if (!isnan(record_real(row, canvas->value)) && !isnan(record_real(row, canvas->plot->x)))
+            json_array_append(measured, row);
     }
+    json_t *series = series_of(canvas, measured);
+    json_t *panels = canvas_panels(canvas, measured);
     bool drawn = true;
     if (json_object_size(series) > SERIES_MOST)
-        drawn = MISUSE(error, "a plot holds at most %d lines, not %zu; vary fewer axes",
+        drawn = MISUSE(error,
+                       "a plot holds at most %d lines, not %zu; vary fewer axes, or give --panels",
                        SERIES_MOST, json_object_size(series));
+    else if (json_object_size(panels) > PANELS_MOST)
+        drawn = MISUSE(error, "a plot holds at most %d panels of lines, not %zu", PANELS_MOST,
+                       json_object_size(panels));
     else if (json_array_size(measured))
-        draw_all_series(canvas, series, measured);
+        draw_panels(canvas, panels, series, measured);
     else
         drawn = draw_bars(canvas, error);
-    json_decref(measured);
+    json_decref(panels);
     json_decref(series);
+    json_decref(measured);
     return drawn;
 }

@@ -92,15 +92,18 @@ static void write_cell(FILE *stream, const json_t *row, const struct column *col
     free(text);
 }
 
-/* Columns that do not fit go to a further panel, which repeats the first. */
-static void write_panels(FILE *stream, const struct column *columns, size_t count,
+/* Columns that do not fit go to a further panel, which repeats the first `keys`. */
+static void write_panels(FILE *stream, const struct column *columns, size_t keys, size_t count,
                          const json_t *rows, json_t *notes)
 {
-    size_t start = 1;
+    size_t start = keys;
+    size_t keys_width = 0;
+    for (size_t i = 0; i < keys; i++)
+        keys_width += columns[i].width + GAP;
     do {
         size_t end = start;
-        for (size_t used = columns[0].width;
-             end < count && (used += GAP + columns[end].width) <= LINE_WIDTH;)
+        for (size_t used = keys_width;
+             end < count && (used += columns[end].width + GAP) <= LINE_WIDTH + GAP;)
             end++;
         /* An interval stays with its figure, and a panel has at least one column of its own. */
         if (end < count && end > start + 1 && strstr(columns[end].name, "_interval"))
@@ -110,7 +113,8 @@ static void write_panels(FILE *stream, const struct column *columns, size_t coun
         for (size_t line = 0; line <= json_array_size(rows); line++) {
             const json_t *row = line ? json_array_get(rows, line - 1) : NULL;
             size_t owed = 0;
-            write_cell(stream, row, &columns[0], notes, &owed);
+            for (size_t i = 0; i < keys; i++)
+                write_cell(stream, row, &columns[i], notes, &owed);
             for (size_t i = start; i < end; i++)
                 write_cell(stream, row, &columns[i], notes, &owed);
             fputc('\n', stream);
@@ -119,16 +123,17 @@ static void write_panels(FILE *stream, const struct column *columns, size_t coun
     } while (start < count && fputc('\n', stream) != EOF);
 }
 
-static void write_table(FILE *stream, const struct page *page, const json_t *names,
-                        const json_t *rows)
+static void write_table(FILE *stream, const struct page *page, const json_t *table)
 {
+    const json_t *names = record_get(table, "columns");
+    const json_t *rows = record_get(table, "rows");
     const size_t count = json_array_size(names);
     struct column *columns = heap_array(count, sizeof *columns);
     json_t *notes = json_object();
     for (size_t i = 0; i < count; i++) {
         columns[i].page = page;
         columns[i].name = array_text(names, i);
-        columns[i].numeric = column_is_numeric(rows, columns[i].name);
+        columns[i].numeric = column_is_numeric(table, i);
         for (size_t line = 0; line <= json_array_size(rows); line++) {
             char *text =
                 short_cell(line ? json_array_get(rows, line - 1) : NULL, &columns[i], notes);
@@ -138,7 +143,8 @@ static void write_table(FILE *stream, const struct page *page, const json_t *nam
         }
     }
     if (count)
-        write_panels(stream, columns, count, rows, notes);
+        write_panels(stream, columns, record_has(table, "keys") ? record_count(table, "keys") : 1,
+                     count, rows, notes);
     const char *text;
     json_t *number;
     json_object_foreach (notes, text, number) {
@@ -163,7 +169,7 @@ static bool write_text(FILE *stream, const struct page *page, struct error *erro
         else if (record_has(block, "facts"))
             write_facts(stream, record_get(block, "facts"));
         else if (record_has(block, "columns"))
-            write_table(stream, page, record_get(block, "columns"), record_get(block, "rows"));
+            write_table(stream, page, block);
         else
             text_wrap(stream, record_text(block, record_has(block, "heading") ? "heading" : "text"),
                       0, 0);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <dlfcn.h>
+#include <glob.h>
 #include <jansson.h>
 #include <limits.h>
 #include <stdio.h>
@@ -12,19 +13,13 @@
 #include <string.h>
 #include <unistd.h>
 
-static void add_once(json_t *found, const char *name)
-{
-    if (text_is_utf8(name) && !array_holds(found, name))
-        json_array_append_new(found, json_string(name));
-}
-
 static void look_in(const char *folder, const char *names, json_t *found)
 {
     json_t *list = value_of_spaced(names);
     for (size_t i = 0; i < json_array_size(list); i++) {
         char *path = text_format("%s/%s", folder, array_text(list, i));
         if (*path == '/' && access(path, R_OK) == 0)
-            add_once(found, path);
+            array_add_once(found, path);
         free(path);
     }
     json_decref(list);
@@ -75,7 +70,7 @@ static void libraries_by_loader(const char *names, json_t *found)
         dlerror();
         void *loaded = dlopen(array_text(list, i), RTLD_LAZY | RTLD_NOLOAD);
         if (loaded || !dlerror())
-            add_once(found, array_text(list, i));
+            array_add_once(found, array_text(list, i));
         if (loaded)
             dlclose(loaded);
     }
@@ -101,6 +96,69 @@ json_t *installed_blas(void)
     json_decref(paths);
     libraries_by_loader(OPENBLAS_NAMES " " OTHER_NAMES " " GENERIC_NAME, found);
     return found;
+}
+
+/* Debian and SUSE keep each build in a folder of its own beside libc, which is named for it. */
+static void builds_in_folders(json_t *builds)
+{
+    static const char *const patterns[] = {"openblas*-*/libopenblas*.so.0", "blis*-*/libblis*.so.4",
+                                           "blas/libblas.so.3", "atlas/libblas.so.3"};
+    Dl_info libc;
+    char *folder = dladdr(stdin, &libc) ? realpath(libc.dli_fname, NULL) : NULL;
+    for (size_t i = 0; folder && i < LENGTH(patterns); i++) {
+        const int length = (int)(strrchr(folder, '/') - folder);
+        char *pattern = text_format("%.*s/%s", length, folder, patterns[i]);
+        glob_t found = {0};
+        glob(pattern, 0, NULL, &found);
+        for (size_t j = 0; j < found.gl_pathc; j++) {
+            const char *own = found.gl_pathv[j] + length + 1;
+            char *name = text_starts(own, "blas/")
+                             ? text_copy("netlib")
+                             : text_format("%.*s", (int)strcspn(own, "/"), own);
+            json_object_set_new(builds, name, json_string(found.gl_pathv[j]));
+            free(name);
+        }
+        globfree(&found);
+        free(pattern);
+    }
+    free(folder);
+}
+
+json_t *installed_blas_builds(void)
+{
+    static const struct {
+        const char *name, *files;
+    } by_loader[] = {{"openblas-pthread", "libopenblasp.so.0"},
+                     {"openblas-openmp", "libopenblaso.so.0"},
+                     {"blis-pthread", "libblisp.so.4"},
+                     {"blis-openmp", "libbliso.so.4"},
+                     {"openblas", BLAS_USUAL},
+                     {"blis", "libblis.so.4"},
+                     {"mkl", "libmkl_rt.so.3 libmkl_rt.so.2"},
+                     {"flexiblas", "libflexiblas.so.3"}};
+    json_t *builds = json_object();
+    json_t *found = json_array();
+    libraries_in_conda(GENERIC_NAME " " OPENBLAS_NAMES " " OTHER_NAMES, found);
+    json_object_set(builds, "conda", json_array_get(found, 0));
+    builds_in_folders(builds);
+    for (size_t i = 0; i < LENGTH(by_loader); i++) {
+        json_array_clear(found);
+        libraries_by_loader(by_loader[i].files, found);
+        json_object_set(builds, by_loader[i].name, json_array_get(found, 0));
+    }
+    json_decref(found);
+    return builds;
+}
+
+char *installed_blas_file(const char *name)
+{
+    json_t *builds = strpbrk(name, "./") ? NULL : installed_blas_builds();
+    char *lower = text_lower(text_copy(name));
+    const json_t *file = json_object_get(builds, lower);
+    char *path = text_copy(file ? json_string_value(file) : name);
+    free(lower);
+    json_decref(builds);
+    return path;
 }
 
 /* Takes over `found`. */

@@ -10,6 +10,10 @@
 json_t *installed_blas(void);
 /* That default, or the usual name if none was found. Not to be freed. */
 const char *installed_default_blas(void);
+/* A new object of every build that was found: its short name, and the file to load. */
+json_t *installed_blas_builds(void);
+/* The file for a short name in any letter case, and otherwise the name. The caller frees it. */
+char *installed_blas_file(const char *name);
 
 /* The names of the mallocs that are looked for; NULL past the last. */
 const char *installed_malloc_name(size_t index);

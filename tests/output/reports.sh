@@ -11,7 +11,7 @@ jq -sc '.[0], (.[0].plan as $plan | .[1:][] | ($plan.axes + $plan.cases[.id - 1]
     .sample |= . + {alloc_ms: 0, free_ms: 0, gemm_ms: (.ms * 0.75), prefault_ms: (.ms * 0.25)})' measured.jsonl >classic.jsonl
 gf report classic.jsonl --format markdown
 check "Markdown opens with a title" grep -q '^# gemmfault sweep: milliseconds a call by k, threads, huge and prefault' <(head -n 1 out)
-check "...and the conclusion" grep -q 'Compared with prefault=none, the verdicts are: 8 faster\. The largest gain is a speedup of 2 ' <(sed -n 3p out)
+check "...and the conclusion" grep -q 'Against prefault=none, memset is surely faster throughout, with a speedup of 2\.' <(sed -n 3p out)
 check "only the axes that matter" printed '^- \*\*gemm\*\*: n=1024 m=1024 type=c$'
 check "thread counts are resolved" printed "\| max \($(nproc)\) \|"
 check "each interval has its name" printed '\| ms, 95% interval \| speedup \| speedup, 95% interval \|'

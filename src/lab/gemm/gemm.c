@@ -3,6 +3,7 @@
 
 #include "base/record.h"
 #include "base/text.h"
+#include "engine/table.h"
 #include "engine/warning.h"
 #include "lab/gemm/case.h"
 #include "lab/measure/measure.h"
@@ -142,6 +143,7 @@ static const struct metric metrics[] = {
     {"bimodal_calls", METRIC_NUMBER},
     {"threads_used", METRIC_IDENTITY},
     BLAS_METRICS,
+    {"blas_label", METRIC_DERIVED},
     {"malloc_path", METRIC_IDENTITY},
     {"speculation", METRIC_FACT},
     {NULL, METRIC_NUMBER},
@@ -222,6 +224,49 @@ static void review(json_t *row, json_t *result)
              shape.beta);
 }
 
+/* The cores of the smaller machine in OpenBLAS issue 3197. */
+enum { PUBLISHED_CORES = 6 };
+
+/* Why a row with huge pages and a memset cannot show the published gain, or NULL if it can. */
+static char *obstacle_to_published(const json_t *row, const json_t *machine)
+{
+    const double running =
+        fmin(record_real(row, "threads_used"),
+             fmin(surroundings_cpus(row, machine), record_real(machine, "cpu_quota")));
+    if (gemm_huge_shortfall(row, machine) && record_real(row, "huge_share") < 0.5)
+        return text_format("C got no huge pages, because %s", gemm_huge_shortfall(row, machine));
+    if (!(running < PUBLISHED_CORES))
+        return NULL;
+    return running < 2 ? text_copy("only one thread runs at a time, so none can meet another")
+                       : text_format("only %.0f threads run at once, so a page is cleared at most "
+                                     "%.0f times",
+                                     floor(running), floor(running));
+}
+
+static void conclude(const struct settings *settings, json_t *result)
+{
+    (void)settings;
+    const json_t *rows = record_get(result, "rows");
+    library_label(rows);
+    const json_t *widest = NULL;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (row_is_ok(row) && record_is(row, "huge", "yes") &&
+            record_is(row, "prefault", "memset") && !record_has(row, "role") &&
+            !(record_real(row, "threads_used") <= record_real(widest, "threads_used")))
+            widest = row;
+    }
+    char *obstacle = widest ? obstacle_to_published(widest, record_get(result, "machine")) : NULL;
+    if (obstacle)
+        table_note(
+            result,
+            "In OpenBLAS issue 3197, a memset made such a call 3.4 times faster with 12 threads "
+            "on 6 cores. Threads that meet in a fresh huge page each clear one, and the "
+            "memset spares that. So large a gain cannot show here: %s.",
+            obstacle);
+    free(obstacle);
+}
+
 const struct experiment experiment_gemm = {
     .name = "gemm",
     .axes = axes,
@@ -235,5 +280,6 @@ const struct experiment experiment_gemm = {
     .prepare_environment = surroundings_prepare_environment,
     .run = gemm_run,
     .review = review,
+    .conclude = conclude,
     .summarise = library_summarise,
 };

@@ -28,8 +28,4 @@ void view_run(const struct plan *plan, struct page *page);
 /* The case in words, as in "cgemm, C 1024 x 1024, k 32, ...". The caller frees it. */
 char *view_gemm_case(const json_t *row);
 
-/* view_sweep.c: A sweep, with the published figures beside those of the classic preset. */
-
-void view_sweep(const struct plan *plan, struct page *page);
-
 #endif

@@ -90,6 +90,7 @@ void view_run(const struct plan *plan, struct page *page)
     view_blas(page, row);
     view_time(page, row);
     view_memory(page, row);
+    view_notes(page);
     view_outcome(plan->experiment, page, NULL);
     free(page->title);
     page->title = description;

@@ -108,7 +108,9 @@ const struct option_spec axis_blas = {.name = "blas",
                                       .value_name = "LIBRARY",
                                       .kind = OPTION_TEXT,
                                       .found_default = installed_default_blas,
-                                      .form = "a library's path or soname",
+                                      .labelled_by = "blas_label",
+                                      .form =
+                                          "a library's path or soname, or a name that info lists",
                                       .help = "the BLAS to load"};
 
 /* The loader splits LD_PRELOAD at both. */

@@ -27,18 +27,63 @@ char *library_description(const json_t *row)
     return text;
 }
 
+/* NULL if the library did not say what it is. */
+static char *short_description(const json_t *row)
+{
+    if (!record_has(row, "blas_name"))
+        return NULL;
+    char *text = text_copy(record_text(row, "blas_name"));
+    if (record_has(row, "blas_version"))
+        text_add(&text, " ", "%s", record_text(row, "blas_version"));
+    if (record_has(row, "blas_threading"))
+        text_add(&text, " ", "%s", record_text(row, "blas_threading"));
+    if (record_count(row, "blas_integer_bits") == 64)
+        text_add(&text, " ", "64-bit");
+    return text;
+}
+
+void library_label(const json_t *rows)
+{
+    json_t *values = json_object(); /* For each description, those of --blas that came to it. */
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            json_t *row = json_array_get(rows, i);
+            char *text = short_description(row);
+            if (!text)
+                continue;
+            if (!json_object_get(values, text))
+                json_object_set_new(values, text, json_array());
+            array_add_once(json_object_get(values, text), record_text(row, "blas"));
+            if (json_array_size(json_object_get(values, text)) > 1)
+                text_add(&text, " ", "(%s)", record_text(row, "blas"));
+            record_give_text(row, "blas_label", text);
+        }
+    }
+    json_decref(values);
+}
+
 void library_summarise(const json_t *rows, json_t *facts)
 {
-    if (rows_vary(rows, "blas_path") || rows_vary(rows, "blas_kernel"))
-        return;
-    json_t *row = json_deep_copy(rows_first_with(rows, "blas_path"));
-    if (rows_vary(rows, "threads_used"))
-        json_object_del(row, "threads_used");
-    char *text = library_description(row);
-    if (text)
-        json_object_set_new(facts, LIBRARY_LABEL, value_of_text(text));
-    free(text);
-    json_decref(row);
+    enum { LISTED_MOST = 12 };
+    json_t *texts = json_array();
+    const bool threads_vary = rows_vary(rows, "threads_used");
+    for (size_t i = 0; i < json_array_size(rows) && json_array_size(texts) < LISTED_MOST; i++) {
+        json_t *row = json_copy(json_array_get(rows, i));
+        if (threads_vary)
+            json_object_del(row, "threads_used");
+        char *text = library_description(row);
+        if (text)
+            array_add_once(texts, text);
+        free(text);
+        json_decref(row);
+    }
+    for (size_t i = 0; i < json_array_size(texts); i++) {
+        char *label = json_array_size(texts) > 1 ? text_format(LIBRARY_LABEL " %zu", i + 1)
+                                                 : text_copy(LIBRARY_LABEL);
+        json_object_set(facts, label, json_array_get(texts, i));
+        free(label);
+    }
+    json_decref(texts);
 }
 
 void view_blas(struct page *page, const json_t *row)

@@ -68,7 +68,9 @@ extern const struct option_spec axis_n, axis_m, axis_k, axis_size, axis_type, ax
 
 /* From the `blas_` fields of a row. NULL if it has none; the caller frees it. */
 char *library_description(const json_t *row);
-/* An experiment's summary: the library, if all rows have the same. */
+/* Sets `blas_label` in rows: name, version and threading, and what else tells two apart. */
+void library_label(const json_t *rows);
+/* An experiment's summary: the libraries that the rows have. */
 void library_summarise(const json_t *rows, json_t *facts);
 
 /* The description, as a fact on a page. */

@@ -61,7 +61,13 @@ void view_provenance(struct page *page)
     }
     page_text(page, "Measured by gemmfault %s, %s, with:", record_text(result, "tool_version"),
               record_text(result, "date"));
-    char *command = value_command(record_get(result, "invocation"));
-    page_code(page, command);
-    free(command);
+    const json_t *several = record_get(result, "invocations");
+    char *commands = several ? text_copy("") : value_command(record_get(result, "invocation"));
+    for (size_t i = 0; i < json_array_size(several); i++) {
+        char *command = value_command(json_array_get(several, i));
+        text_add(&commands, "\n", "%s", command);
+        free(command);
+    }
+    page_code(page, commands);
+    free(commands);
 }

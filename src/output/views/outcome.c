@@ -7,16 +7,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-/* As in "k, threads and huge". */
-static char *listed(const json_t *words)
-{
-    char *text = text_copy("");
-    for (size_t i = 0; i < json_array_size(words); i++)
-        text_add(&text, i + 1 == json_array_size(words) ? " and " : ", ", "%s",
-                 array_text(words, i));
-    return text;
-}
-
 /* As in "2 faster and 1 unclear"; empty if nothing is compared. */
 static char *tally(const json_t *rows)
 {
@@ -32,7 +22,7 @@ static char *tally(const json_t *rows)
                                                       *verdict == VERDICT_SAME ? "the " : "",
                                                       verdict_name(*verdict)));
     }
-    char *text = listed(parts);
+    char *text = view_listed(parts, " and ");
     json_decref(parts);
     return text;
 }
@@ -82,27 +72,43 @@ static char *range(const struct experiment *experiment, const json_t *rows)
     return text;
 }
 
-void view_outcome(const struct experiment *experiment, struct page *page, const char *baseline)
+void view_headline(const struct experiment *experiment, struct page *page, const char *baseline)
 {
     const json_t *rows = record_get(page->result, "rows");
     json_t *varying = view_varying_axes(experiment, rows);
-    char *axes = listed(varying);
+    char *axes = view_listed(varying, " and ");
     char *counts = tally(baseline ? rows : NULL);
     char *span = range(experiment, rows);
     page->title = text_format("%s%s%s", experiment->main_label, *axes ? " by " : "", axes);
+    const char *drawn = page->request.y ? view_meaning(experiment, page->request.y) : NULL;
+    char *title = drawn              ? text_format("%s%s%s", drawn, *axes ? " by " : "", axes)
+                  : span && !*counts ? text_format("%s%s%s", span, *axes ? ", by " : "", axes)
+                                     : text_copy(page->title);
+    if (*counts)
+        text_add(&title, ". ", "Against %s: %s", baseline, counts);
+    *title = (char)toupper((unsigned char)*title);
+    view_plot(experiment, page, title);
+    free(span);
+    free(counts);
+    free(axes);
+    json_decref(varying);
+}
+
+void view_outcome(const struct experiment *experiment, struct page *page, const char *baseline)
+{
+    view_headline(experiment, page, baseline);
+    const json_t *rows = record_get(page->result, "rows");
+    json_t *varying = view_varying_axes(experiment, rows);
+    char *counts = tally(baseline ? rows : NULL);
+    char *span = range(experiment, rows);
     char *text = span ? text_format("The result is %s.", span) : text_copy("No case was measured.");
-    char *title = span && !*counts ? text_format("%s%s%s", span, *axes ? ", by " : "", axes)
-                                   : text_copy(page->title);
     if (*counts) {
         text_add(&text, " ", "Compared with %s, the verdicts are: %s.", baseline, counts);
-        text_add(&title, ". ", "Against %s: %s", baseline, counts);
         add_extreme(&text, page, varying, "gain",
                     extreme(rows, "speedup", 1, verdict_name(VERDICT_FASTER)));
         add_extreme(&text, page, varying, "loss",
                     extreme(rows, "speedup", -1, verdict_name(VERDICT_SLOWER)));
     }
-    *title = (char)toupper((unsigned char)*title);
-    view_plot(experiment, page, title);
     page->concluding = true;
     if (page->is_report || (*counts && !page->columns_chosen))
         page_text(page, "%s", text);
@@ -110,6 +116,5 @@ void view_outcome(const struct experiment *experiment, struct page *page, const 
     free(text);
     free(span);
     free(counts);
-    free(axes);
     json_decref(varying);
 }

@@ -156,14 +156,27 @@ static const char *panel_axis(const struct experiment *experiment, const struct 
 
 void view_plot(const struct experiment *experiment, struct page *page, char *title)
 {
-    json_t *rows = record_get(page->result, "rows");
-    view_bars(experiment, page, title, json_incref(rows), view_varying_axes(experiment, rows));
-    page->plot.panels = panel_axis(experiment, page);
-    const char *request = page->plot_request ? page->plot_request : "";
+    const struct view_request *request = &page->request;
+    const char *main_metric = experiment->metrics[0].name;
+    const char *y = request->y ? request->y : main_metric;
+    json_t *rows = view_rows_for(page, y);
+    view_bars(experiment, page, title, rows, view_varying_axes(experiment, rows));
+    struct plot *plot = &page->plot;
+    if (rows_vary(rows, FILE_COLUMN))
+        json_array_append_new(plot->names, json_string(FILE_COLUMN));
+    plot->value = y;
+    plot->label = view_meaning(experiment, y);
+    plot->is_ratio = strcmp(y, "speedup") == 0;
+    if (strcmp(y, main_metric) != 0)
+        json_array_clear(plot->phases);
     const char *axis =
-        *request ? view_column_of(experiment, request) : longest_axis(experiment, rows);
+        request->x ? experiment_column_of(experiment, request->x) : longest_axis(experiment, rows);
     if (axis && strcmp(axis, PLOT_BARS) != 0) {
-        page->plot.x = position_key(experiment, axis);
-        page->plot.along = moving_together(experiment, rows, axis);
+        plot->x = position_key(experiment, axis);
+        plot->along = moving_together(experiment, rows, axis);
     }
+    if (request->panels)
+        plot->panels = experiment_column_of(experiment, request->panels);
+    else if (!plot->x && !plot->is_ratio)
+        plot->panels = panel_axis(experiment, page);
 }

@@ -32,6 +32,14 @@ char *view_warning(const json_t *result, const json_t *warning)
     return text;
 }
 
+char *view_listed(const json_t *words, const char *last)
+{
+    char *text = text_copy("");
+    for (size_t i = 0; i < json_array_size(words); i++)
+        text_add(&text, i + 1 == json_array_size(words) ? last : ", ", "%s", array_text(words, i));
+    return text;
+}
+
 char *view_interval(struct interval interval, const char *unit)
 {
     char *text = text_format("%s%s", text_number(interval.middle).text, unit);
@@ -64,6 +72,13 @@ void view_reasons(struct page *page, const json_t *rows)
     json_decref(by_reason);
 }
 
+void view_notes(struct page *page)
+{
+    const json_t *notes = record_get(page->result, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        page_text(page, "%s", array_text(notes, i));
+}
+
 void view_constants(const struct experiment *experiment, struct page *page, const json_t *rows)
 {
     char *constants =
@@ -88,6 +103,8 @@ void view_cases(const struct experiment *experiment, struct page *page, json_t *
     json_t *varying = view_varying_axes(experiment, rows);
 
     json_t *columns = json_pack("[s]", "id");
+    if (rows_first_with(rows, FILE_COLUMN))
+        json_array_append_new(columns, json_string(FILE_COLUMN));
     json_array_extend(columns, varying);
     json_t *rest = value_of_spaced(tail);
     json_array_extend(columns, rest);
@@ -102,10 +119,12 @@ void view_cases(const struct experiment *experiment, struct page *page, json_t *
 
 void view_table(const struct plan *plan, struct page *page)
 {
-    view_table_with(plan, page, record_get(page->result, "rows"), "");
+    char *baseline = view_rows(plan, page, record_get(page->result, "rows"), "");
+    view_outcome(plan->experiment, page, baseline);
+    free(baseline);
 }
 
-void view_table_with(const struct plan *plan, struct page *page, json_t *rows, const char *beside)
+char *view_rows(const struct plan *plan, struct page *page, json_t *rows, const char *beside)
 {
     const struct experiment *experiment = plan->experiment;
     const char *main_metric = experiment->metrics[0].name;
@@ -124,14 +143,17 @@ void view_table_with(const struct plan *plan, struct page *page, json_t *rows, c
         if (metric->kind == METRIC_INTERVAL)
             text_add(&tail, " ", "%s_interval", metric->name);
     }
-    view_cases(experiment, page, rows, tail);
+    if (page->request.pivot)
+        view_pivot(experiment, page);
+    else
+        view_cases(experiment, page, rows, tail);
     free(tail);
     const json_t *based = rows_first_with(rows, "baseline_id");
     const char *axis = plan->settings.baseline;
     char *baseline = NULL;
     if (compared && axis) {
         char *value = page_cell(page, json_array_get(rows, record_count(based, "baseline_id") - 1),
-                                view_column_of(experiment, axis));
+                                experiment_column_of(experiment, axis));
         baseline = text_format("%s=%s", axis, value);
         page_text(page,
                   "A speedup above 1 is better, against the row that differs only in having %s. "
@@ -142,9 +164,6 @@ void view_table_with(const struct plan *plan, struct page *page, json_t *rows, c
     for (const struct option_spec *const *each = experiment->axes; *each; each++)
         if ((*each)->remark && rows_vary(rows, (*each)->name))
             page_text(page, "%s", (*each)->remark);
-    const json_t *notes = record_get(page->result, "notes");
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        page_text(page, "%s", array_text(notes, i));
-    view_outcome(experiment, page, baseline);
-    free(baseline);
+    view_notes(page);
+    return baseline;
 }
