@@ -132,6 +132,13 @@ const struct option_spec option_language = {.name = "language",
                                             .words = LANGUAGE_WORDS,
                                             .help =
                                                 "the language of the code that a diagnosis shows"};
+const struct option_spec option_for = {.name = "for",
+                                       .value_name = "WHOM",
+                                       .setting = "advice_for",
+                                       .kind = OPTION_WORD,
+                                       .words = "caller library",
+                                       .fallback = "caller",
+                                       .help = "whom the advice of a diagnosis is for"};
 const struct option_spec option_shapes = {.name = "shapes",
                                           .value_name = "FILE",
                                           .makes_cases = true,

@@ -58,6 +58,11 @@ static bool put_questions(const json_t *given, struct plan *plan, struct error *
         if (record_has(given, questions[i]->name))
             return MISUSE(error, "--%s is for a table such as sweep saves, and this is from %s",
                           questions[i]->name, record_text(plan->header, "command"));
+    const char *saved_for =
+        plan->settings.advice_for ? plan->settings.advice_for : option_for.fallback;
+    if (record_has(given, "for") && !record_is(given, "for", saved_for))
+        return MISUSE(error, "--for %s needs cases that this file lacks; give it to diagnose",
+                      record_text(given, "for"));
     if (is_table && record_has(given, "save"))
         return MISUSE(error, "--save keeps the sum of several traces, and these are tables");
     return !record_has(given, "baseline") ||
@@ -99,7 +104,7 @@ static int report(const struct invocation *call)
 }
 
 static const struct option_spec *const options[] = {
-    &option_margin,    &option_language, &option_table,  &option_save,
+    &option_margin,    &option_language, &option_for,    &option_table, &option_save,
     &option_overwrite, VIEW_OPTIONS,     OUTPUT_OPTIONS, NULL};
 
 const struct command command_report = {

@@ -18,7 +18,7 @@ static const char *const others[] = {
     "rules effects builds name",
     /* The conclusions and their tables. */
     "cost given_ms resident_ms slowdown findings rank cost_ms cost_rows cost_roles remedies",
-    "advice malloc_recycles change options i7_9750h_ms epyc_7402p_ms",
+    "advice library malloc_recycles change against options i7_9750h_ms epyc_7402p_ms",
     "extra_mib recycles note value pays pays_from pays_to stops_below stops_above",
     "best likely runners_up plain_peak_rss_mib plain_faults batch_script",
     "needs_check verified parts most_parts holds_result files",

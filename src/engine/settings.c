@@ -42,6 +42,7 @@ static const struct setting_member {
     MEMBER(TEXT, language),      MEMBER(REAL, traced_calls),
     MEMBER(REAL, traced_faults), MEMBER(REAL, traced_fresh_calls),
     MEMBER(TEXT, preset),        MEMBER(FLAG, verified_only),
+    MEMBER(TEXT, named_remedy),  MEMBER(TEXT, advice_for),
 };
 
 const char *settings_key(size_t index)

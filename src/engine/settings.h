@@ -53,8 +53,9 @@ struct settings {
     size_t callers;
     const char *boundary;
     double unprimed_idle;
-    const char *remedy; /* The role of the case that this one confirms. */
-    bool screens;       /* Cases may get fewer than `rounds`, where more would decide nothing. */
+    const char *remedy;                    /* The role of the case that this one confirms. */
+    const char *named_remedy, *advice_for; /* As --remedy and --for gave them. */
+    bool screens;      /* Cases may get fewer than `rounds`, where more would decide nothing. */
     bool strict_limit; /* The user gave the time limit, which then holds for all stages together. */
     const char *like, *language;
     double traced_calls, traced_fresh_calls; /* Of the shape that --shapes gave. */

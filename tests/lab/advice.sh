@@ -24,7 +24,7 @@ promised() {
 in_c() {
     code "$1" >advice.inc
     rm -f advised
-    "${@:2}" "${strict[@]}" "$(jq -r 'if .name == "reuse" then "-DREUSE" else "-fopenmp" end' remedy.json)" -o advised "$helpers/advised.c" -l:libopenblas.so.0 &&
+    "${@:2}" "${strict[@]}" "$(jq -r 'if .name == "reuse" then "-DREUSE" else "-pthread" end' remedy.json)" -o advised "$helpers/advised.c" -l:libopenblas.so.0 &&
         OPENBLAS_NUM_THREADS=1 ./advised "${shape[@]}"
 }
 in_python() {
@@ -60,6 +60,30 @@ attempt gfortran -o advised "$helpers/advised.f90" products.o -l:libopenblas.so.
 traced -- ./advised
 check "Fortran: the products" grep -qx correct printed
 check "...fault in one output's worth" holds '.summary.run_faults < 1.5 * 2200 * 2200 * 8 / 4096'
+
+# With this BLAS a call of over 20 faults takes 30 ms more, and a multiplication 40 ns.
+build_clocked_blas
+json diagnose "${clocked[@]}" --for library -t 1 -s 200 -k 2 -r 2 --trials 6 --save library.jsonl
+check "--for library has the rule for each beta" holds '[.library.rules[] | [.holds, .pays_from_bytes, .k_most]] == [[true, 8 * 100 * 100, null], [true, 8 * 141 * 141, null]]'
+check "...the cost of the guard, and no advice for callers" holds '.library.guard_us > 0 and [.advice[].action] == ["prefault"] and .remedies == [] and .warnings == []'
+gf report library.jsonl --for library
+check "...also in text, which fits" fits
+# Here it only pays where beta is not 0.
+json report <(jq -c --argjson zero "$(gemmfault report library.jsonl --format json | jq -c '[.rows[] | select(.beta == 0 and .huge == "yes" and .prefault == "guarded").id]')" \
+    'if .id | IN($zero[]) then .sample.ms *= 100 else . end' library.jsonl)
+given "no transparent huge pages" thp_mode 'always|madvise'
+check "a beta at which huge pages lose more is left out" holds '[.library.rules[].holds] == [true, false] and (.advice[0].summary | test("not 0") and (test("beta is 0") | not))'
+given "the kernel is older than 5.14" grep -q '^\(5\.\(1[4-9]\)\|[6-9]\|[1-9][0-9]\)' /proc/sys/kernel/osrelease
+[ -n "$skipping" ] || jq -r '.advice[0].code.c' out >advice.inc
+for compiler in "$CC -std=c11" "g++ -x c++ -std=c++11"; do
+    # shellcheck disable=SC2086 # Several words.
+    attempt $compiler "${strict[@]}" -pthread -o library "$helpers/library.c"
+    attempt ./library
+    check "its function, by ${compiler##* }, faults in just the calls of the rule" printed '^1801 1 1 1 1 1 $'
+done
+always
+unsanitized
+given "NumPy is not installed" "$PYTHON" -c 'import numpy'
 
 json diagnose --trials 1 -r 1 -s 64 -T c --language Julia --save complex.jsonl
 check "code has the case's element type" holds '.remedies[] | select(.name == "reuse").code | (.julia | test("ComplexF32")) and (.numpy | test("complex64")) and (.fortran | test("cgemm"))'

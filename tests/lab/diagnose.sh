@@ -36,8 +36,11 @@ cp out live.json
 check "the cost is found, in figures that agree" holds '.cost | .slowdown_low > 2 and (.given_ms / .resident_ms / .slowdown | near(1; 1e-9))'
 check "a prefault is recommended" holds '.remedy.options[0] == "--prefault" and .remedy.speedup_low > 2 and .remedy.fix[3] == .remedy.options[1]'
 check "...on trials that did not pick it" holds '.remedy as $r | .rows[$r.id - 1] | .role == "confirm" and .speedup == $r.speedup and .trials >= 6'
-check "advice is reuse, and last the confirmed remedy" holds '[.advice[0, -1].action] == ["reuse", "prefault"] and .advice[0].speedup_low > 2 and .advice[-1].speedup == .remedy.speedup'
-check "...with code in each language" holds '.advice[0].code | keys == ["c", "c++", "fortran", "julia", "numpy", "torch"]'
+check "advice is reuse and the confirmed remedy, by their figures" holds '.remedy as $r | ([.advice[].speedup] | . == (sort | reverse)) and
+    any(.advice[]; .action == "reuse" and .speedup_low > 2) and any(.advice[]; .action == "prefault" and .speedup == $r.speedup)'
+check "...each from the very rows that its options make" holds '. as $all | def has($words): . as $row | all($words | _nwise(2) | select(length > 0); ($row[.[0] | ltrimstr("--")] | tostring) == .[1]);
+    all(.advice[]; . as $a | $all.rows[.id - 1] | .speedup == $a.speedup and .baseline_id == $a.baseline_id and has($a.options) and ($all.rows[.baseline_id - 1] | has($a.baseline_options) and .alloc != "arena"))'
+check "...with code in each language" holds '.advice[] | select(.action == "reuse").code | keys == ["c", "c++", "fortran", "julia", "numpy", "torch"]'
 check "what cannot win is dropped" holds 'any(.rows[]; .role == "priming" and .trials < 6)'
 check "a finding's cost names the slower row first" holds '. as $all | .findings[0] | .cost_ms > 0 and [$all.rows[.cost_rows[] - 1].role] == .cost_roles and .cost_roles[0] == "given"'
 check "a prefault needs no extra memory" holds '.remedy.extra_mib == 0'
@@ -47,8 +50,16 @@ json report run.jsonl
 check "a saved diagnosis reports the same" diff <(jq -S '[.findings[].code, .remedy.options]' live.json) <(jq -S '[.findings[].code, .remedy.options]' out)
 gf report run.jsonl
 check "text fits 100 columns" fits
-check "...and leads with reuse" printed '^1\. Allocate the output once'
+check "...and has reuse" printed '^[12]\. Allocate the output once'
 check "...and gives the remedy in words, before our options" grep -qE 'must be new, [a-z ]+ before the call\..* measured as --prefault' <(tr '\n' ' ' <out)
+check "a whole diagnosis lacks nothing" fails grep incomplete err
+# Every trial of this one is owed, but the last two of a point of the walk.
+for lines in $(seq 2 7 $(($(wc -l <run.jsonl) - 6))); do
+    head -n "$lines" run.jsonl | gemmfault report - 2>&1 >/dev/null | grep -q 'warning: incomplete' || echo "$lines"
+done >out
+check "one that was cut anywhere says so, when it is reported" none <out
+json report <(head -n -40 run.jsonl)
+check "...also of its walk" holds '.boundary.complete == false'
 mapfile -t options < <(jq -r '.remedies[].options | join(" ")' live.json)
 for words in "${options[@]}"; do
     # shellcheck disable=SC2086 # Several words.
@@ -56,9 +67,28 @@ for words in "${options[@]}"; do
     check "run accepts $words" row .verified
 done
 
+json diagnose "${clocked[@]}" -t 1 -s 50 -k 2 -r 2 --beta 1 --huge no --trials 6 --remedy 'Prefault = populate,' --boundary size
+check "--remedy is what is walked, also from where it does not pay" holds '.remedy == null and .rows[.boundary.points[0].id - 1].prefault == "populate" and .boundary.pays_from > 50 and .boundary.complete'
+refuses 2 'AXIS=VALUE' diagnose --remedy parallel
+refuses 2 'another problem' diagnose --remedy k=1
+refuses 2 'already' diagnose -H --remedy huge=yes
+refuses 2 'destroy' diagnose --beta 1 --remedy prefault=memset
+refuses 2 'size of A' diagnose --routine symm --boundary k
+refuses 2 'in place' diagnose --routine trmm --for library
+refuses 2 'lacks' report run.jsonl --for library
+counts -t 1 --routine syrk -T d -n 1500 -k 2 --beta 1 --huge no
+check "a syrk reads its triangle first" found read-then-write
+counts -t 2 -T d -s 500 --beta 1 --huge no --save sums.jsonl
+gf report <(jq -c 'if .sample then .sample.tlb_ipis = 1000 else . end' sums.jsonl)
+estimate() { tr -s '\n ' ' ' <out | sed -E 's/.*Estimate: ([0-9.]+) shootdowns of ([0-9.]+) us each, shared among ([0-9]+) threads, are about ([0-9.]+) ms.*/\1 * \2 \/ \3 \/ \4 \/ 1000/'; }
+given "no shootdown was timed" printed Estimate
+check "the estimate for shootdowns can be checked from its sentence" jq -en "$(estimate) - 1 | fabs < 0.02"
+always
+unsanitized
+
 json diagnose "${clocked[@]}" -t 1 -s 2100 -k 1 -r 1 --like numpy --huge no --save freed.jsonl
-check "fix is measured, and comes second" holds '[.advice[0, 1].action] == ["reuse", "fix"] and (.advice[1] | .code.shell == "gemmfault fix -- PROGRAM" and .speedup_low > 1)'
-check "...and did recycle" holds '.rows[.advice[1].id - 1] | .preload == "fix" and .faults < .pages / 20'
+check "fix is measured" holds '(.advice[] | select(.action == "fix") | .code.shell == "gemmfault fix -- PROGRAM" and .speedup_low > 1)'
+check "...and did recycle" holds '.rows[(.advice[] | select(.action == "fix").id) - 1] | .preload == "fix" and .faults < .pages / 20'
 for share in 0.5 0.01; do
     jq -c "if .sample.free_ms then .sample.free_ms = $share * .sample.ms else . end" freed.jsonl | gemmfault report /dev/stdin | tr '\n' ' '
     echo

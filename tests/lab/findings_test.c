@@ -185,7 +185,8 @@ static void test_bound(const char *name, double slowdown, double price_ms, const
 static void expect_first_advice(const char *name, enum action action)
 {
     struct diagnosis diagnosis = diagnosis_of(plan);
-    tap_check(diagnosis.advice_count && diagnosis.advice[0].action == action, "%s", name);
+    tap_check(diagnosis.advice_count && diagnosis.advice[0].remedy.change.action == action, "%s",
+              name);
     diagnosis_free(&diagnosis);
 }
 
@@ -208,7 +209,8 @@ static void test_advice(void)
     begin("", "'n': 15, 'm': 15, 'faults': 1, 'pages': 1");
     add(ROLE_GIVEN, 5, "");
     add_resident(1);
-    expect_first_advice("without trials of reuse, resident memory stands in", ACTION_REUSE);
+    add(ROLE_REUSE, 1, "'alloc': 'reuse', 'faults': 0");
+    expect_first_advice("a tiny output can be reused", ACTION_REUSE);
     add(ROLE_MALLOC, 1, "'alloc': 'malloc', 'faults': 0");
     expect_first_advice("a tiny output that malloc recycles needs nothing", ACTION_NOTHING);
 
@@ -260,20 +262,97 @@ static void test_remedies(void)
     expect_remedy("of two alike the simpler is, and is not recommended unconfirmed", ROLE_HUGE,
                   false);
     add_noisy(ROLE_CONFIRM, 7, 0.4, "'huge': 'yes'");
+    confirm_as(ROLE_HUGE);
     expect_remedy("nor if its confirmation is unclear", ROLE_HUGE, false);
     add(ROLE_CONFIRM, 4, "'huge': 'yes'");
+    confirm_as(ROLE_HUGE);
     expect_remedy("only if that shows it faster", ROLE_HUGE, true);
+}
 
+/* At that k, huge pages take `ms` in place of 8. */
+static void add_point(size_t k, double ms, double noise)
+{
+    record_set_count(common, "k", k);
+    add(ROLE_BOUNDARY_GIVEN, 8, "");
+    add_noisy(ROLE_BOUNDARY, ms, noise, "'huge': 'yes'");
+    plan->cases[plan->count - 1].baseline = plan->count - 2;
+}
+
+static void test_boundary(void)
+{
+    begin("", "");
+    add(ROLE_GIVEN, 8, "");
+    add(ROLE_CONFIRM, 4, "'huge': 'yes'");
+    confirm_as(ROLE_HUGE);
+    add(ROLE_PILOT, 8, "");
     plan->settings.boundary = "k";
-    add(ROLE_BOUNDARY, 5, "'k': 128");
-    add_noisy(ROLE_BOUNDARY, 7, 0.4, "'k': 512");
-    add(ROLE_BOUNDARY, 8, "'k': 2048");
+    add_point(128, 5, 0.01);
     struct diagnosis diagnosis = diagnosis_of(plan);
+    tap_check(diagnosis.boundary.above.unfinished &&
+                  record_real(diagnosis.boundary.wanted, "k") == 512 &&
+                  strstr(diagnosis.lacks, "walk along k"),
+              "a walk goes up first, and one that stops early is unfinished");
+    diagnosis_free(&diagnosis);
+    add_point(512, 7, 0.4);
+    add_point(2048, 8, 0.01);
+    diagnosis = diagnosis_of(plan);
     const struct boundary *boundary = &diagnosis.boundary;
     tap_check(boundary->above.pays == 128 && boundary->above.stops == 2048 &&
-                  isnan(boundary->below.stops),
+                  !boundary->above.unfinished && isnan(boundary->below.stops),
               "a boundary lies between what pays and what does not, past what is unclear");
     diagnosis_free(&diagnosis);
+}
+
+/* `expected` has the action and the speedup of each piece of advice, and then words of the first.
+ */
+static void expect_advice(const char *name, const char *expected, const char *words)
+{
+    struct diagnosis diagnosis = diagnosis_of(plan);
+    char *got = text_copy("");
+    for (size_t i = 0; i < diagnosis.advice_count; i++) {
+        const struct remedy *remedy = &diagnosis.advice[i].remedy;
+        text_add(&got, " ", "%s", action_name(remedy->change.action));
+        if (remedy->with->ran)
+            text_add(&got, ":", "%.0f", remedy->speedup.middle);
+    }
+    tap_check(strcmp(got, expected) == 0 && strstr(diagnosis.advice[0].summary, words), "%s: %s",
+              name, got);
+    free(got);
+    diagnosis_free(&diagnosis);
+}
+
+static void test_truth_of_advice(void)
+{
+    begin("", "'beta': 1");
+    add(ROLE_GIVEN, 12, "");
+    add_resident(10);
+    add_noisy(ROLE_REUSE, 13, 0.3, "'alloc': 'reuse', 'beta': 0, 'faults': 0");
+    expect_advice("resident memory with beta 1 does not speak for reuse with beta 0", "nothing",
+                  "Change nothing");
+
+    begin("", "");
+    add(ROLE_GIVEN, 12, "");
+    add_resident(3);
+    add(ROLE_FIX, 3, "'alloc': 'malloc', 'preload': 'fix', 'faults': 40");
+    expect_advice("fix is not set against another allocator", "nothing", "");
+    add(ROLE_MALLOC, 3, "'alloc': 'malloc', 'faults': 0");
+    expect_advice("...nor credited with what malloc does", "nothing", "");
+    add(ROLE_MALLOC, 6, "'alloc': 'malloc'");
+    expect_advice("...but with what it adds", "fix:2", "under gemmfault fix. This holds");
+    add(ROLE_FIX, 3, "'alloc': 'malloc', 'preload': 'fix', 'faults': 0");
+    expect_advice("...by the mechanism that acted", "fix:2", "It recycles");
+
+    begin("", "'prefault': 'memset'");
+    add(ROLE_GIVEN, 12, "");
+    add_resident(3);
+    add(ROLE_MAPPED, 15, "'alloc': 'mmap'");
+    add(ROLE_REUSE, 3, "'alloc': 'reuse', 'prefault': 'none', 'faults': 0");
+    expect_advice("reuse is set against a loop that maps its outputs", "reuse:5",
+                  "reuse it; and leave out the prefault.");
+    add(ROLE_CONFIRM, 2, "'huge': 'yes', 'prefault': 'none'");
+    confirm_as(ROLE_HUGE);
+    expect_advice("the largest figure is first, with every change in its words",
+                  "huge-pages:6 reuse:5", "ask for huge pages, and leave out the prefault.");
 }
 
 /* The machine grows quiet in rounds that only the user's case still takes part in. */
@@ -306,7 +385,9 @@ int main(void)
     test_lock("processes that are no faster", 1e5, 1e5, "not-faults");
     test_lock("calls far too long for the lock to explain", 1e3, 2e3, "not-faults");
     test_remedies();
+    test_boundary();
     test_advice();
+    test_truth_of_advice();
     test_bound("few faults at a low price are cheap, whatever the noise", 1, 0.2, "not-faults");
     begin("", "'threads_used': 1, 'faults': 79, 'pages': 79, 'n': 200, 'm': 200, 'k': 2");
     add_noisy(ROLE_GIVEN, 40, 0.2, "");

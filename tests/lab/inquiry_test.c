@@ -87,13 +87,17 @@ static struct diagnosis diagnose(struct machine machine, double limit)
     return diagnosis_of(plan);
 }
 
+/* Those actions, with the largest figure first. */
 static bool advises(const struct diagnosis *diagnosis, const char *expected)
 {
-    char *got = text_copy("");
-    for (size_t i = 0; i < diagnosis->advice_count; i++)
-        text_add(&got, " ", "%s", action_name(diagnosis->advice[i].action));
-    const bool same = strcmp(got, expected) == 0;
-    free(got);
+    json_t *actions = value_of_spaced(expected);
+    bool same = json_array_size(actions) == diagnosis->advice_count;
+    for (const struct advice *advice = diagnosis->advice;
+         advice < diagnosis->advice + diagnosis->advice_count; advice++)
+        same = same && array_holds(actions, action_name(advice->remedy.change.action)) &&
+               (advice == diagnosis->advice ||
+                advice[-1].remedy.speedup.middle >= advice->remedy.speedup.middle);
+    json_decref(actions);
     return same;
 }
 
@@ -117,18 +121,16 @@ static void test_a_clear_case(void)
         most = model.trials > most ? model.trials : most;
         diagnosis_free(&diagnosis);
     }
-    tap_check(
-        right == RUNS,
-        "reuse, fix and huge pages, in that order, and a harmful remedy gets one trial: %zu of %d",
-        right, RUNS);
+    tap_check(right == RUNS,
+              "reuse, fix and huge pages, and a harmful remedy gets one trial: %zu of %d", right,
+              RUNS);
     tap_check(most <= 70, "...in at most %zu trials", most);
 
     struct machine other = usual;
     other.huge_factor = 1.5;
     other.prefault_factor = 0.3;
     struct diagnosis diagnosis = diagnose(other, 0);
-    tap_check(advises(&diagnosis, "reuse fix prefault"),
-              "where a prefault wins, it is the last advice");
+    tap_check(advises(&diagnosis, "reuse fix prefault"), "where a prefault wins, it is advised");
     diagnosis_free(&diagnosis);
 }
 
@@ -165,8 +167,8 @@ static void test_limits(void)
         lacking += diagnosis.lacks && !diagnosis.evidence.of[ROLE_HUGE]->ran;
         told += diagnosis.lacks && model.announced_after == 1;
         if (i < LENGTH(limits) && limit == 6)
-            tap_check(diagnosis.fault_cost == FAULTS_COSTLY && advises(&diagnosis, "reuse"),
-                      "twenty trials still give a cost, and advice to reuse");
+            tap_check(diagnosis.fault_cost == FAULTS_COSTLY && advises(&diagnosis, "nothing"),
+                      "twenty trials still give a cost, and no advice that was not measured");
         if (i < LENGTH(limits) && limit == 20)
             tap_check(!diagnosis.lacks && advises(&diagnosis, "reuse fix huge-pages"),
                       "enough time gives all");

@@ -1,5 +1,7 @@
 #include "lab/diagnose/diagnosis.h"
 
+#include "base/record.h"
+#include "base/sort.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -8,100 +10,76 @@
 /* Below this glibc neither maps a block by itself nor trims its heap for one. */
 #define ALWAYS_RECYCLED_BYTES 0x1p17
 
-const char *action_name(enum action action)
-{
-    static const char *const names[] = {[ACTION_NOTHING] = "nothing",
-                                        [ACTION_REUSE] = "reuse",
-                                        [ACTION_FIX] = "fix",
-                                        [ACTION_PREFAULT] = "prefault",
-                                        [ACTION_HUGE_PAGES] = "huge-pages",
-                                        [ACTION_THREADS] = "threads",
-                                        [ACTION_PLACEMENT] = "placement"};
-    return names[action];
-}
-
 void advice_free(struct advice *advice)
 {
     free(advice->summary);
-    json_decref(advice->options);
-    code_free(&advice->code);
+    remedy_free(&advice->remedy);
 }
 
-/* Takes over the summary. */
-static struct advice advise(const struct evidence *evidence, enum role variant,
-                            const struct reading *reading, char *summary)
+/* By the faults that are left, and by what fix can do to such a call. */
+static const char *how_fix_acts(const struct remedy *remedy)
 {
-    struct remedy remedy = remedy_of(evidence, variant, reading);
-    const struct advice advice = {.action = variant_find(variant)->action,
-                                  .summary = summary,
-                                  .reading = reading,
-                                  .options = json_incref(remedy.options),
-                                  .code = remedy.code};
-    remedy.code = (struct code){0};
-    remedy_free(&remedy);
+    if (remedy->recycles)
+        return "It recycles the output.";
+    return remedy->with->shape.beta != 0 && remedy->with->faults < 0.75 * remedy->without->faults
+               ? "It prefaults the output."
+               : NULL;
+}
+
+static char *words_for(const struct evidence *evidence, const struct remedy *remedy)
+{
+    const struct change *change = &remedy->change;
+    const bool is_for_new = change->of_output && change->action != ACTION_REUSE;
+    char *text = text_copy(change->action == ACTION_FIX ? "With no edit, "
+                           : is_for_new && evidence_faults_may_matter(evidence)
+                               ? "Where each output must be new, "
+                               : "");
+    for (size_t i = 0; i < json_array_size(change->clauses); i++)
+        text_add(&text,
+                 !i                               ? ""
+                 : change->action == ACTION_REUSE ? "; and "
+                                                  : ", and ",
+                 "%s", array_text(change->clauses, i));
+    *text = (char)toupper((unsigned char)*text);
+    text_add(&text, "", ".");
+    if (change->action == ACTION_FIX && how_fix_acts(remedy))
+        text_add(&text, " ", "%s", how_fix_acts(remedy));
+    if (change->action == ACTION_FIX && evidence->of[ROLE_GIVEN]->of_unknown_origin)
+        text_add(&text, " ",
+                 "This holds if each output comes from malloc, as the arrays of most languages do, "
+                 "and is freed.");
+    if (is_for_new && !purpose_is_planned(evidence->plan, FOR_FRESH_OUTPUTS))
+        text_add(&text, " ", "Huge pages and other remedies, which were not tried, may do better.");
+    if (is_for_new && remedy->extra_mib >= 1)
+        text_add(&text, " ", "That adds %s MiB to each.", text_number(remedy->extra_mib).text);
+    return text;
+}
+
+/* Takes over the remedy, from which alone its words, its code and its figure come. */
+static struct advice advise(const struct evidence *evidence, struct remedy remedy)
+{
+    return (struct advice){words_for(evidence, &remedy), remedy};
+}
+
+static struct advice advise_nothing(const struct evidence *evidence, char *summary)
+{
+    const struct reading *nothing = &evidence->readings[evidence->count];
+    return (struct advice){summary,
+                           {.with = nothing, .without = nothing, .speedup = INTERVAL_UNKNOWN}};
+}
+
+struct advice advice_for_library(const struct evidence *evidence, const struct guard *guard)
+{
+    const struct guard_rule *rule = guard_best_rule(guard);
+    if (!rule)
+        return advise_nothing(evidence, guard_summary(guard));
+    struct advice advice = {
+        guard_summary(guard),
+        remedy_between(evidence, ROLE_NAMED, rule->small.with, rule->small.without)};
+    code_free(&advice.remedy.code);
+    advice.remedy.code = (struct code){
+        .in = {[LANGUAGE_C] = code_guard_c(guard), [LANGUAGE_CXX] = code_guard_c(guard)}};
     return advice;
-}
-
-static struct advice advise_nothing(const struct evidence *evidence, const char *summary)
-{
-    return (struct advice){.summary = text_copy(summary),
-                           .reading = &evidence->readings[evidence->count]};
-}
-
-static bool pays(const struct evidence *evidence, enum role role)
-{
-    return payoff_of(evidence->of[role]->speedup, evidence->margin) == PAYS;
-}
-
-/* A resident output is a reused one that has left the cache, so its gain can stand in. */
-static struct advice advise_reuse(const struct evidence *evidence)
-{
-    char *summary = text_copy("Allocate the output once, before the loop, and reuse it.");
-    if (evidence->of[ROLE_GIVEN]->shape.beta != 0)
-        text_add(&summary, " ",
-                 "A fresh output holds only zeros, so pass beta 0 for the first product into it.");
-    return advise(evidence, ROLE_REUSE,
-                  evidence->of[pays(evidence, ROLE_REUSE) ? ROLE_REUSE : ROLE_RESIDENT], summary);
-}
-
-static struct advice advise_fix(const struct evidence *evidence)
-{
-    const struct reading *fixed = evidence->of[ROLE_FIX];
-    char *summary =
-        text_format("With no edit, run the program under gemmfault fix, which %s.",
-                    reading_is_fresh(fixed, evidence_background(evidence)) ? "prefaults the output"
-                                                                           : "recycles the output");
-    if (evidence->of[ROLE_GIVEN]->of_unknown_origin)
-        text_add(&summary, " ", "%s",
-                 evidence_malloc_recycles(evidence)
-                     ? "It helps only where outputs from malloc do fault, as they can among other "
-                       "large arrays."
-                     : "This holds if each output comes from malloc, as the arrays of most "
-                       "languages do, and is freed.");
-    return advise(evidence, ROLE_FIX, fixed, summary);
-}
-
-static bool is_about_the_output(const struct remedy *remedy)
-{
-    return !json_array_size(remedy->code.prefix);
-}
-
-static struct advice advise_confirmed(const struct evidence *evidence, const struct remedy *remedy)
-{
-    const char *words = variant_find(remedy->variant)->advice;
-    char *summary = is_about_the_output(remedy) && evidence_faults_may_matter(evidence)
-                        ? text_format("Where each output must be new, %s.", words)
-                        : text_format("%c%s.", toupper((unsigned char)*words), words + 1);
-    if (remedy->reading->shape.pad > evidence->of[ROLE_GIVEN]->shape.pad)
-        text_add(&summary, " ",
-                 "Each %s is padded to whole pages, so the output is not contiguous.",
-                 remedy->reading->shape.row_major ? "row" : "column");
-    if (!purpose_is_planned(evidence->plan, FOR_FRESH_OUTPUTS))
-        text_add(&summary, " ",
-                 "Huge pages and other remedies, which were not tried, may do better.");
-    if (remedy->extra_mib >= 1)
-        text_add(&summary, " ", "That adds %s MiB to each.", text_number(remedy->extra_mib).text);
-    return advise(evidence, remedy->variant, remedy->reading, summary);
 }
 
 static bool is_tiny(const struct evidence *evidence)
@@ -115,40 +93,36 @@ static const char *why_nothing(const struct evidence *evidence)
 {
     if (!evidence_faults_may_matter(evidence))
         return "Change nothing about this output: its page faults are not the problem.";
-    if (evidence->of[ROLE_RESIDENT]->speedup.middle > 1 + evidence->margin)
-        return "Nothing is proved yet. If a longer diagnosis confirms the slowdown, allocate the "
+    if (evidence->of[ROLE_RESIDENT]->speedup.middle > 1 + evidence->margin &&
+        !(remedy_speedup(evidence, ROLE_REUSE).middle <= 1 + evidence->margin))
+        return "Nothing is proved yet. A longer diagnosis may show that it pays to allocate the "
                "output once and reuse it.";
     return "Change nothing yet: no change was shown to help.";
 }
 
-size_t advice_decide(const struct evidence *evidence, const struct remedy *confirmed,
+static double speedup_of(const void *advice)
+{
+    return ((const struct advice *)advice)->remedy.speedup.middle;
+}
+
+size_t advice_decide(const struct evidence *evidence, bool with_confirmed,
                      struct advice advice[static ADVICE_MOST])
 {
     size_t count = 0;
     const bool faults = evidence_faults_may_matter(evidence);
-    const bool reuse =
-        faults && (pays(evidence, ROLE_REUSE) ||
-                   (pays(evidence, ROLE_RESIDENT) &&
-                    !(evidence->of[ROLE_REUSE]->speedup.high <= 1 + evidence->margin)));
-    if (confirmed &&
-        !(variant_find(confirmed->variant) && variant_find(confirmed->variant)->advice))
-        confirmed = NULL;
-    /* Too many threads, or a remote node, can cost more than all the faults. */
-    const bool leads = confirmed && !is_about_the_output(confirmed) &&
-                       confirmed->reading->speedup.low > evidence->of[ROLE_REUSE]->speedup.high;
     if (faults && is_tiny(evidence))
         advice[count++] = advise_nothing(
-            evidence, "Change nothing if the program frees its outputs, since malloc reuses a "
-                      "block this small. The rest is for a program in which they do fault.");
-    if (leads)
-        advice[count++] = advise_confirmed(evidence, confirmed);
-    if (reuse)
-        advice[count++] = advise_reuse(evidence);
-    if (faults && pays(evidence, ROLE_FIX))
-        advice[count++] = advise_fix(evidence);
-    if (confirmed && !leads)
-        advice[count++] = advise_confirmed(evidence, confirmed);
+            evidence,
+            text_copy("Change nothing if the program frees its outputs, since malloc reuses a "
+                      "block this small. The rest is for a program in which they do fault."));
+    const size_t first = count;
+    for (enum role role = ROLE_REUSE; faults && role <= ROLE_FIX; role++)
+        if (payoff_of(remedy_speedup(evidence, role), evidence->margin) == PAYS)
+            advice[count++] = advise(evidence, remedy_of(evidence, role));
+    if (with_confirmed)
+        advice[count++] = advise(evidence, remedy_confirmed(evidence));
+    sort_by(advice + first, count - first, sizeof *advice, speedup_of, DESCENDING);
     if (!count)
-        advice[count++] = advise_nothing(evidence, why_nothing(evidence));
+        advice[count++] = advise_nothing(evidence, text_copy(why_nothing(evidence)));
     return count;
 }

@@ -90,8 +90,9 @@ struct code code_of(const struct reading *remedy, const struct reading *given)
         code.in[LANGUAGE_SHELL] = command_line("", code.prefix, "");
         return code;
     }
-    /* To call malloc needs no example. */
-    if (remedy->from_malloc && !given->from_malloc)
+    /* To call malloc needs no example, and the lab's own allocators have none. */
+    if ((remedy->from_malloc && !given->from_malloc) ||
+        !text_among(record_text(remedy->row, "alloc"), "arena mmap malloc calloc aligned"))
         return code;
     if (code.fix)
         code.in[LANGUAGE_SHELL] = command_line("gemmfault fix ", code.fix, " --");

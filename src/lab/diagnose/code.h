@@ -30,7 +30,7 @@ struct code {
     json_t *fix;    /* The options of fix that do the same, or NULL. */
 };
 
-struct code code_to_reuse(const struct shape *shape);
+struct code code_to_reuse(const struct reading *remedy);
 /* For any other remedy. */
 struct code code_of(const struct reading *remedy, const struct reading *given);
 void code_free(struct code *code);
@@ -38,6 +38,9 @@ void code_free(struct code *code);
 /* These allocate a fresh output as `remedy` did. The caller frees them. */
 char *code_fresh_c(const struct reading *remedy);
 char *code_fresh_numpy(const struct reading *remedy);
+/* The includes, and the static functions with which C can prefault as it did. */
+char *code_prefault_helpers(const struct reading *remedy);
+bool code_prefaults_in_parallel(const struct reading *remedy);
 /* As NumPy and PyTorch call the element. */
 const char *code_dtype(const struct shape *shape);
 

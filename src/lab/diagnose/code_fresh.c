@@ -1,16 +1,18 @@
 /* Allocating an output that must be fresh, as a remedy did it. */
 #include "lab/diagnose/code.h"
 
+#include "base/record.h"
 #include "base/text.h"
 #include "lab/gemm/gemm.h"
 
 #include <math.h>
 
+#define ROUNDED_BYTES "(bytes + OUTPUT_UNIT - 1) / OUTPUT_UNIT * OUTPUT_UNIT"
 #define ADD_LINES(text, ...) text_add(text, "\n", __VA_ARGS__)
 
-static bool populates(const struct reading *remedy)
+static bool is_from_heap(const struct reading *remedy)
 {
-    return remedy->prefault == &prefault_populate || remedy->prefault == &prefault_parallel;
+    return remedy->from_malloc || record_is(remedy->row, "alloc", "aligned");
 }
 
 /* Padding that the remedy has, and that starts each line on a page. */
@@ -44,13 +46,31 @@ static void add_c_mapping(char **text, const struct reading *remedy)
               "    munmap(c + size, OUTPUT_UNIT - lead);");
 }
 
+static void add_c_block(char **text, const struct reading *remedy)
+{
+    ADD_LINES(text,
+              "    char *c = (char *)%s;\n"
+              "    if (!c)\n"
+              "        return NULL;",
+              !remedy->from_malloc ? "aligned_alloc(OUTPUT_UNIT, size)"
+              : remedy->zeroed     ? "calloc(1, size)"
+                                   : "malloc(size)");
+}
+
 static void add_c_preparation(char **text, const struct reading *remedy)
 {
-    if (reading_advice(remedy) || populates(remedy))
-        ADD_LINES(text, "    /* If the kernel refuses advice, the memory is only slower. */");
     if (reading_advice(remedy))
+        ADD_LINES(text, "    /* If the kernel refuses advice, the memory is only slower. */");
+    if (reading_advice(remedy) && remedy->from_malloc)
+        ADD_LINES(text,
+                  "    const size_t page = (size_t)sysconf(_SC_PAGESIZE);\n"
+                  "    const size_t lead = -(uintptr_t)c %% page;\n"
+                  "    if (size > lead)\n"
+                  "        (void)madvise(c + lead, (size - lead) / page * page, %s);",
+                  reading_advice(remedy));
+    else if (reading_advice(remedy))
         ADD_LINES(text, "    (void)madvise(c, size, %s);", reading_advice(remedy));
-    if (remedy->prefault == &prefault_memset)
+    if (remedy->prefault == &prefault_memset || (remedy->shape.beta != 0 && !remedy->zeroed))
         ADD_LINES(text, "    memset(c, 0, size);");
     if (remedy->prefault == &prefault_touch)
         ADD_LINES(text,
@@ -58,58 +78,46 @@ static void add_c_preparation(char **text, const struct reading *remedy)
                   "        ((volatile char *)c)[at] = 0;",
                   reading_page(remedy));
     if (remedy->prefault == &prefault_populate)
-        ADD_LINES(text, "    (void)madvise(c, size, MADV_POPULATE_WRITE);");
-    if (remedy->prefault == &prefault_parallel)
+        ADD_LINES(text, "    populate(c, c + bytes);");
+    if (code_prefaults_in_parallel(remedy))
         ADD_LINES(text,
-                  "    const size_t span = %zu;\n"
-                  "#ifdef _OPENMP /* Compile with -fopenmp. */\n"
-                  "#pragma omp parallel for\n"
-                  "#endif\n"
-                  "    for (size_t at = 0; at < size; at += span)\n"
-                  "        (void)madvise(c + at, size - at < span ? size - at : span, "
-                  "MADV_POPULATE_WRITE);",
-                  reading_huge_page(remedy));
+                  "    populate_in_parallel(c, c + bytes, %.0f); /* The threads of the BLAS. */",
+                  fmax(1, remedy->threads));
 }
 
 char *code_fresh_c(const struct reading *remedy)
 {
-    char *text = text_copy("#ifndef _DEFAULT_SOURCE\n"
-                           "#define _DEFAULT_SOURCE /* Before any #include. */\n"
-                           "#endif\n"
-                           "#include <stddef.h>\n"
-                           "#include <stdint.h>");
-    if (remedy->prefault == &prefault_memset)
-        ADD_LINES(&text, "#include <string.h>");
-    ADD_LINES(&text, "#include <sys/mman.h>\n");
-    if (populates(remedy))
-        ADD_LINES(&text, "#ifndef MADV_POPULATE_WRITE\n"
-                         "#define MADV_POPULATE_WRITE 23 /* Linux 5.14 */\n"
-                         "#endif");
-    ADD_LINES(&text, "#define OUTPUT_UNIT ((size_t)%zu) /* A %spage. */\n",
-              reading_wants_huge(remedy) ? reading_huge_page(remedy) : reading_page(remedy),
-              reading_wants_huge(remedy) ? "huge " : "");
+    char *text = code_prefault_helpers(remedy);
+    if (!remedy->from_malloc)
+        ADD_LINES(&text, "#define OUTPUT_UNIT ((size_t)%zu) /* A %spage. */\n",
+                  reading_wants_huge(remedy) ? reading_huge_page(remedy) : reading_page(remedy),
+                  reading_wants_huge(remedy) ? "huge " : "");
     if (pads_lines(remedy))
         ADD_LINES(&text,
                   "/* Round ldc up to a multiple of %zu, so that each %s starts on a page. */",
                   reading_page(remedy) / shape_element_bytes(&remedy->shape),
                   remedy->shape.row_major ? "row" : "column");
     ADD_LINES(&text,
-              "/* Returns zeros for one output, or NULL if there is no memory. */\n"
+              "/* Returns %s for one output, or NULL if there is no memory. */\n"
               "void *output_new(size_t bytes)\n"
               "{\n"
               "    if (bytes == 0 || bytes > SIZE_MAX / 2)\n"
               "        return NULL;\n"
-              "    const size_t size = (bytes + OUTPUT_UNIT - 1) / OUTPUT_UNIT * OUTPUT_UNIT;");
-    add_c_mapping(&text, remedy);
+              "    const size_t size = %s;",
+              remedy->zeroed || remedy->shape.beta != 0 ? "zeros" : "room",
+              remedy->from_malloc ? "bytes" : ROUNDED_BYTES);
+    (is_from_heap(remedy) ? add_c_block : add_c_mapping)(&text, remedy);
     add_c_preparation(&text, remedy);
-    ADD_LINES(&text, "    return c;\n"
-                     "}\n"
-                     "\n"
-                     "void output_free(void *c, size_t bytes)\n"
-                     "{\n"
-                     "    if (c)\n"
-                     "        munmap(c, (bytes + OUTPUT_UNIT - 1) / OUTPUT_UNIT * OUTPUT_UNIT);\n"
-                     "}");
+    ADD_LINES(&text,
+              "    return c;\n"
+              "}\n"
+              "\n"
+              "void output_free(void *c, size_t bytes)\n"
+              "{\n"
+              "%s\n"
+              "}",
+              is_from_heap(remedy) ? "    (void)bytes;\n    free(c);"
+                                   : "    if (c)\n        munmap(c, " ROUNDED_BYTES ");");
     return text;
 }
 
@@ -153,7 +161,7 @@ static void add_numpy_prefault(char **text, const struct reading *remedy)
         ADD_LINES(text, "    raw[start:start + size] = 0");
     if (remedy->prefault == &prefault_touch)
         ADD_LINES(text, "    raw[start:start + size:mmap.PAGESIZE] = 0");
-    if (remedy->prefault == &prefault_parallel)
+    if (code_prefaults_in_parallel(remedy))
         ADD_LINES(text,
                   "    parts = np.array_split(raw[start:start + size:mmap.PAGESIZE], threads)\n"
                   "    with concurrent.futures.ThreadPoolExecutor(threads) as pool:\n"
@@ -163,7 +171,7 @@ static void add_numpy_prefault(char **text, const struct reading *remedy)
 char *code_fresh_numpy(const struct reading *remedy)
 {
     const struct shape *shape = &remedy->shape;
-    const bool parallel = remedy->prefault == &prefault_parallel;
+    const bool parallel = code_prefaults_in_parallel(remedy);
     const char *lines = shape->row_major ? "rows" : "columns";
     const char *length = shape->row_major ? "columns" : "rows";
     char *text = NULL;

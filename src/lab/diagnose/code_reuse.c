@@ -3,32 +3,53 @@
 
 #include "base/text.h"
 
-static const char in_c[] =
-    "#include <stdlib.h>\n"
-    "\n"
-    "/* Set one to zeros before the loop, and release it afterwards. */\n"
-    "struct output {\n"
-    "    void *data;\n"
-    "    size_t bytes;\n"
-    "};\n"
-    "\n"
-    "/* Returns room for the next result, overwriting the last, or NULL if there is no memory. */\n"
-    "void *output_reserve(struct output *output, size_t bytes)\n"
-    "{\n"
-    "    if (bytes > output->bytes) {\n"
-    "        free(output->data);\n"
-    "        output->data = malloc(bytes);\n"
-    "        output->bytes = output->data ? bytes : 0;\n"
-    "    }\n"
-    "    return output->data;\n"
-    "}\n"
-    "\n"
-    "void output_release(struct output *output)\n"
-    "{\n"
-    "    free(output->data);\n"
-    "    output->data = NULL;\n"
-    "    output->bytes = 0;\n"
-    "}";
+/* In pages of the size that were measured, and starting on one. NULL for those of a pool. */
+static char *in_c(const struct reading *remedy)
+{
+    if (remedy->huge == HUGE_POOL)
+        return NULL;
+    const char *advice = reading_advice(remedy);
+    char *text = text_format(
+        "%s#include <stdint.h>\n"
+        "#include <stdlib.h>\n"
+        "%s\n"
+        "/* Set one to zeros before the loop, and release it afterwards. */\n"
+        "struct output {\n"
+        "    void *data;\n"
+        "    size_t bytes;\n"
+        "};\n"
+        "\n"
+        "/* Returns room for the next result, overwriting the last, or NULL if there is no memory. "
+        "*/\n"
+        "void *output_reserve(struct output *output, size_t bytes)\n"
+        "{\n"
+        "    const size_t unit = %zu; /* A %spage. */\n"
+        "    if (bytes > output->bytes) {\n"
+        "        const size_t size = (bytes + unit - 1) / unit * unit;\n"
+        "        free(output->data);\n"
+        "        output->data = bytes > SIZE_MAX / 2 ? NULL : aligned_alloc(unit, size);\n"
+        "        output->bytes = output->data ? size : 0;",
+        advice ? "#ifndef _DEFAULT_SOURCE\n#define _DEFAULT_SOURCE /* Before any #include. "
+                 "*/\n#endif\n"
+               : "",
+        advice ? "#include <sys/mman.h>\n" : "",
+        reading_wants_huge(remedy) ? reading_huge_page(remedy) : reading_page(remedy),
+        reading_wants_huge(remedy) ? "huge " : "");
+    if (advice)
+        text_add(&text, "\n", "        (void)madvise(output->data, output->bytes, %s);", advice);
+    text_add(&text, "\n",
+             "    }\n"
+             "    return output->data;\n"
+             "}\n"
+             "\n"
+             "void output_release(struct output *output)\n"
+             "{\n"
+             "    free(output->data);\n"
+             "    output->data = NULL;\n"
+             "    output->bytes = 0;\n"
+             "}");
+    return text;
+}
 
 static char *in_python(const char *import, const char *module, const char *remark,
                        const struct shape *shape)
@@ -91,11 +112,12 @@ static char *in_fortran(const struct shape *shape)
         shape_is_single(shape) ? 32 : 64, type, type, type, shape->type, shape->type);
 }
 
-struct code code_to_reuse(const struct shape *shape)
+struct code code_to_reuse(const struct reading *remedy)
 {
+    const struct shape *shape = &remedy->shape;
     return (struct code){.in = {
-                             [LANGUAGE_C] = text_copy(in_c),
-                             [LANGUAGE_CXX] = text_copy(in_c),
+                             [LANGUAGE_C] = in_c(remedy),
+                             [LANGUAGE_CXX] = in_c(remedy),
                              [LANGUAGE_FORTRAN] = in_fortran(shape),
                              [LANGUAGE_NUMPY] = in_python("numpy as np", "np", "", shape),
                              [LANGUAGE_TORCH] = in_python(

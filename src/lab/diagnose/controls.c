@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-enum { COUNTING_ROUNDS = 3 };
-
 static size_t add_writers(struct plan *plan, enum role role, const char *writer, double threads)
 {
     json_t *axes = stage_axes(plan, ROLE_GIVEN);
@@ -44,12 +42,17 @@ static size_t add_shootdowns(struct plan *plan, enum role role, double busy)
                        json_pack("{ss so}", "method", "cow", "busy", value_of_real(busy)), NO_CASE);
 }
 
+/* The threads that its shootdowns interrupt; 0 if it has none to explain. */
+static double others_interrupted(const struct reading *given)
+{
+    return given->tlb_ipis >= 1 ? fmax(0, fmin(given->threads, given->cpus) - 1) : 0;
+}
+
 static bool run_shootdown_control(struct plan *plan, struct schedule schedule,
                                   const struct reading *given, double reserve, struct error *error)
 {
-    const double others = fmin(given->threads, given->cpus) - 1;
-    if (!(others >= 1) || !(given->tlb_ipis >= 1) ||
-        stage_trials_left(plan) < 2 * COUNTING_ROUNDS + reserve)
+    const double others = others_interrupted(given);
+    if (others < 1 || stage_trials_left(plan) < 2 * COUNTING_ROUNDS + reserve)
         return true;
     const size_t first = add_shootdowns(plan, ROLE_NO_SHOOTDOWN, 0);
     add_shootdowns(plan, ROLE_SHOOTDOWN, others);
@@ -82,6 +85,15 @@ static bool run_lock_controls(struct plan *plan, struct schedule schedule, struc
         plan, ROLE_ALLOCATOR_THREADS, ROLE_ALLOCATOR_PROCESSES,
         json_pack("{ss ss ss}", "work", "none", "alloc", "blas-internal", "huge", "system"));
     return stage_run(plan, schedule, first, 4, schedule.time_limit / 4, error);
+}
+
+bool controls_are_missing(const struct evidence *evidence)
+{
+    return (finding_holds(&finding_page_race, evidence) &&
+            role_find(evidence->plan, ROLE_OWN_PAGES) == NO_CASE) ||
+           (finding_holds(&finding_read_then_write, evidence) &&
+            others_interrupted(evidence->of[ROLE_GIVEN]) >= 1 &&
+            role_find(evidence->plan, ROLE_SHOOTDOWN) == NO_CASE);
 }
 
 bool controls_run(struct plan *plan, struct schedule schedule, const struct evidence *evidence,

@@ -9,6 +9,7 @@
 
 #include "lab/diagnose/evidence.h"
 #include "lab/diagnose/finding.h"
+#include "lab/diagnose/guard.h"
 #include "lab/diagnose/remedy.h"
 #include "lab/diagnose/variant.h"
 #include "output/page.h"
@@ -18,47 +19,15 @@
 enum { ADVICE_MOST = 4 };
 
 struct advice {
-    enum action action;
     char *summary;
-    const struct reading *reading; /* Of its speedup. For ACTION_NOTHING it has not run. */
-    json_t *options;               /* That measure it, or NULL. */
-    struct code code;
+    struct remedy remedy; /* For ACTION_NOTHING, its cases have not run. */
 };
 
-/* `confirmed` is the remedy for fresh outputs, or NULL. Returns how many there are, at least one.
- */
-size_t advice_decide(const struct evidence *evidence, const struct remedy *confirmed,
+/* Returns how many there are, at least one. */
+size_t advice_decide(const struct evidence *evidence, bool with_confirmed,
                      struct advice advice[static ADVICE_MOST]);
+struct advice advice_for_library(const struct evidence *evidence, const struct guard *guard);
 void advice_free(struct advice *advice);
-const char *action_name(enum action action);
-
-/* boundary.c: Where along the axis of --boundary a confirmed remedy stops paying. */
-
-enum boundary_axis { ALONG_NOTHING, ALONG_K, ALONG_SIZE, ALONG_THREADS };
-
-struct boundary_point {
-    double value;
-    const struct reading *reading;
-    enum payoff pays;
-};
-
-/* From the user's point outwards: the last value that pays, and the first that does not, or NaN. */
-struct boundary_limit {
-    double pays, stops;
-};
-
-struct boundary {
-    const char *axis;              /* NULL if none was asked for. */
-    struct boundary_point *points; /* Rising. There are none without a confirmed remedy. */
-    size_t count;
-    struct boundary_limit below, above;
-};
-
-enum boundary_axis boundary_axis(const struct plan *plan);
-/* Where a case stands along it. */
-double boundary_position(enum boundary_axis axis, const struct reading *reading);
-/* The caller frees its points. */
-struct boundary boundary_of(const struct evidence *evidence);
 
 /* What diagnose concludes. It borrows from the plan. */
 
@@ -85,18 +54,23 @@ struct diagnosis {
     bool confirmed;
     struct remedy remedy; /* If so. */
     struct boundary boundary;
+    struct guard guard;
 
     struct advice advice[ADVICE_MOST];
     size_t advice_count;
     enum language language; /* To show it in. */
     bool done_already; /* The confirmed remedy, by that language's library; it is then no advice. */
-    char *lacks;       /* What the user's time limit left no room for, or NULL. */
+    char *lacks;       /* What a time limit or an interrupt left no room for, or NULL. */
 };
 
 struct diagnosis diagnosis_of(const struct plan *plan);
 void diagnosis_free(struct diagnosis *diagnosis);
 /* Adds it to the result of the same plan. */
 void diagnosis_write(const struct diagnosis *diagnosis, json_t *result);
+
+/* lacks.c: What is missing from one that was cut short, in words, or NULL. The caller frees it. */
+
+char *diagnosis_lacks(const struct diagnosis *diagnosis);
 
 /* view.c: A diagnosis on one screen: the cost, the findings, the remedies. */
 

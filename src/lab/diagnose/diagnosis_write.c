@@ -44,22 +44,33 @@ static json_t *code_record(const struct code *code)
     return record;
 }
 
+static json_t *id_value(const struct reading *reading)
+{
+    return reading->ran ? json_integer(id_of(reading)) : json_null();
+}
+
+static void set_cases(json_t *record, const struct remedy *remedy)
+{
+    json_object_update_new(record,
+                           json_pack("{so sO? so sO?}", "id", id_value(remedy->with), "options",
+                                     remedy->options, "baseline_id", id_value(remedy->without),
+                                     "baseline_options", remedy->baseline_options));
+    row_set_interval(record, "speedup", remedy->speedup);
+}
+
 static json_t *advice_record(const struct advice *advice)
 {
-    json_t *record = json_pack("{ss ss sn sO?}", "action", action_name(advice->action), "summary",
-                               advice->summary, "id", "options", advice->options);
-    if (advice->reading->ran)
-        record_set_count(record, "id", (size_t)id_of(advice->reading));
-    row_set_interval(record, "speedup", advice->reading->speedup);
-    record_give(record, "code", code_record(&advice->code));
+    json_t *record = json_pack("{ss ss}", "action", action_name(advice->remedy.change.action),
+                               "summary", advice->summary);
+    set_cases(record, &advice->remedy);
+    record_give(record, "code", code_record(&advice->remedy.code));
     return record;
 }
 
 static json_t *remedy_record(const struct remedy *remedy)
 {
-    json_t *record = json_pack("{ss sI sO}", "name", role_name(remedy->variant), "id",
-                               id_of(remedy->reading), "options", remedy->options);
-    row_set_interval(record, "speedup", remedy->reading->speedup);
+    json_t *record = json_pack("{ss}", "name", role_name(remedy->variant));
+    set_cases(record, remedy);
     record_set_text(record, "verdict", verdict_name(remedy->verdict));
     record_set_real(record, "extra_mib", remedy->extra_mib);
     record_set_flag(record, "recycles", remedy->recycles);
@@ -70,22 +81,53 @@ static json_t *remedy_record(const struct remedy *remedy)
     return record;
 }
 
+static json_t *pair_record(const struct trial_pair *pair)
+{
+    if (!pair->with->ran)
+        return json_null();
+    json_t *record = json_pack("{sI ss}", "id", id_of(pair->with), "pays", payoff_name(pair->pays));
+    row_set_interval(record, "speedup", pair->with->speedup);
+    return record;
+}
+
 static json_t *boundary_record(const struct boundary *boundary)
 {
+    if (!boundary->count)
+        return json_null();
     json_t *points = json_array();
     for (size_t i = 0; i < boundary->count; i++) {
-        const struct boundary_point *point = &boundary->points[i];
-        json_t *record = json_pack("{sI so ss}", "id", id_of(point->reading), "value",
-                                   value_of_real(point->value), "pays", payoff_name(point->pays));
-        row_set_interval(record, "speedup", point->reading->speedup);
+        json_t *record = pair_record(&boundary->points[i].pair);
+        record_set_real(record, "value", boundary->points[i].value);
         json_array_append_new(points, record);
     }
-    json_t *record = json_pack("{ss so}", "axis", boundary->axis, "points", points);
+    json_t *record = json_pack("{ss so sb}", "axis", boundary->axis, "points", points, "complete",
+                               !boundary->wanted);
     record_set_real(record, "pays_from", boundary->below.pays);
     record_set_real(record, "stops_below", boundary->below.stops);
     record_set_real(record, "pays_to", boundary->above.pays);
     record_set_real(record, "stops_above", boundary->above.stops);
     return record;
+}
+
+static json_t *guard_record(const struct guard *guard)
+{
+    json_t *rules = json_array();
+    for (enum beta_kind kind = BETA_NOT_ZERO; kind < BETA_KINDS; kind++) {
+        const struct guard_rule *rule = &guard->rules[kind];
+        json_array_append_new(
+            rules,
+            json_pack("{sb sb so so so so so so so}", "beta_is_zero", kind == BETA_ZERO, "holds",
+                      rule->holds, "small_pages", pair_record(&rule->small), "huge_pages",
+                      pair_record(&rule->huge), "pays_from_bytes",
+                      value_of_real(rule->pays_from_bytes), "least_bytes",
+                      rule->least ? value_of_real(guard_bytes_at(rule->least)) : json_null(),
+                      "k_most", value_of_real(rule->k_most), "sizes", boundary_record(&rule->sizes),
+                      "depths", boundary_record(&rule->depths)));
+    }
+    return json_pack("{so so so so so}", "rules", rules, "resident", pair_record(&guard->resident),
+                     "guard_us", value_of_real(guard_test_us(&guard->resident)), "guard_share",
+                     value_of_real(guard_test_share(&guard->resident)), "guard_share_at_least",
+                     value_of_real(guard_test_share(&guard->resident_least)));
 }
 
 static json_t *cost_record(const struct diagnosis *diagnosis)
@@ -119,7 +161,10 @@ static void give_warnings(const struct diagnosis *diagnosis, json_t *result)
     if (!diagnosis->lacks)
         return;
     drop_warnings_on_rows(result, warning_code(WARNING_INCOMPLETE));
-    warn(result, WARNING_INCOMPLETE, NULL, "--time-limit left no room for: %s", diagnosis->lacks);
+    warn(result, WARNING_INCOMPLETE, NULL, "%s left no room for: %s",
+         diagnosis->evidence.plan->settings.strict_limit ? "--time-limit, or an interrupt,"
+                                                         : "an interrupt",
+         diagnosis->lacks);
 }
 
 void diagnosis_write(const struct diagnosis *diagnosis, json_t *result)
@@ -138,8 +183,9 @@ void diagnosis_write(const struct diagnosis *diagnosis, json_t *result)
     record_give(result, "remedies", remedies);
     record_give(result, "remedy",
                 diagnosis->confirmed ? remedy_record(&diagnosis->remedy) : json_null());
-    record_give(result, "boundary",
-                diagnosis->boundary.count ? boundary_record(&diagnosis->boundary) : json_null());
+    record_give(result, "boundary", boundary_record(&diagnosis->boundary));
+    record_give(result, "library",
+                diagnosis->guard.asked ? guard_record(&diagnosis->guard) : json_null());
     if (diagnosis->given->ran) {
         record_give(result, "cost", cost_record(diagnosis));
         give_warnings(diagnosis, result);

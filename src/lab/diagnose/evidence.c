@@ -18,6 +18,7 @@ static const struct {
     [ROLE_PILOT] = {"pilot", NULL},
     [ROLE_GIVEN] = {"given", "your case"},
     [ROLE_RESIDENT] = {"resident", "output already in memory"},
+    [ROLE_MAPPED] = {"mapped", "mapped and unmapped for each call"},
     [ROLE_REUSE] = {"reuse", "output reused"},
     [ROLE_FIX] = {"fix", "under gemmfault fix"},
     [ROLE_PRIMING] = {"priming", "memory not primed"},
@@ -47,7 +48,8 @@ static const struct {
     [ROLE_CALLERS_PROCESSES] = {"callers-processes", NULL},
     [ROLE_ALLOCATOR_THREADS] = {"allocator-threads", NULL},
     [ROLE_ALLOCATOR_PROCESSES] = {"allocator-processes", NULL},
-    [ROLE_GIVEN_AGAIN] = {"given-again", "your case, measured again"},
+    [ROLE_NAMED] = {"named", "the remedy that you named"},
+    [ROLE_GIVEN_AGAIN] = {"given-again", "without it, measured again"},
     [ROLE_CONFIRM] = {"confirm", "the best for fresh outputs, again"},
     [ROLE_BOUNDARY_GIVEN] = {"boundary-given", NULL},
     [ROLE_BOUNDARY] = {"boundary", NULL},
@@ -74,6 +76,12 @@ enum role role_named(const char *name)
 size_t role_find(const struct plan *plan, enum role role)
 {
     return plan_find_role(plan, roles[role].name);
+}
+
+enum role role_being_confirmed(const struct plan *plan)
+{
+    const size_t index = role_find(plan, ROLE_CONFIRM);
+    return index == NO_CASE ? ROLE_NONE : role_named(plan_case_settings(plan, index).remedy);
 }
 
 static json_t *good_row(const struct plan *plan, size_t index)

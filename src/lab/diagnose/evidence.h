@@ -16,6 +16,7 @@ enum role {
     ROLE_GIVEN,
     /* Its variants. */
     ROLE_RESIDENT,
+    ROLE_MAPPED,
     ROLE_REUSE,
     ROLE_FIX,
     ROLE_PRIMING,
@@ -48,6 +49,7 @@ enum role {
     ROLE_ALLOCATOR_THREADS,
     ROLE_ALLOCATOR_PROCESSES,
     /* Fresh trials of the chosen remedy, at the user's shape and along --boundary. */
+    ROLE_NAMED, /* By the user. No case has this role, but one can confirm it. */
     ROLE_GIVEN_AGAIN,
     ROLE_CONFIRM,
     ROLE_BOUNDARY_GIVEN,
@@ -63,6 +65,8 @@ const char *role_label(enum role role);
 enum role role_named(const char *name);
 /* The last case with that role, or NO_CASE. */
 size_t role_find(const struct plan *plan, enum role role);
+/* The variant that has fresh trials, or ROLE_NONE. */
+enum role role_being_confirmed(const struct plan *plan);
 
 /*
  * What one case of a diagnosis was, and what it measured, in the types that findings rest on.

@@ -160,8 +160,10 @@ static void estimate_shootdowns(const struct evidence *evidence, struct finding 
     finding_count(finding, "estimated_shootdown_ms", known ? ms : (double)NAN);
     if (known)
         finding_say(finding,
-                    "Estimate: at %s us each, waiting for shootdowns is about %s ms a call.",
-                    text_number(each.middle).text, text_number(ms).text);
+                    "Estimate: %s shootdowns of %s us each, shared among %.0f threads, are about "
+                    "%s ms a call.",
+                    text_number(shootdowns).text, text_number(each.middle).text, crowd->busy + 1,
+                    text_number(ms).text);
 }
 
 static bool detect_read_then_write(const struct evidence *evidence, struct finding *finding)
@@ -171,7 +173,12 @@ static bool detect_read_then_write(const struct evidence *evidence, struct findi
     const struct reading *alone = evidence_one_thread(evidence);
     const struct reading *written = evidence->of[ROLE_TOUCH];
     const double twice = alone->faults;
-    const double once = written->faults - evidence_background(evidence);
+    /* The prefault covers all of C, and a triangle has about half a page more than half of each
+     * line. */
+    const double line_faults = written->faults / (double)given->shape.n;
+    const double share =
+        routine_writes_triangle(given->shape.routine) ? fmin(1, 0.5 + 0.5 / line_faults) : 1;
+    const double once = share * (written->faults - evidence_background(evidence));
     if (given->shape.beta == 0 || evidence_fault_cost(evidence) == FAULTS_ABSENT ||
         !(twice >= 1.5 * once))
         return false;
@@ -183,7 +190,8 @@ static bool detect_read_then_write(const struct evidence *evidence, struct findi
     finding_say(finding,
                 "With beta %g, C is read before it is written, and pages fault twice: %s faults on "
                 "one thread, %s if written first.",
-                given->shape.beta, text_number(twice).text, text_number(written->faults).text);
+                given->shape.beta, text_number(twice).text,
+                text_number(share * written->faults).text);
     if (isnan(interrupts))
         finding_say(finding, "TLB shootdowns cannot be counted here.");
     else

@@ -39,8 +39,9 @@ static bool price_faults(struct plan *plan, struct schedule schedule, struct err
     struct reading pilot = reading_of(plan, 0);
     const double least_ms =
         evidence_fault_allowance(&pilot) * (pilot.faults * fault_ms + pilot.pages * page_ms);
-    const bool may_be_cheap =
-        reading_is_fresh(&pilot, 0) && pilot.shape.k > 1 && least_ms < plan_margin(plan) * pilot.ms;
+    const bool may_be_cheap = reading_is_fresh(&pilot, 0) && pilot.shape.k > 1 &&
+                              shape_has_own_k(&pilot.shape) &&
+                              least_ms < plan_margin(plan) * pilot.ms;
     reading_free(&pilot);
     if (!may_be_cheap || stage_trials_left(plan) < 2)
         return true;
@@ -55,11 +56,10 @@ static bool price_faults(struct plan *plan, struct schedule schedule, struct err
 static void list_variants(const struct plan *plan, json_t *axes[static ROLE_COUNT])
 {
     struct evidence evidence = evidence_gather(plan);
-    const struct circumstances known = {evidence.host, *evidence.of[ROLE_PILOT]};
     const bool faults = evidence_faults_may_matter(&evidence);
     for (const struct variant *variant = variants; variant->role; variant++) {
-        json_t *own = faults || variant->without_faults
-                          ? variant_axes(variant, plan->cases[0].axes, &known)
+        json_t *own = (faults || variant->without_faults) && variant->purpose < purposes_of(plan)
+                          ? variant_axes(variant, plan->cases[0].axes, &evidence)
                           : NULL;
         if (own && record_is(own, "prime", "no") && plan->settings.unprimed_idle > 0)
             record_set_real(own, "idle", plan->settings.unprimed_idle);
@@ -128,8 +128,12 @@ static void add_variants(struct plan *plan, const struct schedule *schedule, siz
     list_variants(plan, axes);
     choose_purposes(plan, schedule, axes, served);
     for (const struct variant *variant = variants; variant->role; variant++) {
+        const size_t against = variant->against && record_is(plan->cases[0].axes, "alloc", "arena")
+                                   ? role_find(plan, variant->against)
+                                   : NO_CASE;
         if (given != NO_CASE && axes[variant->role] && served[variant->purpose])
-            stage_add_alike(plan, axes[variant->role], variant->role, given);
+            stage_add_alike(plan, axes[variant->role], variant->role,
+                            against == NO_CASE ? given : against);
         else
             json_decref(axes[variant->role]);
     }
@@ -143,35 +147,33 @@ static void choose_while_promising(const struct plan *plan, size_t first, bool *
                                         speedup.middle > 1 + plan_margin(plan);
 }
 
-/* The best of many looks better than it is, so its figure comes from trials of its own. */
-static bool confirm(struct plan *plan, struct schedule schedule, enum role variant,
-                    struct error *error)
+/*
+ * The best of many looks better than it is, so its figure comes from trials of its own. Those also
+ * allocate as the code of the advice does.
+ */
+static bool confirm(struct plan *plan, struct schedule schedule, const struct evidence *evidence,
+                    enum role variant, struct error *error)
 {
-    const size_t again =
-        stage_add_alike(plan, stage_axes(plan, ROLE_GIVEN), ROLE_GIVEN_AGAIN, NO_CASE);
+    json_t *plain = stage_axes(plan, ROLE_GIVEN);
+    variant_leave_arena(plain);
+    json_t *cured = variant_axes(variant_find(variant), plain, evidence);
+    if (!cured) {
+        json_decref(plain);
+        return true;
+    }
+    const size_t again = stage_add_alike(plan, plain, ROLE_GIVEN_AGAIN, NO_CASE);
     struct settings own = stage_like_pilot(plan);
     own.remedy = role_name(variant);
-    const size_t remedy =
-        stage_add(plan, &experiment_gemm, stage_axes(plan, variant), ROLE_CONFIRM, own, again);
+    stage_add(plan, &experiment_gemm, cured, ROLE_CONFIRM, own, again);
     schedule.choose = choose_while_promising;
-    if (!stage_run(plan, schedule, again, 2, schedule.time_limit / 4, error))
-        return false;
-    return !plan->settings.boundary || plan_verdict(plan, remedy, again) != VERDICT_FASTER ||
-           walk_conduct(plan, schedule, variant, error);
-}
-
-static enum role remedy_being_confirmed(const struct plan *plan)
-{
-    const size_t index = role_find(plan, ROLE_CONFIRM);
-    return index == NO_CASE ? ROLE_NONE : role_named(plan_case_settings(plan, index).remedy);
+    return stage_run(plan, schedule, again, 2, schedule.time_limit / 4, error);
 }
 
 bool inquiry_is_sound(const struct plan *plan, struct error *error)
 {
-    const enum role remedy = remedy_being_confirmed(plan);
+    const enum role remedy = role_being_confirmed(plan);
     return (role_find(plan, ROLE_PILOT) == 0 && plan->cases[0].experiment == &experiment_gemm &&
-            (role_find(plan, ROLE_CONFIRM) == NO_CASE ||
-             (variant_find(remedy) && role_find(plan, remedy) != NO_CASE))) ||
+            (role_find(plan, ROLE_CONFIRM) == NO_CASE || variant_find(remedy))) ||
            FAIL(error, "it is damaged, and lacks the first trial or the remedy that it confirms");
 }
 
@@ -186,15 +188,15 @@ static bool has_variants(const struct plan *plan)
 static bool follow_up(struct plan *plan, struct schedule schedule, struct error *error)
 {
     struct evidence evidence = evidence_gather(plan);
-    const enum role chosen = remedy_being_confirmed(plan);
+    const enum role chosen = role_being_confirmed(plan);
     const enum role candidate = chosen != ROLE_NONE ? chosen : remedy_candidate(&evidence);
     const bool done = controls_run(plan, schedule, &evidence,
                                    candidate == ROLE_NONE ? 0 : CONFIRMING_TRIALS, error) &&
                       (candidate == ROLE_NONE || interrupt_received() ||
                        (chosen == ROLE_NONE && stage_trials_left(plan) < CONFIRMING_TRIALS) ||
-                       confirm(plan, schedule, candidate, error));
+                       confirm(plan, schedule, &evidence, candidate, error));
     evidence_free(&evidence);
-    return done;
+    return done && walk_conduct(plan, schedule, error);
 }
 
 bool inquiry_conduct(struct plan *plan, struct schedule schedule, struct error *error)

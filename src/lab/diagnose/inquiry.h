@@ -63,16 +63,16 @@ bool screening_run(struct plan *plan, struct schedule schedule, size_t given, st
 
 /* controls.c: The experiments that follow up a finding, or that --callers asks for. */
 
+enum { COUNTING_ROUNDS = 3 };
+
+/* Whether a finding calls for one that the plan lacks. */
+bool controls_are_missing(const struct evidence *evidence);
 /* Those for findings leave room for `reserve` trials. */
 bool controls_run(struct plan *plan, struct schedule schedule, const struct evidence *evidence,
                   double reserve, struct error *error);
 
-/*
- * walk.c: Walks outwards from the user's case along the axis of --boundary, until a remedy stops
- * paying.
- */
+/* walk.c: Measures the pairs that --boundary and --for library want, until they want no more. */
 
-bool walk_conduct(struct plan *plan, struct schedule schedule, enum role remedy,
-                  struct error *error);
+bool walk_conduct(struct plan *plan, struct schedule schedule, struct error *error);
 
 #endif

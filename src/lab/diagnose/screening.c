@@ -1,4 +1,5 @@
 #include "lab/diagnose/finding.h"
+#include "lab/diagnose/guard.h"
 #include "lab/diagnose/inquiry.h"
 #include "lab/diagnose/remedy.h"
 
@@ -70,10 +71,10 @@ static void want_contenders(struct round *round)
     struct remedy ranked[ROLE_COUNT];
     const size_t count = remedies_rank(evidence, ranked);
     for (struct remedy *remedy = ranked; remedy < ranked + count; remedy++) {
-        const double speedup = remedy->reading->speedup.middle;
+        const double speedup = remedy->speedup.middle;
         if (places && remedy_is_for_fresh(remedy) && speedup * slack > best) {
             best = fmax(best, speedup);
-            want(round, remedy->reading, CONFIRMING_TRIALS);
+            want(round, remedy->with, CONFIRMING_TRIALS);
             places--;
         }
         remedy_free(remedy);
@@ -99,13 +100,15 @@ static void choose(const struct plan *plan, size_t first, bool *wanted)
         wanted[first] = wanted[resident->index] = true;
     round.spare -= 2 * fmax(1, TRIALS_FOR_INTERVAL - (double)round.done);
     const double lesser_seconds = fmax(LESSER_SECONDS_LEAST, LESSER_CALLS * given->ms / 1000);
-    if (early || (round.done < LESSER_ROUNDS_MOST && plan->elapsed_seconds < lesser_seconds)) {
-        if (evidence_faults_may_matter(&evidence)) {
-            want_if_promising(&round, given, evidence.of[ROLE_REUSE], 1 + evidence.margin);
-            want_if_promising(&round, given, evidence.of[ROLE_FIX], 1 + evidence.margin);
-        }
+    const bool lesser =
+        early || (round.done < LESSER_ROUNDS_MOST && plan->elapsed_seconds < lesser_seconds);
+    /* Reuse is the usual advice, and is pursued for as long as the cost. */
+    for (enum role role = ROLE_REUSE; role <= (lesser ? ROLE_FIX : ROLE_REUSE); role++)
+        if (evidence_faults_may_matter(&evidence))
+            want_if_promising(&round, remedy_baseline(&evidence, role), evidence.of[role],
+                              1 + evidence.margin);
+    if (lesser)
         want_costs_of_findings(&round);
-    }
     if (early)
         want_contenders(&round);
     /* Rounds are counted by the user's case. */
@@ -138,5 +141,8 @@ bool screening_run(struct plan *plan, struct schedule schedule, size_t given, st
         schedule.time_limit -=
             fmin(schedule.time_limit / 4,
                  2 * CONFIRMING_TRIALS * stage_trial_seconds(plan, plan->cases[given].axes));
+    /* A walk is what was asked for, and needs most of the time. */
+    if (plan->settings.strict_limit && (plan->settings.boundary || guard_is_asked(plan)))
+        schedule.time_limit = plan->settings.time_limit / 3;
     return plan->cases[given].status != STATUS_OK || schedule_run(plan, &schedule, error);
 }

@@ -2,18 +2,23 @@
 
 #include "base/heap.h"
 #include "base/record.h"
+#include "base/text.h"
 #include "lab/alloc/allocator.h"
+#include "lab/diagnose/guard.h"
+#include "lab/gemm/gemm.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
-static bool make_resident(json_t *axes, const struct circumstances *known)
+static bool make_resident(json_t *axes, const struct evidence *known)
 {
     (void)known;
     record_set_text(axes, "start", "resident");
     return true;
 }
 
-static bool reuse_output(json_t *axes, const struct circumstances *known)
+static bool reuse_output(json_t *axes, const struct evidence *known)
 {
     (void)known;
     record_set_text(axes, "alloc", "reuse");
@@ -22,7 +27,7 @@ static bool reuse_output(json_t *axes, const struct circumstances *known)
     return true;
 }
 
-static bool flip_priming(json_t *axes, const struct circumstances *known)
+static bool flip_priming(json_t *axes, const struct evidence *known)
 {
     (void)known;
     const bool primed = record_is(axes, "prime", "yes");
@@ -31,73 +36,75 @@ static bool flip_priming(json_t *axes, const struct circumstances *known)
 }
 
 /* Clearing a huge page for a far smaller output is no remedy, and would take long to show it. */
-static bool can_be_huge(json_t *axes, const struct circumstances *known)
+static bool can_be_huge(json_t *axes, const struct evidence *known)
 {
     const struct shape shape = shape_of(axes);
-    return shape_output_extent(&shape) >= known->pilot.huge_page_bytes / 8 && known->host.has_thp &&
-           known->pilot.huge != HUGE_POOL;
+    return shape_output_extent(&shape) >= known->of[ROLE_PILOT]->huge_page_bytes / 8 &&
+           known->host.has_thp && known->of[ROLE_PILOT]->huge != HUGE_POOL;
 }
 
-static bool was_huge(json_t *axes, const struct circumstances *known)
+static bool was_huge(json_t *axes, const struct evidence *known)
 {
-    return known->pilot.huge == HUGE_YES ||
-           (known->pilot.huge_share > 0 && huge_of(axes) == HUGE_NO);
+    return known->of[ROLE_PILOT]->huge == HUGE_YES ||
+           (known->of[ROLE_PILOT]->huge_share > 0 && huge_of(axes) == HUGE_NO);
 }
 
-static bool has_threads(json_t *axes, const struct circumstances *known)
+static bool has_threads(json_t *axes, const struct evidence *known)
 {
     (void)axes;
-    return known->pilot.threads > 1;
+    return known->of[ROLE_PILOT]->threads > 1;
 }
 
-static bool huge_with_threads(json_t *axes, const struct circumstances *known)
+static bool huge_with_threads(json_t *axes, const struct evidence *known)
 {
     return can_be_huge(axes, known) && has_threads(axes, known);
 }
 
-static bool fewer_threads(json_t *axes, const struct circumstances *known, double count)
+static bool fewer_threads(json_t *axes, const struct evidence *known, double count)
 {
     record_set_real(axes, "threads", fmax(1, floor(count)));
-    return count >= 0 && record_real(axes, "threads") < known->pilot.threads;
+    return count >= 0 && record_real(axes, "threads") < known->of[ROLE_PILOT]->threads;
 }
 
-static bool one_thread(json_t *axes, const struct circumstances *known)
+static bool one_thread(json_t *axes, const struct evidence *known)
 {
     return fewer_threads(axes, known, 1);
 }
 
-static bool half_threads(json_t *axes, const struct circumstances *known)
+static bool half_threads(json_t *axes, const struct evidence *known)
 {
-    return known->pilot.threads >= 4 && fewer_threads(axes, known, known->pilot.threads / 2);
+    return known->of[ROLE_PILOT]->threads >= 4 &&
+           fewer_threads(axes, known, known->of[ROLE_PILOT]->threads / 2);
 }
 
-static bool fitting_threads(json_t *axes, const struct circumstances *known)
+static bool fitting_threads(json_t *axes, const struct evidence *known)
 {
-    return fewer_threads(axes, known, fmin(known->pilot.cpus, known->host.cpu_quota));
+    return fewer_threads(axes, known, fmin(known->of[ROLE_PILOT]->cpus, known->host.cpu_quota));
 }
 
 /* C starts on a page, and so does each of its lines if that wastes little. */
-static bool align(json_t *axes, const struct circumstances *known)
+static bool align(json_t *axes, const struct evidence *known)
 {
     record_set_count(axes, "offset", 0);
     if (allocator_has(axes, ALLOCATOR_MALLOC))
         record_set_text(axes, "alloc", record_real(axes, "beta") == 0 ? "aligned" : "mmap");
     const struct shape shape = shape_of(axes);
     const size_t length = shape_c(&shape).length;
-    const size_t page = known->pilot.page_bytes > 0 ? (size_t)known->pilot.page_bytes : 0;
+    const size_t page =
+        known->of[ROLE_PILOT]->page_bytes > 0 ? (size_t)known->of[ROLE_PILOT]->page_bytes : 0;
     const size_t padded = page ? round_up(length + shape.pad, page / shape_element_bytes(&shape))
                                : length + shape.pad;
-    if (4 * padded <= 5 * length)
+    if (4 * padded <= 5 * length && shape_c(&shape).lines > 1)
         record_set_count(axes, "pad", padded - length);
     return true;
 }
 
-static bool align_for_huge(json_t *axes, const struct circumstances *known)
+static bool align_for_huge(json_t *axes, const struct evidence *known)
 {
     return allocator_has(axes, ALLOCATOR_MALLOC) && can_be_huge(axes, known) && align(axes, known);
 }
 
-static bool use_malloc(json_t *axes, const struct circumstances *known)
+static bool use_malloc(json_t *axes, const struct evidence *known)
 {
     (void)known;
     const bool applies = !allocator_has(axes, ALLOCATOR_MALLOC) && huge_of(axes) != HUGE_POOL;
@@ -106,19 +113,19 @@ static bool use_malloc(json_t *axes, const struct circumstances *known)
 }
 
 /* It recycles only what comes from malloc, and prefaults only where beta is not 0. */
-static bool use_fix(json_t *axes, const struct circumstances *known)
+static bool use_fix(json_t *axes, const struct evidence *known)
 {
     enum { RECYCLED_LEAST = 128 << 10 };
     const struct shape shape = shape_of(axes);
     if (!record_is(axes, "preload", "none") || shape_output_extent(&shape) < RECYCLED_LEAST ||
-        (known->pilot.of_unknown_origin && !use_malloc(axes, known)))
+        (known->of[ROLE_PILOT]->of_unknown_origin && !use_malloc(axes, known)))
         return false;
     record_set_text(axes, "preload", "fix");
     return allocator_has(axes, ALLOCATOR_MALLOC) ||
            record_is(axes, "alloc", allocator_aligned.name) || shape.beta != 0;
 }
 
-static bool use_jemalloc(json_t *axes, const struct circumstances *known)
+static bool use_jemalloc(json_t *axes, const struct evidence *known)
 {
     (void)known;
     const bool applies =
@@ -127,121 +134,120 @@ static bool use_jemalloc(json_t *axes, const struct circumstances *known)
     return applies;
 }
 
-static bool use_local_node(json_t *axes, const struct circumstances *known)
+static bool use_local_node(json_t *axes, const struct evidence *known)
 {
     record_set_text(axes, "numa", "local");
-    return known->pilot.remote_share > 0;
+    return known->of[ROLE_PILOT]->remote_share > 0;
 }
+
+bool variant_leave_arena(json_t *axes)
+{
+    const bool on_arena = record_is(axes, "alloc", allocator_arena.name);
+    if (on_arena)
+        record_set_text(axes, "alloc", allocator_mmap.name);
+    return on_arena;
+}
+
+static bool use_mappings(json_t *axes, const struct evidence *known)
+{
+    (void)known;
+    return variant_leave_arena(axes);
+}
+
+bool variant_read_named(const char *text, json_t *axes, struct error *error)
+{
+    char *copy = text_copy(text);
+    bool valid = true;
+    for (char *rest = copy, *value; valid && (value = strsep(&rest, ","));) {
+        const char *name = text_lower(text_trim(strsep(&value, "=")));
+        const struct option_spec *axis = option_find(experiment_gemm.axes, name);
+        if (!*name && !value && !rest && name > copy)
+            break;
+        if (!axis || axis->sets || !value)
+            valid =
+                MISUSE(error, "'%.40s' is not AXIS=VALUE, as in huge=yes,prefault=parallel", name);
+        else if (text_among(name, "n m k size type routine writer start"))
+            valid =
+                MISUSE(error, "another %s is another problem, and no remedy for this one", name);
+        else
+            valid = json_object_set_new(axes, name, option_value(axis, value, error)) == 0;
+    }
+    free(copy);
+    shape_complete_axes(axes);
+    return valid;
+}
+
+static bool use_named(json_t *axes, const struct evidence *known)
+{
+    const char *text = known->plan->settings.named_remedy;
+    return text && variant_read_named(text, axes, &(struct error){0});
+}
+
+/* It is only ever confirmed, and so is not among those that are screened. */
+static const struct variant named = {
+    .role = ROLE_NAMED, .without_faults = true, .change = use_named};
 
 /* Where two come to the same case, the earlier one names it. */
 const struct variant variants[] = {
     {.role = ROLE_RESIDENT,
+     .is_control = true,
      .purpose = FOR_COST,
      .without_faults = true,
      .prefault = "none",
      .change = make_resident},
+    {.role = ROLE_MAPPED, .purpose = FOR_RECYCLING, .is_control = true, .change = use_mappings},
+    {.role = ROLE_MALLOC, .purpose = FOR_MECHANISM, .change = use_malloc},
     {.role = ROLE_REUSE,
+     .against = ROLE_MAPPED,
      .purpose = FOR_RECYCLING,
-     .action = ACTION_REUSE,
      .prefault = "none",
      .change = reuse_output},
-    {.role = ROLE_FIX, .purpose = FOR_RECYCLING, .action = ACTION_FIX, .change = use_fix},
-    {.role = ROLE_PRIMING, .purpose = FOR_FRESH_OUTPUTS, .change = flip_priming},
+    {.role = ROLE_FIX, .against = ROLE_MALLOC, .purpose = FOR_RECYCLING, .change = use_fix},
+    {.role = ROLE_PRIMING,
+     .is_control = true,
+     .purpose = FOR_FRESH_OUTPUTS,
+     .change = flip_priming},
     {.role = ROLE_NO_PREFAULT,
      .purpose = FOR_FRESH_OUTPUTS,
-     .action = ACTION_PREFAULT,
-     .advice = "leave out the prefault",
      .without_faults = true,
      .prefault = "none"},
-    {.role = ROLE_MEMSET,
-     .purpose = FOR_FRESH_OUTPUTS,
-     .action = ACTION_PREFAULT,
-     .advice = "clear it before the call",
-     .prefault = "memset"},
-    {.role = ROLE_TOUCH,
-     .purpose = FOR_MECHANISM,
-     .action = ACTION_PREFAULT,
-     .advice = "write to each of its pages before the call",
-     .prefault = "touch"},
-    {.role = ROLE_POPULATE,
-     .purpose = FOR_FRESH_OUTPUTS,
-     .action = ACTION_PREFAULT,
-     .advice = "have the kernel fault it in before the call",
-     .prefault = "populate"},
+    {.role = ROLE_MEMSET, .purpose = FOR_FRESH_OUTPUTS, .prefault = "memset"},
+    {.role = ROLE_TOUCH, .purpose = FOR_MECHANISM, .prefault = "touch"},
+    {.role = ROLE_POPULATE, .purpose = FOR_FRESH_OUTPUTS, .prefault = "populate"},
     {.role = ROLE_PARALLEL,
      .purpose = FOR_FRESH_OUTPUTS,
-     .action = ACTION_PREFAULT,
-     .advice = "fault it in from several threads before the call",
      .prefault = "parallel",
      .change = has_threads},
     {.role = ROLE_HUGE,
      .purpose = FOR_FRESH_OUTPUTS,
-     .action = ACTION_HUGE_PAGES,
-     .advice = "ask for huge pages",
      .huge = "yes",
      .prefault = "none",
      .change = can_be_huge},
     {.role = ROLE_HUGE_POPULATE,
      .purpose = FOR_FRESH_OUTPUTS,
-     .action = ACTION_HUGE_PAGES,
-     .advice = "use huge pages, and have the kernel fault them in before the call",
      .huge = "yes",
      .prefault = "populate",
      .change = can_be_huge},
     {.role = ROLE_HUGE_PARALLEL,
      .purpose = FOR_FRESH_OUTPUTS,
-     .action = ACTION_HUGE_PAGES,
-     .advice = "use huge pages, and fault them in from several threads before the call",
      .huge = "yes",
      .prefault = "parallel",
      .change = huge_with_threads},
-    {.role = ROLE_SMALL_PAGES,
-     .purpose = FOR_FRESH_OUTPUTS,
-     .action = ACTION_HUGE_PAGES,
-     .advice = "keep it out of huge pages",
-     .huge = "no",
-     .change = was_huge},
-    {.role = ROLE_ALIGNED,
-     .purpose = FOR_FRESH_OUTPUTS,
-     .action = ACTION_PLACEMENT,
-     .advice = "align it to a page",
-     .change = align},
+    {.role = ROLE_SMALL_PAGES, .purpose = FOR_FRESH_OUTPUTS, .huge = "no", .change = was_huge},
+    {.role = ROLE_ALIGNED, .purpose = FOR_FRESH_OUTPUTS, .change = align},
     {.role = ROLE_HUGE_ALIGNED,
      .purpose = FOR_FRESH_OUTPUTS,
-     .action = ACTION_HUGE_PAGES,
-     .advice = "use huge pages, and align it to one",
      .huge = "yes",
      .change = align_for_huge},
-    {.role = ROLE_ONE_THREAD,
-     .purpose = FOR_MECHANISM,
-     .action = ACTION_THREADS,
-     .advice = "run the BLAS on one thread",
-     .change = one_thread},
+    {.role = ROLE_ONE_THREAD, .purpose = FOR_MECHANISM, .change = one_thread},
     {.role = ROLE_FITTING_THREADS,
      .purpose = FOR_FRESH_OUTPUTS,
-     .action = ACTION_THREADS,
-     .advice = "give the BLAS no more threads than it has CPUs",
      .without_faults = true,
      .change = fitting_threads},
-    {.role = ROLE_HALF_THREADS,
-     .purpose = FOR_FRESH_OUTPUTS,
-     .action = ACTION_THREADS,
-     .advice = "give the BLAS half as many threads",
-     .change = half_threads},
-    {.role = ROLE_MALLOC,
-     .purpose = FOR_MECHANISM,
-     .action = ACTION_PLACEMENT,
-     .advice = "take it from malloc",
-     .change = use_malloc},
-    {.role = ROLE_JEMALLOC,
-     .purpose = FOR_FRESH_OUTPUTS,
-     .action = ACTION_PLACEMENT,
-     .advice = "preload jemalloc",
-     .change = use_jemalloc},
+    {.role = ROLE_HALF_THREADS, .purpose = FOR_FRESH_OUTPUTS, .change = half_threads},
+    {.role = ROLE_JEMALLOC, .purpose = FOR_FRESH_OUTPUTS, .change = use_jemalloc},
     {.role = ROLE_LOCAL_NODE,
      .purpose = FOR_FRESH_OUTPUTS,
-     .action = ACTION_PLACEMENT,
-     .advice = "keep memory on the threads' own NUMA nodes",
      .without_faults = true,
      .change = use_local_node},
     {.role = ROLE_NONE},
@@ -257,6 +263,11 @@ const char *purpose_text(enum purpose purpose)
     return texts[purpose];
 }
 
+enum purpose purposes_of(const struct plan *plan)
+{
+    return guard_is_asked(plan) ? FOR_RECYCLING : PURPOSE_COUNT;
+}
+
 bool purpose_is_planned(const struct plan *plan, enum purpose purpose)
 {
     for (const struct variant *variant = variants; variant->role; variant++)
@@ -270,20 +281,20 @@ const struct variant *variant_find(enum role role)
     const struct variant *variant = variants;
     while (variant->role && variant->role != role)
         variant++;
-    return variant->role ? variant : NULL;
+    return variant->role ? variant : role == ROLE_NAMED ? &named : NULL;
 }
 
-json_t *variant_axes(const struct variant *variant, json_t *given,
-                     const struct circumstances *known)
+json_t *variant_axes(const struct variant *variant, json_t *given, const struct evidence *known)
 {
     json_t *axes = json_copy(given);
     if (variant->huge)
         record_set_text(axes, "huge", variant->huge);
     if (variant->prefault)
         record_set_text(axes, "prefault", variant->prefault);
-    const bool destroys = variant->action != ACTION_NOTHING &&
-                          record_is(axes, "prefault", "memset") && record_real(axes, "beta") != 0;
-    if (!destroys && (!variant->change || variant->change(axes, known)) && !json_equal(axes, given))
+    const bool applies = !variant->change || variant->change(axes, known);
+    const bool destroys = !variant->is_control && record_is(axes, "prefault", "memset") &&
+                          record_real(axes, "beta") != 0;
+    if (applies && !destroys && !json_equal(axes, given))
         return axes;
     json_decref(axes);
     return NULL;

@@ -4,47 +4,38 @@
 
 #include "lab/diagnose/evidence.h"
 
-/* What the variants depend on: the machine, and a first trial of the user's case. */
-struct circumstances {
-    struct host host;
-    struct reading pilot;
-};
-
-/* What a user does about it. */
-enum action {
-    ACTION_NOTHING,
-    ACTION_REUSE,
-    ACTION_FIX,
-    ACTION_PREFAULT,
-    ACTION_HUGE_PAGES,
-    ACTION_THREADS,
-    ACTION_PLACEMENT
-};
-
 /* Where time is short, the later of these are left out. */
 enum purpose { FOR_COST, FOR_MECHANISM, FOR_RECYCLING, FOR_FRESH_OUTPUTS, PURPOSE_COUNT };
 
 struct variant {
     enum role role;
     enum purpose purpose;
-    enum action action;          /* ACTION_NOTHING for a mere control. */
-    bool without_faults;         /* It has a point even where the user's case does not fault. */
-    const char *advice;          /* The action in words, to follow a comma. */
+    bool is_control;     /* It is no remedy. */
+    enum role against;   /* What a program would have in place of the arena, where that matters. */
+    bool without_faults; /* It has a point even where the user's case does not fault. */
     const char *huge, *prefault; /* Values to set, or NULL. */
     /* Optional: makes any other change. False if the variant does not apply. */
-    bool (*change)(json_t *axes, const struct circumstances *known);
+    bool (*change)(json_t *axes, const struct evidence *known);
 };
 
 /* What a result would lack without those cases. */
 const char *purpose_text(enum purpose purpose);
+/* One past the last that a plan has: a library can neither recycle nor move an output. */
+enum purpose purposes_of(const struct plan *plan);
 bool purpose_is_planned(const struct plan *plan, enum purpose purpose);
 
 /* Ends with ROLE_NONE. */
 extern const struct variant variants[];
 
 const struct variant *variant_find(enum role role);
-/* New axes, or NULL if the variant does not apply or changes nothing. */
-json_t *variant_axes(const struct variant *variant, json_t *given,
-                     const struct circumstances *known);
+/* Sets axes as the text of --remedy says. */
+bool variant_read_named(const char *text, json_t *axes, struct error *error);
+/*
+ * Makes a case on the arena one that a program could have, with a mapping for each output. Returns
+ * whether it was on the arena.
+ */
+bool variant_leave_arena(json_t *axes);
+/* New axes, or NULL if the variant does not apply or changes nothing. It goes by the pilot. */
+json_t *variant_axes(const struct variant *variant, json_t *given, const struct evidence *known);
 
 #endif

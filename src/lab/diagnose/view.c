@@ -11,19 +11,25 @@
 
 static void view_item(const struct diagnosis *diagnosis, size_t index, struct page *page)
 {
-    const struct advice *advice = &diagnosis->advice[index];
-    const char *shell = advice->code.in[LANGUAGE_SHELL];
+    const struct remedy *remedy = &diagnosis->advice[index].remedy;
+    const char *shell = remedy->code.in[LANGUAGE_SHELL];
     char *text = diagnosis->advice_count > 1 ? text_format("%zu.", index + 1) : NULL;
-    text_add(&text, " ", "%s", advice->summary);
-    if (advice->reading->ran) {
-        char *speedup = view_interval(advice->reading->speedup, " times faster");
-        char *options = value_command(advice->options);
-        text_add(&text, " ", "That is %s, measured as %s.", speedup, options);
+    text_add(&text, " ", "%s", diagnosis->advice[index].summary);
+    if (remedy->with->ran) {
+        const struct contrast ms = plan_contrast(diagnosis->evidence.plan, remedy->without->index,
+                                                 remedy->with->index, "ms");
+        char *speedup = view_interval(remedy->speedup, " times faster");
+        char *options = value_command(remedy->options);
+        char *baseline = value_command(remedy->baseline_options);
+        text_add(&text, " ", "That is %s: %s ms a call, measured as %s, against %s ms %s%s.",
+                 speedup, text_number(ms.second).text, options, text_number(ms.first).text,
+                 *baseline ? "with " : "as it is", baseline);
+        free(baseline);
         free(options);
         free(speedup);
     }
-    if (shell && advice->code.in[LANGUAGE_C])
-        text_add(&text, " ", "With no edit, as far as the output's alignment allows:");
+    if (shell && remedy->code.in[LANGUAGE_C])
+        text_add(&text, " ", "With no edit, this comes near it, but was not measured:");
     page_text(page, "%s", text);
     free(text);
     if (shell)
@@ -35,6 +41,12 @@ static void view_advice(const struct diagnosis *diagnosis, struct page *page)
     page_heading(page, "What to do");
     for (size_t i = 0; i < diagnosis->advice_count; i++)
         view_item(diagnosis, i, page);
+    bool maps = false;
+    for (size_t i = 0; i < diagnosis->advice_count; i++)
+        maps |= array_holds(diagnosis->advice[i].remedy.baseline_options, "mmap");
+    if (maps)
+        page_text(page, "Unlike your case, --alloc mmap also times the making and removing of each "
+                        "output, as a program would.");
     if (diagnosis->done_already)
         page_text(
             page,
@@ -46,24 +58,30 @@ static void view_advice_code(const struct diagnosis *diagnosis, struct page *pag
     bool any = false;
     for (const struct advice *advice = diagnosis->advice;
          advice < diagnosis->advice + diagnosis->advice_count; advice++) {
-        const char *own = advice->code.in[diagnosis->language];
+        const struct code *code = &advice->remedy.code;
+        const bool reuses = advice->remedy.change.action == ACTION_REUSE;
+        const char *own = code->in[diagnosis->language];
         /* Fortran and the like can call the C, but a command line is less to ask of them. */
-        if (!own && (advice->code.in[LANGUAGE_SHELL] || !advice->code.in[LANGUAGE_C]))
+        if (!own && (code->in[LANGUAGE_SHELL] || !code->in[LANGUAGE_C]))
             continue;
-        page_heading(page, advice->action == ACTION_REUSE ? "Code to reuse the output"
-                                                          : "Code for an output that must be new");
+        page_heading(page, diagnosis->guard.asked ? "Code for the library"
+                           : reuses               ? "Code to reuse the output"
+                                                  : "Code for an output that must be new");
         const struct shape *shape = &diagnosis->given->shape;
-        if (advice->action == ACTION_REUSE &&
-            (shape->beta != 0 || shape->trans_a != 'N' || shape->trans_b != 'N'))
-            page_text(page, "This is for one plain product. Keep your own transpositions, and your "
-                            "own beta for any further products into the same output.");
+        if (reuses && diagnosis->language > LANGUAGE_CXX &&
+            (shape->routine != ROUTINE_gemm || shape->beta != 0 || shape->trans_a != 'N' ||
+             shape->trans_b != 'N'))
+            page_text(
+                page,
+                "This is for one plain product. Keep your own routine and transpositions, and your "
+                "own beta for any further products into the same output.");
         if (!own)
             page_text(page, "This is C, for your program to call.");
-        page_code(page, own ? own : advice->code.in[LANGUAGE_C]);
+        page_code(page, own ? own : code->in[LANGUAGE_C]);
         any = true;
     }
     const struct settings *settings = &diagnosis->evidence.plan->settings;
-    if (any && !settings->language && !settings->like)
+    if (any && !diagnosis->guard.asked && !settings->language && !settings->like)
         page_text(page, "That is C and C++. --language takes numpy, torch, julia or fortran.");
 }
 
@@ -177,7 +195,7 @@ static void view_callers(const struct diagnosis *diagnosis, struct page *page)
 
 static const char *outcome_of(const struct diagnosis *diagnosis, const struct remedy *remedy)
 {
-    if (isnan(remedy->reading->speedup.low) && diagnosis->evidence.plan->settings.screens)
+    if (isnan(remedy->speedup.low) && diagnosis->evidence.plan->settings.screens)
         return remedy->recycles ? "recycles" : "dropped";
     return remedy->verdict == VERDICT_SLOWER ? "HARMFUL" : verdict_name(remedy->verdict);
 }
@@ -188,11 +206,12 @@ static void view_remedies(const struct diagnosis *diagnosis, struct page *page)
         return;
     json_t *lines = json_array();
     bool dropped = false;
+    char *others = NULL;
     for (const struct remedy *remedy = diagnosis->remedies;
          remedy < diagnosis->remedies + diagnosis->remedy_count; remedy++) {
         json_t *line = json_pack("{ss ss}", "change", role_label(remedy->variant), "verdict",
                                  outcome_of(diagnosis, remedy));
-        row_set_interval(line, "speedup", remedy->reading->speedup);
+        row_set_interval(line, "speedup", remedy->speedup);
         record_give_text(line, "options", value_command(remedy->options));
         dropped |= record_is(line, "verdict", "dropped");
         json_array_append_new(lines, line);
@@ -200,12 +219,27 @@ static void view_remedies(const struct diagnosis *diagnosis, struct page *page)
     page_heading(page, "All that was tried");
     page_table(page, value_of_spaced("change speedup speedup_interval verdict options"), lines);
     json_decref(lines);
+    for (const struct remedy *remedy = diagnosis->remedies;
+         remedy < diagnosis->remedies + diagnosis->remedy_count; remedy++) {
+        char *baseline = value_command(remedy->baseline_options);
+        if (*baseline)
+            text_add(&others, ", and ", "'%s' against %s", role_label(remedy->variant), baseline);
+        free(baseline);
+    }
+    if (others)
+        page_text(page, "Each is against your case, but %s.", others);
+    free(others);
     if (dropped)
         page_text(
             page,
             "What could not win was dropped after a few trials; --trials 6 measures all in full.");
     const char *again = role_label(diagnosis->measured_again);
-    if (again && !isnan(diagnosis->fresh_speedup.middle)) {
+    if (diagnosis->measured_again == ROLE_NAMED && !diagnosis->confirmed) {
+        char *speedup = view_interval(diagnosis->fresh_speedup, " times");
+        page_text(page, "The remedy that you named gave %s, and so is not advised.", speedup);
+        free(speedup);
+    } else if (again && diagnosis->measured_again != ROLE_NAMED &&
+               !isnan(diagnosis->fresh_speedup.middle)) {
         char *speedup = view_interval(diagnosis->fresh_speedup, " times");
         page_text(page,
                   "The best of many looks better than it is, so the most promising for fresh "
@@ -247,39 +281,47 @@ static void view_diagnosis_plot(const struct diagnosis *diagnosis, struct page *
 
 static void add_limit(char **text, struct boundary_limit limit, const char *side)
 {
-    if (isnan(limit.stops))
-        text_add(text, " ", "No %s limit was found among these values.", side);
-    else
+    if (!isnan(limit.stops))
         text_add(text, " ", "It has stopped paying at %.0f.", limit.stops);
+    else if (limit.unfinished)
+        text_add(text, " ", "The walk was cut short, so the %s limit is unknown.", side);
+    else if (!isnan(limit.pays))
+        text_add(text, " ", "No %s limit was found among these values.", side);
 }
 
 static void view_boundary(const struct diagnosis *diagnosis, struct page *page)
 {
     const struct boundary *boundary = &diagnosis->boundary;
     if (!boundary->count) {
-        page_text(page,
-                  "Without a confirmed remedy for fresh outputs there is no boundary to find.");
+        page_text(page, "Without a confirmed remedy for fresh outputs there is no boundary to "
+                        "find; --remedy names one to walk all the same.");
         return;
     }
     json_t *lines = json_array();
     for (size_t i = 0; i < boundary->count; i++) {
         const struct boundary_point *point = &boundary->points[i];
         json_t *line = json_pack("{so ss}", boundary->axis, value_of_real(point->value), "pays",
-                                 payoff_name(point->pays));
-        row_set_interval(line, "speedup", point->reading->speedup);
+                                 payoff_name(point->pair.pays));
+        row_set_interval(line, "speedup", point->pair.with->speedup);
         json_array_append_new(lines, line);
     }
     page_heading(page, "Boundary");
     page_table(page, json_pack("[ssss]", boundary->axis, "speedup", "speedup_interval", "pays"),
                lines);
     json_decref(lines);
-    char *options = value_command(diagnosis->remedy.options);
-    char *text = text_format("With %s, the call is surely faster, and by over %g%% at the median, "
-                             "at %s from %.0f to %.0f.",
-                             options, 100 * diagnosis->evidence.margin, boundary->axis,
-                             boundary->below.pays, boundary->above.pays);
+    const struct trial_pair *pair = &boundary->points[0].pair;
+    json_t *words = experiment_arguments(&experiment_gemm, pair->with->row, pair->without->row);
+    char *options = value_command(words);
+    json_decref(words);
+    char *text =
+        isnan(boundary->below.pays)
+            ? text_format("With %s, the call was not shown to be faster at any of these.", options)
+            : text_format("With %s, the call is surely faster, and by over %g%% at the median, "
+                          "at %s from %.0f to %.0f.",
+                          options, 100 * diagnosis->evidence.margin, boundary->axis,
+                          boundary->below.pays, boundary->above.pays);
     free(options);
-    if (boundary->below.pays > 1)
+    if (!(boundary->below.pays <= 1))
         add_limit(&text, boundary->below, "lower");
     add_limit(&text, boundary->above, "upper");
     page_text(page, "%s", text);
@@ -296,6 +338,8 @@ void view_diagnosis(const struct diagnosis *diagnosis, struct page *page)
     view_conclusion(diagnosis, page);
     view_case(diagnosis, page);
     view_advice(diagnosis, page);
+    if (diagnosis->guard.asked)
+        view_guard(&diagnosis->guard, page);
     view_findings(diagnosis, page);
     view_callers(diagnosis, page);
     view_remedies(diagnosis, page);

@@ -28,7 +28,8 @@ struct bench {
     size_t input_bytes;
     struct operands *inputs;
     size_t inputs_made;
-    char *scratch;      /* The output of every untimed call. */
+    char *scratch;
+    char *untimed;      /* The output of the calls that follow a pause. */
     struct shape waker; /* The shape of those, cut short if it is slow. */
     struct buffer *batch;
 
@@ -74,7 +75,7 @@ static bool resume(struct bench *bench, struct error *error)
     meter_prepare(&bench->meter);
     const bool woken =
         compute(bench, &bench->waker, inputs_of(bench, bench->calls + bench->inputs_made - 1),
-                bench->scratch + bench->item.offset, error);
+                bench->untimed + bench->item.offset, error);
     meter_resume(&bench->meter);
     bench->mark_ns = clock_ns();
     return woken;
@@ -309,6 +310,17 @@ static bool settle_allocator(struct bench *bench, struct error *error)
     return true;
 }
 
+/* An output that a loop overwrites stays in the cache, and another would push it out. */
+static bool choose_untimed_output(struct bench *bench, struct error *error)
+{
+    struct buffer buffer = {.data = bench->scratch};
+    const bool overwritten =
+        bench->item.allocator == &allocator_reuse && bench->item.shape.beta == 0;
+    const bool taken = !overwritten || take(bench, &buffer, error);
+    bench->untimed = buffer.data;
+    return taken;
+}
+
 static size_t choose_reps(const struct bench *bench, const struct settings *settings,
                           double call_seconds)
 {
@@ -330,7 +342,7 @@ static bool measure(struct bench *bench, const struct trial *trial, struct error
     const size_t window = reps < item->window ? reps : item->window;
     make_inputs(bench, reps < item->input_sets ? reps : item->input_sets);
     bench->batch = heap_array(is_windowed(bench) ? window : 0, sizeof *bench->batch);
-    if (!settle_allocator(bench, error))
+    if (!settle_allocator(bench, error) || !choose_untimed_output(bench, error))
         return false;
     clock_sleep(record_real(trial->axes, "idle"));
     if (record_is(trial->axes, "prime", "yes") && !item->resident &&
