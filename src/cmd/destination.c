@@ -95,6 +95,9 @@ static bool read_request(struct destination *to, const struct command *maker, co
         return true;
     const struct experiment *experiment = maker->experiment;
     if (record_has(options, "y")) {
+        if (request->x && figure_named(experiment, request->x))
+            return MISUSE(error, "--plot %s and --y both say what to draw; --plot takes an axis",
+                          request->x);
         if (!(request->y = figure_named(experiment, record_text(options, "y"))))
             return MISUSE(
                 error,

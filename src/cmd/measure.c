@@ -65,27 +65,6 @@ struct plan *measure_new_plan(const struct invocation *call, const struct experi
     return plan;
 }
 
-static void note_values_set_aside(const struct plan *plan, const struct option_spec *axis,
-                                  const json_t *values)
-{
-    json_t *given = json_object();
-    for (size_t i = 0; i < json_array_size(values); i++) {
-        char *text = value_text(json_array_get(values, i));
-        json_object_set_new(given, text, json_true());
-        free(text);
-    }
-    size_t count = 0;
-    for (size_t i = 0; !axis->stands_for && i < plan->count; i++) {
-        char *text = value_text(json_object_get(plan->cases[i].axes, axis->name));
-        count += !json_object_get(given, text);
-        free(text);
-    }
-    json_decref(given);
-    if (count)
-        command_note("%s%s is not as given in %zu case%s, where the other options leave no choice",
-                     option_dashes(axis), axis->name, count, count == 1 ? "" : "s");
-}
-
 bool measure_add_cases(const struct invocation *call, struct plan *plan, struct presets presets,
                        struct error *error)
 {
@@ -96,11 +75,15 @@ bool measure_add_cases(const struct invocation *call, struct plan *plan, struct 
         json_object_del(lists, name);
         json_object_set(lists, name, values);
     }
-    const bool added =
-        product_add_cases(plan, lists, record_text(call->options, "baseline"), presets.fill, error);
-    json_decref(lists);
+    json_t *overruled = json_array();
+    const bool added = product_add_cases(plan, lists, record_text(call->options, "baseline"),
+                                         presets.fill, overruled, error);
     json_object_foreach (call->lists, name, values)
-        note_values_set_aside(plan, option_find(plan->experiment->axes, name), values);
+        if (array_holds(overruled, name))
+            command_note("%s%s is not as given in a case whose other options leave no choice",
+                         option_dashes(option_find(plan->experiment->axes, name)), name);
+    json_decref(overruled);
+    json_decref(lists);
     return added;
 }
 

@@ -38,7 +38,7 @@ static struct factor factor_of_axis(const struct plan *plan, const char *axis)
         if (factor.level[i] == factor.count)
             factor.example[factor.count++] = i;
     }
-    if (factor.count - (json_object_get(seen, "") != NULL) < 2)
+    if (factor.count < (json_object_get(seen, "") ? 3 : 2))
         factor.count = 0;
     json_decref(seen);
     return factor;
@@ -77,13 +77,20 @@ static void add_factor(struct factors *factors, struct factor factor)
 struct factors factors_of(const struct plan *plan)
 {
     struct factors factors = {.plan = plan};
+    const struct option_spec *const *settling = plan->experiment->axes;
+    while (*settling && !(*settling)->settles_others)
+        settling++;
+    struct factor settler =
+        *settling ? factor_of_axis(plan, (*settling)->name) : (struct factor){0};
     for (const struct option_spec *const *axis = plan->experiment->axes; *axis; axis++) {
         struct factor factor = factor_of_axis(plan, (*axis)->name);
-        if (plan->count && factor.count)
+        if (factor.count &&
+            (axis == settling || !settler.count || !determines(plan, &settler, &factor)))
             add_factor(&factors, factor);
         else
             factor_free(&factor);
     }
+    factor_free(&settler);
     return factors;
 }
 

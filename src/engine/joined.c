@@ -62,6 +62,36 @@ static char *baseline_of(const struct plan *plan)
     return text_copy("");
 }
 
+/* One thing gets the name that an earlier file has for it, and two things under one name are noted.
+ */
+static void match_names(const struct plan *whole, struct plan *part, const struct option_spec *axis,
+                        json_t *unlike)
+{
+    const char *identity = axis->identified_by;
+    json_t *names = json_object();
+    json_t *things = json_object();
+    for (size_t i = whole->count; i-- > 0;) {
+        const struct plan_case *item = &whole->cases[i];
+        if (!record_has(item->facts, identity))
+            continue;
+        json_object_set(names, record_text(item->facts, identity),
+                        record_get(item->axes, axis->name));
+        json_object_set(things, record_text(item->axes, axis->name),
+                        record_get(item->facts, identity));
+    }
+    for (struct plan_case *item = part->cases; item < part->cases + part->count; item++) {
+        const json_t *thing = json_object_get(things, record_text(item->axes, axis->name));
+        if (thing && record_has(item->facts, identity) &&
+            !json_equal(thing, record_get(item->facts, identity)))
+            array_add_once(unlike, identity);
+        else if (!thing)
+            json_object_set(item->axes, axis->name,
+                            json_object_get(names, record_text(item->facts, identity)));
+    }
+    json_decref(things);
+    json_decref(names);
+}
+
 static void take_cases(struct plan *whole, struct plan *part, size_t run)
 {
     const size_t first = whole->count;
@@ -103,6 +133,9 @@ struct plan *plans_join(struct plan *const *plans, size_t count, struct error *e
     char *baseline = baseline_of(plans[0]);
     bool one_baseline = *baseline;
     for (size_t i = 0; i < count; i++) {
+        for (const struct option_spec *const *axis = whole->experiment->axes; *axis; axis++)
+            if ((*axis)->identified_by)
+                match_names(whole, plans[i], *axis, unlike);
         json_t *own = surroundings_of(plans[i]);
         char *own_baseline = baseline_of(plans[i]);
         note_differences(usual, own, unlike);

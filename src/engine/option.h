@@ -42,15 +42,17 @@ struct option_spec {
     const char *stands_for; /* Space-separated axes that this one sets together. */
     const struct option_spec *sets; /* A flag that gives another option... */
     const char *sets_to;            /* ...this value. */
-    bool is_baseline;        /* An axis along which rows are compared by default, if it varies. */
-    const char *resolved_as; /* The metric with the number that an axis's words came to. */
-    const char *labelled_by; /* The metric that people are shown in place of its value. */
-    const char *remark;      /* To be said under a table in which this axis varies. */
-    bool makes_cases;        /* No axis, yet it bears on which cases there are. */
-    bool is_budget;          /* It may change when a plan is resumed. */
-    bool divides_operands;   /* A flag whose place among them matters. */
-    const char *setting;     /* The key under which it is saved, if it bears on what is measured. */
-    const char *value_name;  /* For --help, unless its kind or its name says what the value is. */
+    bool is_baseline;          /* An axis along which rows are compared by default, if it varies. */
+    const char *resolved_as;   /* The metric with the number that an axis's words came to. */
+    const char *labelled_by;   /* The metric that people are shown in place of its value. */
+    const char *identified_by; /* The metric that shows two of its values to be one thing. */
+    bool settles_others;    /* Axes that only follow from its value are no factors of their own. */
+    const char *remark;     /* To be said under a table in which this axis varies. */
+    bool makes_cases;       /* No axis, yet it bears on which cases there are. */
+    bool is_budget;         /* It may change when a plan is resumed. */
+    bool divides_operands;  /* A flag whose place among them matters. */
+    const char *setting;    /* The key under which it is saved, if it bears on what is measured. */
+    const char *value_name; /* For --help, unless its kind or its name says what the value is. */
     const char *help;
 };
 

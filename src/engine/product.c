@@ -7,6 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
+enum { LISTED_MOST = 12 };
+
 static struct baseline default_baseline(const struct experiment *experiment, json_t *lists)
 {
     for (const struct option_spec *const *axis = experiment->axes; *axis; axis++)
@@ -33,8 +35,18 @@ static bool find_position(const struct option_spec *axis, const json_t *values, 
            !json_equal(wanted, json_array_get(values, *position)))
         ++*position;
     json_decref(wanted);
-    return *position < json_array_size(values) ||
-           MISUSE(error, "--baseline: '%s' is not among the values given for %s", text, axis->name);
+    if (*position < json_array_size(values))
+        return true;
+    char *list = NULL;
+    for (size_t i = 0; i < json_array_size(values) && i < LISTED_MOST; i++) {
+        char *value = value_text(json_array_get(values, i));
+        text_add(&list, ", ", "%s", value);
+        free(value);
+    }
+    error_set(error, STATUS_USAGE, "--baseline: '%s' is not among the values given for %s: %s%s",
+              text, axis->name, list, json_array_size(values) > LISTED_MOST ? " and more" : "");
+    free(list);
+    return false;
 }
 
 bool product_choose_baseline(const struct experiment *experiment, json_t *lists,
@@ -105,7 +117,7 @@ static bool shorthands_have_work(const struct experiment *experiment, const json
 }
 
 bool product_add_cases(struct plan *plan, json_t *lists, const char *baseline_request,
-                       case_filler *fill, struct error *error)
+                       case_filler *fill, json_t *overruled, struct error *error)
 {
     const char *name;
     json_t *values;
@@ -140,6 +152,10 @@ bool product_add_cases(struct plan *plan, json_t *lists, const char *baseline_re
             fill(axes, given);
         if (plan->experiment->complete)
             plan->experiment->complete(axes);
+        json_t *value;
+        json_object_foreach (given, name, value)
+            if (json_object_get(axes, name) && !json_equal(value, json_object_get(axes, name)))
+                array_add_once(overruled, name);
         json_decref(given);
         plan_add(plan, plan->experiment, axes, against);
     }

@@ -18,9 +18,10 @@ bool product_choose_baseline(const struct experiment *experiment, json_t *lists,
 /*
  * `lists` maps axes to arrays of values, in the order given; the last varies fastest. A value that
  * is itself a record sets several axes. `baseline` is "AXIS", "AXIS=VALUE" or "" for the default.
- * `fill` may be NULL.
+ * `fill` may be NULL. Axes that could not have the given value in some case are added to the array
+ * `overruled`, which may be NULL too.
  */
 bool product_add_cases(struct plan *plan, json_t *lists, const char *baseline, case_filler *fill,
-                       struct error *error);
+                       json_t *overruled, struct error *error);
 
 #endif

@@ -39,7 +39,7 @@ int main(void)
 {
     try_call(900, 2, 2, false, 5);   /* Fresh, but for one page. */
     try_call(900, 2, 2, false, 902); /* Its middle is there. */
-    try_call(900, 1, 2, false, 5);   /* Half of it is gaps. */
+    try_call(600, 1, 3, false, 4);   /* A third of its pages hold only a gap. */
     try_call(1, 2, 2, false, 0);     /* Small. */
     try_call(900, 2, 2, true, 5);
     try_call(0, 0, 0, false, 0);

@@ -68,6 +68,10 @@ check "--for library has the rule for each beta" holds '[.library.rules[] | [.ho
 check "...the cost of the guard, and no advice for callers" holds '.library.guard_us > 0 and [.advice[].action] == ["prefault"] and .remedies == [] and .warnings == []'
 gf report library.jsonl --for library
 check "...also in text, which fits" fits
+# The test takes 1 us of the 3.2 ms of this call. Here it is 50 times as dear.
+json report <(jq -c 'if .sample.prefault_ms then .sample.prefault_ms *= 50 else . end' library.jsonl)
+check "a rule starts where the test is cheap, and its figure is from a call in it" holds '.library.rules[0] as $rule | $rule.guard_share <= 0.02 and $rule.least_bytes > $rule.pays_from_bytes and
+    (.rows[.advice[0].id - 1] | 8 * .n * .m >= $rule.least_bytes)'
 # Here it only pays where beta is not 0.
 json report <(jq -c --argjson zero "$(gemmfault report library.jsonl --format json | jq -c '[.rows[] | select(.beta == 0 and .huge == "yes" and .prefault == "guarded").id]')" \
     'if .id | IN($zero[]) then .sample.ms *= 100 else . end' library.jsonl)
@@ -79,7 +83,7 @@ for compiler in "$CC -std=c11" "g++ -x c++ -std=c++11"; do
     # shellcheck disable=SC2086 # Several words.
     attempt $compiler "${strict[@]}" -pthread -o library "$helpers/library.c"
     attempt ./library
-    check "its function, by ${compiler##* }, faults in just the calls of the rule" printed '^1801 1 1 1 1 1 $'
+    check "its function, by ${compiler##* }, faults in just the calls of the rule" printed '^1801 1 1200 1 1 1 $'
 done
 always
 unsanitized

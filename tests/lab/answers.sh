@@ -70,6 +70,14 @@ json report small.jsonl <(jq -c 'if .conditions then .conditions.variables.OMP_N
 check "nor are runs with other variables" holds '.warnings[0].message | test("OMP_NUM_THREADS")'
 jq -c 'if .machine then .machine.kernel = "2.6" else . end' huge.jsonl >elsewhere.jsonl
 refuses 2 'differ in kernel' report small.jsonl elsewhere.jsonl
+planted renamed.jsonl -H --beta 0,1 --prefault none,parallel --blas openblas
+json report small.jsonl renamed.jsonl
+check "one library under two names is one" holds "($rule) and all(.effects[]; .axis != \"blas\") and .warnings == []"
+json report small.jsonl <(jq -c 'if .sample then .sample.blas_path = "/newer" else . end' huge.jsonl)
+check "...and two under one name are said to be" holds '.runs_differ_in == ["blas_path"]'
+planted routines.jsonl --routine gemm,trmm,gemv --beta 1 --huge no --prefault none,parallel
+json report routines.jsonl
+check "what follows from the routine is not in a rule" holds '.rules[0].faster_where == [{"routine": ["gemm", "gemv"]}]'
 refuses 2 'same run' report small.jsonl small.jsonl
 json sweep "${tiny[@]}" --like numpy -s 32,800 -k 1 --baseline size
 check "nor rows in which another axis followed" holds '.warnings[] | select(.code == "unlike-rows").message | test("huge$")'

@@ -9,8 +9,8 @@ json sweep "${others[@]}" --trans CN --beta 2 --pad 1 --dry-run
 check "a row has the sizes that its routine had" holds '[.rows[] | [.n, .m, .k, .trans, .beta, .pad, .square, .uplo]] == [
     [37, 37, 11, "TN", 2, 1, null, "upper"], [37, 21, 37, "NN", 2, 1, "left", "upper"],
     [37, 21, 37, "CN", 0, 1, "left", "upper"], [37, 1, 11, "CN", 2, 0, null, null]]'
-check "...and a value that was set aside is said to be" exited 0 '-k is not as given in 2 cases'
-json sweep "${others[@]}" -T s,d --layout row,col --square right --uplo lower
+check "...and a value that was set aside is said to be" exited 0 '-k is not as given'
+json sweep "${others[@]}" -T s,d --layout row,col --square R --uplo l
 check "each verifies in both real types" holds '(.rows | length) == 16 and all(.rows[]; .verified)'
 check "a triangle is half the arithmetic" holds '[.rows[0, 4, 8, 12] | .gflops * .ms * 1e6 | round] == [37 * 37 * 11, 2 * 37 * 21 * 21, 37 * 21 * 21, 2 * 37 * 11]'
 json sweep "${others[@]}" -T c --layout row,col --trans CN --beta -1 -F

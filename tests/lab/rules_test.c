@@ -65,7 +65,7 @@ static json_t *sweep(const char *lists_text, planted_gain *gain, size_t most_rou
                                  json_pack("{si sb}", "margin", 5, "sequential", most_rounds > 0));
     json_t *lists = json_loads(lists_text, 0, NULL);
     struct error error;
-    product_add_cases(plan, lists, "", NULL, &error);
+    product_add_cases(plan, lists, "", NULL, NULL, &error);
     json_decref(lists);
     model.gain = gain;
     schedule_run(plan,

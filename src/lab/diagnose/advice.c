@@ -75,7 +75,7 @@ struct advice advice_for_library(const struct evidence *evidence, const struct g
         return advise_nothing(evidence, guard_summary(guard));
     struct advice advice = {
         guard_summary(guard),
-        remedy_between(evidence, ROLE_NAMED, rule->small.with, rule->small.without)};
+        remedy_between(evidence, ROLE_NAMED, rule->example.with, rule->example.without)};
     code_free(&advice.remedy.code);
     advice.remedy.code = (struct code){
         .in = {[LANGUAGE_C] = code_guard_c(guard), [LANGUAGE_CXX] = code_guard_c(guard)}};

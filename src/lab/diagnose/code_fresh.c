@@ -80,9 +80,10 @@ static void add_c_preparation(char **text, const struct reading *remedy)
     if (remedy->prefault == &prefault_populate)
         ADD_LINES(text, "    populate(c, c + bytes);");
     if (code_prefaults_in_parallel(remedy))
-        ADD_LINES(text,
-                  "    populate_in_parallel(c, c + bytes, %.0f); /* The threads of the BLAS. */",
-                  fmax(1, remedy->threads));
+        ADD_LINES(
+            text,
+            "    populate_in_parallel(c, 1, bytes, bytes, %.0f); /* The threads of the BLAS. */",
+            fmax(1, remedy->threads));
 }
 
 char *code_fresh_c(const struct reading *remedy)

@@ -115,19 +115,18 @@ static json_t *guard_record(const struct guard *guard)
     for (enum beta_kind kind = BETA_NOT_ZERO; kind < BETA_KINDS; kind++) {
         const struct guard_rule *rule = &guard->rules[kind];
         json_array_append_new(
-            rules,
-            json_pack("{sb sb so so so so so so so}", "beta_is_zero", kind == BETA_ZERO, "holds",
-                      rule->holds, "small_pages", pair_record(&rule->small), "huge_pages",
-                      pair_record(&rule->huge), "pays_from_bytes",
-                      value_of_real(rule->pays_from_bytes), "least_bytes",
-                      rule->least ? value_of_real(guard_bytes_at(rule->least)) : json_null(),
-                      "k_most", value_of_real(rule->k_most), "sizes", boundary_record(&rule->sizes),
-                      "depths", boundary_record(&rule->depths)));
+            rules, json_pack("{sb sb so so so so so so so so}", "beta_is_zero", kind == BETA_ZERO,
+                             "holds", rule->holds, "small_pages", pair_record(&rule->small),
+                             "huge_pages", pair_record(&rule->huge), "pays_from_bytes",
+                             value_of_real(rule->pays_from_bytes), "least_bytes",
+                             value_of_real(guard_bytes(&rule->cheap)), "guard_share",
+                             value_of_real(guard_test_share(&rule->cheap)), "k_most",
+                             value_of_real(rule->k_most), "sizes", boundary_record(&rule->sizes),
+                             "depths", boundary_record(&rule->depths)));
     }
-    return json_pack("{so so so so so}", "rules", rules, "resident", pair_record(&guard->resident),
+    return json_pack("{so so so so}", "rules", rules, "resident", pair_record(&guard->resident),
                      "guard_us", value_of_real(guard_test_us(&guard->resident)), "guard_share",
-                     value_of_real(guard_test_share(&guard->resident)), "guard_share_at_least",
-                     value_of_real(guard_test_share(&guard->resident_least)));
+                     value_of_real(guard_test_share(&guard->resident)));
 }
 
 static json_t *cost_record(const struct diagnosis *diagnosis)

@@ -55,7 +55,11 @@ void finding_set_cost(struct finding *finding, struct interval cost, const struc
 bool finding_cost(struct finding *finding, const struct evidence *evidence,
                   const struct reading *slow, const struct reading *fast, const char *meaning)
 {
-    const struct interval cost = evidence_cost(evidence, slow, fast);
+    struct interval cost = evidence_cost(evidence, slow, fast);
+    /* The difference of the two times that a report gives for these cases, so that its sums agree.
+     */
+    const struct contrast ms = plan_contrast(evidence->plan, slow->index, fast->index, "ms");
+    cost.middle = fmax(cost.low, fmin(cost.high, ms.first - ms.second));
     finding->compared[0] = slow;
     finding->compared[1] = fast;
     if (cost.low > 0)

@@ -18,17 +18,15 @@ double guard_test_us(const struct trial_pair *resident)
 
 double guard_test_share(const struct trial_pair *resident)
 {
-    return guard_test_us(resident) / 1e3 / resident->without->ms;
+    return guard_test_us(resident) / 1e3 / resident->with->ms;
 }
 
-static double bytes_of(const struct shape *shape)
+double guard_bytes(const struct trial_pair *pair)
 {
-    return (double)shape->n * (double)shape->m * (double)shape_element_bytes(shape);
-}
-
-double guard_bytes_at(const struct boundary_point *point)
-{
-    return bytes_of(&point->pair.with->shape);
+    const struct shape *shape = &pair->with->shape;
+    return pair->with->ran
+               ? (double)shape->n * (double)shape->m * (double)shape_element_bytes(shape)
+               : (double)NAN;
 }
 
 /* New axes: the user's call into a fresh C in small pages, whatever their own C is like. */
@@ -53,19 +51,32 @@ static struct trial_pair pair_with(const struct evidence *evidence, json_t *axes
     return pair;
 }
 
-/* A call takes time in proportion to its arithmetic, near enough to choose a size. */
-static void choose_least(const struct guard *guard, struct guard_rule *rule)
+static void choose_least(const struct evidence *evidence, struct guard *guard,
+                         struct guard_rule *rule)
 {
-    const double share_flops =
-        guard_test_share(&guard->resident) * shape_flops(&guard->resident.with->shape);
+    json_t *wanted = NULL;
     for (size_t i = rule->sizes.count; i-- > 0;) {
         const struct boundary_point *point = &rule->sizes.points[i];
         if (point->pair.pays != PAYS || point->value < rule->sizes.below.pays)
             continue;
-        rule->pays_from_bytes = guard_bytes_at(point);
-        if (!rule->least || share_flops / shape_flops(&point->pair.with->shape) <= GUARD_SHARE_MOST)
-            rule->least = point;
+        rule->pays_from_bytes = guard_bytes(&point->pair);
+        if (rule->dear.with->ran || wanted)
+            continue;
+        const struct trial_pair resident =
+            pair_with(evidence, evidence->plan->cases[point->pair.without->index].axes, "start",
+                      "resident", &wanted);
+        if (resident.with->ran)
+            *(guard_test_share(&resident) <= GUARD_SHARE_MOST ? &rule->cheap : &rule->dear) =
+                resident;
     }
+    rule->holds = rule->cheap.with->ran;
+    rule->example = rule->small;
+    for (size_t i = 0;
+         i < rule->sizes.count && guard_bytes(&rule->example) < guard_bytes(&rule->cheap); i++)
+        rule->example = rule->sizes.points[i].pair;
+    if (!guard->wanted)
+        guard->wanted = json_incref(wanted);
+    json_decref(wanted);
 }
 
 static void find_limits(const struct evidence *evidence, json_t *axes, struct guard *guard,
@@ -73,16 +84,18 @@ static void find_limits(const struct evidence *evidence, json_t *axes, struct gu
 {
     const struct reading *start = rule->small.without;
     const double n = (double)start->shape.n;
-    const double pages = bytes_of(&start->shape) / (double)reading_page(start);
+    const double pages = guard_bytes(&rule->small) / (double)reading_page(start);
     const struct variant *remedy = variant_find(ROLE_NAMED);
-    /* Down to about a page. */
+    /* Down to about a page, and up only if the test is too dear at the user's own size. */
     const double least = ceil(n / (start->shape.m > 1 ? sqrt(pages) : pages));
-    rule->sizes = boundary_along(evidence, &(struct walk){remedy, axes, ALONG_SIZE, least, n});
-    choose_least(guard, rule);
+    const double most = guard_test_share(&guard->resident) > GUARD_SHARE_MOST ? 16 * n : n;
+    rule->sizes = boundary_along(evidence, &(struct walk){remedy, axes, ALONG_SIZE, least, most});
+    choose_least(evidence, guard, rule);
     if (shape_has_own_k(&start->shape)) {
         rule->depths = boundary_along(
             evidence, &(struct walk){remedy, axes, ALONG_K, (double)start->shape.k, 0});
-        rule->k_most = isnan(rule->depths.above.stops) ? (double)NAN : rule->depths.above.pays;
+        if (rule->depths.above.unfinished || !isnan(rule->depths.above.stops))
+            rule->k_most = rule->depths.above.pays;
     }
     if (!guard->wanted)
         guard->wanted = json_incref(rule->sizes.wanted ? rule->sizes.wanted : rule->depths.wanted);
@@ -96,20 +109,22 @@ static void judge(const struct evidence *evidence, json_t *axes, struct guard *g
         rule->huge = pair_with(evidence, axes, "huge", "yes", &guard->wanted);
     /* A library cannot tell the size of the pages that C would get, so it has to take both. */
     const double in_huge = fmin(1, rule->huge.with->speedup.middle);
-    rule->holds = rule->small.pays == PAYS && !guard->wanted &&
-                  rule->small.with->speedup.middle * in_huge > 1 + evidence->margin;
+    rule->is_worth_it = rule->small.pays == PAYS && !guard->wanted &&
+                        rule->small.with->speedup.middle * in_huge > 1 + evidence->margin;
 }
 
 struct guard guard_of(const struct evidence *evidence)
 {
     const struct reading *nothing = &evidence->readings[evidence->count];
     const struct trial_pair none = {nothing, nothing, PAYS_UNCLEAR};
-    const struct guard_rule no_rule = {
-        .small = none, .huge = none, .pays_from_bytes = NAN, .k_most = NAN};
-    struct guard guard = {.asked = guard_is_asked(evidence->plan),
-                          .rules = {no_rule, no_rule},
-                          .resident = none,
-                          .resident_least = none};
+    const struct guard_rule no_rule = {.small = none,
+                                       .huge = none,
+                                       .cheap = none,
+                                       .dear = none,
+                                       .pays_from_bytes = NAN,
+                                       .k_most = NAN};
+    struct guard guard = {
+        .asked = guard_is_asked(evidence->plan), .rules = {no_rule, no_rule}, .resident = none};
     if (!guard.asked || !evidence->of[ROLE_PILOT]->ran)
         return guard;
     json_t *axes[BETA_KINDS] = {fresh_axes(evidence, BETA_NOT_ZERO),
@@ -117,19 +132,11 @@ struct guard guard_of(const struct evidence *evidence)
     guard.resident = pair_with(evidence, axes[BETA_NOT_ZERO], "start", "resident", &guard.wanted);
     for (enum beta_kind kind = BETA_NOT_ZERO; kind < BETA_KINDS; kind++)
         judge(evidence, axes[kind], &guard, &guard.rules[kind]);
-    const struct boundary_point *least = NULL;
     for (enum beta_kind kind = BETA_NOT_ZERO; kind < BETA_KINDS; kind++) {
-        struct guard_rule *rule = &guard.rules[kind];
-        if (rule->holds)
-            find_limits(evidence, axes[kind], &guard, rule);
-        if (rule->least && (!least || rule->least->value < least->value))
-            least = rule->least;
+        if (guard.rules[kind].is_worth_it)
+            find_limits(evidence, axes[kind], &guard, &guard.rules[kind]);
         json_decref(axes[kind]);
     }
-    if (least)
-        guard.resident_least =
-            pair_with(evidence, evidence->plan->cases[least->pair.without->index].axes, "start",
-                      "resident", &guard.wanted);
     return guard;
 }
 
@@ -147,7 +154,7 @@ const struct guard_rule *guard_best_rule(const struct guard *guard)
     const struct guard_rule *best = NULL;
     for (const struct guard_rule *rule = guard->rules; rule < guard->rules + BETA_KINDS; rule++)
         if (rule->holds &&
-            (!best || rule->small.with->speedup.middle > best->small.with->speedup.middle))
+            (!best || rule->example.with->speedup.middle > best->example.with->speedup.middle))
             best = rule;
     return best;
 }
@@ -158,24 +165,29 @@ char *guard_summary(const struct guard *guard)
         return text_copy(guard->wanted
                              ? "Change nothing in the library yet: too little was measured."
                              : "Change nothing in the library: a guarded prefault was not "
-                               "shown to pay at this shape.");
+                               "shown to be worth it at this shape.");
     char *where = NULL;
+    double in_huge = NAN;
     for (enum beta_kind kind = BETA_NOT_ZERO; kind < BETA_KINDS; kind++) {
         const struct guard_rule *rule = &guard->rules[kind];
         if (!rule->holds)
             continue;
         text_add(&where, "; and ", "where beta is %s%s C has %s or more",
                  kind == BETA_ZERO ? "0" : "not 0", isnan(rule->k_most) ? " and" : ",",
-                 text_size(guard_bytes_at(rule->least)).text);
+                 text_size(guard_bytes(&rule->cheap)).text);
+        if (rule->huge.with->speedup.high < 1)
+            in_huge = fmin(in_huge, rule->huge.with->speedup.middle);
         if (!isnan(rule->k_most))
             text_add(&where, ", ", "and k is at most %.0f", rule->k_most);
     }
-    char *text =
-        text_format("Before the product, test whether C is fresh, and if so fault it in from "
-                    "several threads. Do that %s.",
-                    where);
+    char *text = text_format("Before the product, test whether C is fresh, and if so fault it in, "
+                             "from several threads if it is large. Do that %s.",
+                             where);
     free(where);
     if (routine_writes_triangle(guard->resident.with->shape.routine))
         text_add(&text, " ", "It makes both triangles resident.");
+    if (!isnan(in_huge))
+        text_add(&text, " ", "A fresh C in huge pages loses by it, with a speedup of %s.",
+                 text_number(in_huge).text);
     return text;
 }

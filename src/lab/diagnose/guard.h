@@ -17,21 +17,23 @@ enum beta_kind { BETA_NOT_ZERO, BETA_ZERO, BETA_KINDS };
 
 struct guard_rule {
     struct trial_pair small, huge; /* A fresh C of the user's shape, by the size of its pages. */
-    bool holds;                    /* It pays in small pages, by more than huge ones lose. */
-    /* The rest is only for one that holds. */
+    bool is_worth_it;              /* It pays in small pages, by more than huge ones lose. */
+    /* The rest is only for one that is. */
     struct boundary sizes, depths; /* The second is along k, and may have no points. */
     double pays_from_bytes;
-    const struct boundary_point
-        *least;    /* The smallest that pays, and at which the test is cheap. */
-    double k_most; /* NaN if no k was seen not to pay. */
+    /* On resident memory, among the sizes that pay: the least at which the test is cheap, and the
+     * next. */
+    struct trial_pair cheap, dear;
+    struct trial_pair example; /* A fresh call of the rule: the user's, or else the least. */
+    bool holds;                /* There is such a size. */
+    double k_most;             /* NaN if it paid at each k of a whole walk. */
 };
 
 struct guard {
     bool asked;
     struct guard_rule rules[BETA_KINDS];
-    struct trial_pair resident;       /* At the user's shape. */
-    struct trial_pair resident_least; /* At the smallest that a rule has. */
-    json_t *wanted;                   /* The axes of the pair to measure next, or NULL. */
+    struct trial_pair resident; /* At the user's shape. */
+    json_t *wanted;             /* The axes of the pair to measure next, or NULL. */
 };
 
 bool guard_is_asked(const struct plan *plan);
@@ -42,8 +44,8 @@ const struct guard_rule *guard_best_rule(const struct guard *guard);
 /* Of a resident pair: the microseconds of the test, and their share of the call. */
 double guard_test_us(const struct trial_pair *resident);
 double guard_test_share(const struct trial_pair *resident);
-/* The bytes of C at a point. */
-double guard_bytes_at(const struct boundary_point *point);
+/* Of its C. */
+double guard_bytes(const struct trial_pair *pair);
 /* The rules in words. The caller frees it. */
 char *guard_summary(const struct guard *guard);
 

@@ -25,20 +25,34 @@ static bool tidy_node(char *text)
     return node < NODES_MOST;
 }
 
+/* The letters of the BLAS's own arguments. */
+static const char *side_for(const char *text)
+{
+    return strcasecmp(text, "L") == 0 ? "left" : strcasecmp(text, "R") == 0 ? "right" : NULL;
+}
+
+static const char *triangle_for(const char *text)
+{
+    return strcasecmp(text, "U") == 0 ? "upper" : strcasecmp(text, "L") == 0 ? "lower" : NULL;
+}
+
 static const struct option_spec routine_axis = {.name = "routine",
                                                 .kind = OPTION_WORD,
                                                 .word_at = shape_routine_name,
+                                                .settles_others = true,
                                                 .fallback = "gemm",
                                                 .help = "the BLAS routine, without its type"};
 static const struct option_spec square = {.name = "square",
                                           .value_name = "SIDE",
                                           .kind = OPTION_WORD,
                                           .words = "left right",
+                                          .word_for = side_for,
                                           .help = "where the square A of symm and trmm stands"};
 static const struct option_spec uplo = {.name = "uplo",
                                         .value_name = "TRIANGLE",
                                         .kind = OPTION_WORD,
                                         .words = "upper lower",
+                                        .word_for = triangle_for,
                                         .help = "the triangle of syrk's C, or of a square A"};
 static const struct option_spec pad = {.name = "pad",
                                        .kind = OPTION_INTEGER,

@@ -109,6 +109,7 @@ const struct option_spec axis_blas = {.name = "blas",
                                       .kind = OPTION_TEXT,
                                       .found_default = installed_default_blas,
                                       .labelled_by = "blas_label",
+                                      .identified_by = "blas_path",
                                       .form =
                                           "a library's path or soname, or a name that info lists",
                                       .help = "the BLAS to load"};

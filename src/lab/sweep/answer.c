@@ -77,7 +77,7 @@ static json_t *rule_record(const struct factors *factors, const struct rule *rul
         conditions_record(factors, &rule->faster), "faster_by", speedups_record(&rule->faster),
         "slower_where", conditions_record(factors, &rule->slower), "slower_by",
         speedups_record(&rule->slower), "comparisons", (json_int_t)rule->count, "unclear", unclear,
-        "strays", (json_int_t)rule->faster.strays + (json_int_t)rule->slower.strays);
+        "strays", (json_int_t)rule->faster.stray_count + (json_int_t)rule->slower.stray_count);
 }
 
 static json_t *effect_record(const struct factors *factors, const struct effect *effect)

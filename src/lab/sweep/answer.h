@@ -16,14 +16,15 @@ enum { CONDITIONS_MOST = 4 };
 
 struct rule_condition {
     bool **allows;      /* For each factor, whether it allows each level; NULL for all. */
-    double least, most; /* The speedups of the sure rows that it covers. */
+    double least, most; /* The speedups of the rows that it covers. */
     size_t unclear;     /* Rows that it covers, and that are not sure. */
 };
 
 struct claim {
     struct rule_condition conditions[CONDITIONS_MOST];
     size_t count;
-    size_t strays; /* Rows that look sure by themselves, and that no condition covers. */
+    size_t *strays; /* Rows that look sure by themselves, and that no condition covers. */
+    size_t stray_count;
 };
 
 struct rule {

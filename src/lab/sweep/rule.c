@@ -242,12 +242,9 @@ static void adopt(struct rule_search *search, struct rule_condition *condition)
         if (!covers(search->factors, condition, member->index, NULL))
             continue;
         const double speedup = search->slower ? 1 / member->gain.middle : member->gain.middle;
-        if (member->payoff == PAYS) {
-            condition->least = fmin(condition->least, speedup);
-            condition->most = fmax(condition->most, speedup);
-        } else {
-            condition->unclear += !member->covered;
-        }
+        condition->least = fmin(condition->least, speedup);
+        condition->most = fmax(condition->most, speedup);
+        condition->unclear += member->payoff != PAYS && !member->covered;
         member->covered = true;
     }
 }
@@ -283,9 +280,11 @@ static struct claim claim_of(struct rule_search search, const struct rule *rule,
     }
     for (const struct member *member = search.members; member < search.members + search.count;
          member++) {
-        const bool stray = member->payoff == PAYS && !member->covered;
-        claim.strays += stray;
-        if (stray && wanted && member->tried)
+        if (member->payoff != PAYS || member->covered)
+            continue;
+        claim.strays = heap_grow(claim.strays, claim.stray_count, sizeof *claim.strays);
+        claim.strays[claim.stray_count++] = member->index;
+        if (wanted && member->tried)
             wanted[member->index] = wanted[plan->cases[member->index].baseline] = true;
     }
     free(search.members);
@@ -331,6 +330,8 @@ void rules_free(struct rules *rules, const struct factors *factors)
             condition_free(&rule->faster.conditions[i], factors);
         for (size_t i = 0; i < rule->slower.count; i++)
             condition_free(&rule->slower.conditions[i], factors);
+        free(rule->faster.strays);
+        free(rule->slower.strays);
         free(rule->cases);
     }
     free(rules->items);

@@ -111,7 +111,7 @@ static void view_effect(const struct effect *effect, struct page *page)
 /* Of a factor with many levels, only the largest. */
 static void view_effects(const struct answer *answer, struct page *page)
 {
-    enum { LEVELS_SHOWN = 3 };
+    enum { LEVELS_SHOWN = 5 };
     size_t *shown = heap_array(answer->factors.count, sizeof *shown);
     page_text(page,
               "The speedup that each axis gives, averaged over the others, largest effect first:");
@@ -119,6 +119,10 @@ static void view_effects(const struct answer *answer, struct page *page)
          effect < answer->effects.items + answer->effects.count; effect++)
         if (shown[effect->factor - answer->factors.items]++ < LEVELS_SHOWN)
             view_effect(effect, page);
+    for (size_t f = 0; f < answer->factors.count; f++)
+        if (shown[f] > LEVELS_SHOWN)
+            page_fact(page, answer->factors.items[f].name,
+                      "%zu smaller effects are in --format json", shown[f] - LEVELS_SHOWN);
     free(shown);
 }
 

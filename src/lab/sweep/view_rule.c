@@ -89,47 +89,66 @@ static void add_claim(char **text, const struct factors *factors, const struct p
     }
 }
 
-/* With whatever all the unclear rows have in common. */
+/* As in " in 3 of 24 rows, where huge is yes, at 0.91 to 1.08", with what they have in common. */
+static void add_rows(char **text, const struct factors *factors, const struct page *page,
+                     const struct rule *rule, const size_t *cases, size_t count)
+{
+    const struct factor *compared = factor_named(factors, factors->plan->settings.baseline);
+    bool **allows = (bool **)heap_array(factors->count, sizeof *allows);
+    for (size_t f = 0; f < factors->count; f++) {
+        const struct factor *factor = &factors->items[f];
+        bool common = factor != compared;
+        for (size_t i = 1; common && i < count; i++)
+            common = factor->level[cases[i]] == factor->level[cases[0]];
+        if (common) {
+            allows[f] = heap_array(factor->count, sizeof(bool));
+            allows[f][factor->level[cases[0]]] = true;
+        }
+    }
+    struct moments speedups = {0};
+    for (size_t i = 0; i < count; i++)
+        moments_add(&speedups, record_real(row_at(page, cases[i]), "speedup"));
+    char *where = where_text(factors, page, allows);
+    text_add(text, " ", "in %zu of %zu row%s%s%s, at", count, rule->count,
+             rule->count == 1 ? "" : "s", *where ? "," : "", where);
+    add_range(text, speedups.least, speedups.most);
+    free(where);
+    for (size_t f = 0; f < factors->count; f++)
+        free(allows[f]);
+    free((void *)allows);
+}
+
+static void add_strays(char **text, const struct factors *factors, const struct page *page,
+                       const struct rule *rule, const struct claim *claim)
+{
+    if (!claim->stray_count)
+        return;
+    text_add(text, " ", "It %slooks %s", claim->count ? "also " : "",
+             claim == &rule->faster ? "faster" : "slower");
+    add_rows(text, factors, page, rule, claim->strays, claim->stray_count);
+    text_add(text, ", ", "which is too little for a rule.");
+}
+
 static void add_unclear(char **text, const struct factors *factors, const struct page *page,
                         const struct rule *rule)
 {
-    const struct factor *compared = factor_named(factors, factors->plan->settings.baseline);
-    size_t *common = heap_array(factors->count, sizeof *common);
-    struct moments speedups = {0};
+    size_t *unclear = heap_array(rule->count, sizeof *unclear);
+    size_t count = 0;
     size_t same = 0;
     for (const size_t *index = rule->cases; index < rule->cases + rule->count; index++) {
-        const json_t *row = row_at(page, *index);
-        same += record_is(row, "verdict", verdict_name(VERDICT_SAME));
-        if (!record_is(row, "verdict", verdict_name(VERDICT_UNCLEAR)))
-            continue;
-        for (size_t f = 0; f < factors->count; f++) {
-            const size_t level = factors->items[f].level[*index];
-            common[f] = speedups.count == 0 || common[f] == level ? level : NO_CASE;
-        }
-        moments_add(&speedups, record_real(row, "speedup"));
+        same += record_is(row_at(page, *index), "verdict", verdict_name(VERDICT_SAME));
+        if (record_is(row_at(page, *index), "verdict", verdict_name(VERDICT_UNCLEAR)))
+            unclear[count++] = *index;
     }
     if (same)
         text_add(text, " ", "It is the same in %zu of %zu row%s.", same, rule->count,
                  rule->count == 1 ? "" : "s");
-    bool **allows = (bool **)heap_array(factors->count, sizeof *allows);
-    for (size_t f = 0; speedups.count > 0 && f < factors->count; f++) {
-        if (common[f] == NO_CASE || &factors->items[f] == compared)
-            continue;
-        allows[f] = heap_array(factors->items[f].count, sizeof(bool));
-        allows[f][common[f]] = true;
-    }
-    if (speedups.count > 0) {
-        char *where = where_text(factors, page, allows);
-        text_add(text, " ", "It stayed unclear in %.0f of %zu row%s%s%s, at", speedups.count,
-                 rule->count, rule->count == 1 ? "" : "s", *where ? "," : "", where);
-        add_range(text, speedups.least, speedups.most);
+    if (count) {
+        text_add(text, " ", "It stayed unclear");
+        add_rows(text, factors, page, rule, unclear, count);
         text_add(text, "", ".");
-        free(where);
     }
-    for (size_t f = 0; f < factors->count; f++)
-        free(allows[f]);
-    free((void *)allows);
-    free(common);
+    free(unclear);
 }
 
 static void add_unlike(char **text, const struct plan *plan, const struct rule *rule)
@@ -162,12 +181,8 @@ void view_rule(const struct factors *factors, const struct rule *rule, const cha
     }
     text_add(&text, rule->faster.count || rule->slower.count ? "" : " ", "%s.",
              rule->faster.count || rule->slower.count ? "" : "not shown to be faster or slower");
-    const size_t strays = rule->faster.strays + rule->slower.strays;
-    if (strays)
-        text_add(&text, " ",
-                 "No rule is drawn from %zu row%s that differ%s, as chance could give "
-                 "that, or no short one fits.",
-                 strays, strays == 1 ? "" : "s", strays == 1 ? "s" : "");
+    add_strays(&text, factors, page, rule, &rule->faster);
+    add_strays(&text, factors, page, rule, &rule->slower);
     add_unclear(&text, factors, page, rule);
     add_unlike(&text, plan, rule);
     page_text(page, "%s", text);
