@@ -185,9 +185,9 @@ bool factors_set_baseline(struct plan *plan, const char *request, struct error *
     struct baseline baseline;
     const bool chosen = product_choose_baseline(
         plan->experiment, lists, *request ? request : default_axis(&factors), &baseline, error);
-    if (chosen) {
-        size_t *partners =
-            factor_partners(&factors, factor_named(&factors, baseline.axis), baseline.position);
+    const struct factor *factor = chosen ? factor_named(&factors, baseline.axis) : NULL;
+    if (factor) {
+        size_t *partners = factor_partners(&factors, factor, baseline.position);
         for (size_t i = 0; i < plan->count; i++)
             plan->cases[i].baseline = partners[i];
         plan->settings.baseline = baseline.axis;
