@@ -28,7 +28,7 @@ bool blas_load(struct blas *blas, const char *name, char type, size_t threads, j
                struct error *error);
 bool blas_can_call(const struct blas *blas, const struct shape *shape, struct error *error);
 /* A routine that works in place gets a copy of B in C first, as it would in a program. */
-void blas_call(const struct blas *blas, const struct shape *shape, const void *a, const void *b,
+void blas_call(const struct blas *blas, const struct shape *asked, const void *a, const void *b,
                void *c);
 /* Address space that a BLAS may map for itself, as OpenBLAS does, without using it all. */
 double blas_address_space(size_t threads);

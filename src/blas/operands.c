@@ -113,7 +113,7 @@ static double *expected_sum(const struct shape *shape, const struct operands *op
     const bool is_vector = shape_takes(shape, ARGUMENT_step_c);
     char trans_a = shape->trans_a;
     if (is_vector && shape->row_major)
-        trans_a = trans_a == 'N' ? 'T' : trans_a == 'T' ? 'N' : 'R';
+        trans_a = (char)(trans_a == 'N' ? 'T' : trans_a == 'T' ? 'N' : 'R');
     const struct operand a = {operands->a, shape_a(shape), trans_a};
     const struct operand b = {operands->b, shape_b(shape), shape->trans_b};
     const bool a_first = !is_vector && shape->row_major != shape->right;

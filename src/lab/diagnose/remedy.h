@@ -35,9 +35,9 @@ const char *action_name(enum action action);
 
 struct remedy {
     enum role variant;
+    enum verdict verdict;
     const struct reading *with, *without;
     struct interval speedup;
-    enum verdict verdict;
     struct change change;
     json_t *options, *baseline_options; /* To add to the user's, for each of the two. */
     double extra_mib;

@@ -10,8 +10,8 @@ enum purpose { FOR_COST, FOR_MECHANISM, FOR_RECYCLING, FOR_FRESH_OUTPUTS, PURPOS
 struct variant {
     enum role role;
     enum purpose purpose;
-    bool is_control;     /* It is no remedy. */
     enum role against;   /* What a program would have in place of the arena, where that matters. */
+    bool is_control;     /* It is no remedy. */
     bool without_faults; /* It has a point even where the user's case does not fault. */
     const char *huge, *prefault; /* Values to set, or NULL. */
     /* Optional: makes any other change. False if the variant does not apply. */
