@@ -72,19 +72,20 @@ static int fix(const struct invocation *call)
     return STATUS_WRAPPER_FAILED;
 }
 
-static const struct option_spec recycle = {.name = "recycle",
-                                           .value_name = "WHETHER",
-                                           .kind = OPTION_WORD,
-                                           .words = "yes no",
-                                           .fallback = "yes",
-                                           .help = "keep large freed blocks for reuse"};
+static const struct option_spec recycle = {
+    .name = "recycle",
+    .value_name = "WHETHER",
+    .kind = OPTION_WORD,
+    .words = "yes no",
+    .fallback = "yes",
+    .help = "keep freed memory for reuse, and give new memory huge pages"};
 static const struct option_spec clear = {
     .name = "clear",
     .value_name = "WHETHER",
     .kind = OPTION_WORD,
     .words = "yes no",
     .fallback = "yes",
-    .help = "clear them first; no is faster, and wrong if unwritten memory is read"};
+    .help = "clear it first; no is faster, and wrong if unwritten memory is read"};
 static const struct option_spec headroom = {
     .name = "headroom",
     .kind = OPTION_SIZE,

@@ -313,8 +313,8 @@ static long perform(const char *mode)
     if (strcmp(mode, "space") == 0)
         return loop_faults() < 0 ? -1 : kib_of("/proc/self/status", "VmPeak:") / 1024;
     if (strcmp(mode, "model") == 0)
-        return model_run(&(struct family){allocate, realloc, free}, strtoull(kind, NULL, 10),
-                         rounds);
+        return model_run(&(struct family){allocate, realloc, free, malloc_usable_size},
+                         strtoull(kind, NULL, 10), rounds);
     if (strcmp(mode, "odd") == 0)
         return oddity();
     if (strcmp(mode, "node") == 0)

@@ -21,6 +21,7 @@ struct family {
     void *(*allocate)(size_t size, size_t alignment, bool zeroed, uint64_t choice);
     void *(*resize)(void *start, size_t size);
     void (*release)(void *start);
+    size_t (*usable_size)(void *start);
 };
 
 enum { MODEL_THREADS = 6, MODEL_SLOTS = 24, MODEL_STRIDE = 1021 };
@@ -51,14 +52,14 @@ static bool model_holds(const unsigned char *start, size_t size, size_t step, un
 
 static void model_write(struct model_slot *slot, size_t size, uint64_t *seed)
 {
-    model_expect(malloc_usable_size(slot->start) >= size, "the usable size is too small");
+    model_expect(model_family->usable_size(slot->start) >= size, "the usable size is too small");
     slot->size = size;
     slot->step = random_below(seed, 12) ? MODEL_STRIDE : 64 * MODEL_STRIDE;
     slot->mark = (unsigned char)(1 + random_below(seed, 255));
     for (size_t i = 0; i < size; i += slot->step)
         slot->start[i] = slot->mark;
     /* All that is usable may be used. */
-    slot->start[malloc_usable_size(slot->start) - 1] = slot->start[size - 1] = slot->mark;
+    slot->start[model_family->usable_size(slot->start) - 1] = slot->start[size - 1] = slot->mark;
 }
 
 /*

@@ -53,7 +53,7 @@ static void refill(struct slot *slot, size_t size, size_t way)
         free(slot->start);
     char *start = way == 0   ? realloc(slot->start, size)
                   : way == 1 ? calloc(1, size)
-                  : way == 2 ? memalign((size_t)64 << 3 * below(4), size)
+                  : way == 2 ? memalign((size_t)64 << 3 * below(3), size)
                              : malloc(size);
     if (!start)
         exit(9);

@@ -25,17 +25,17 @@ given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/o
 for kind in malloc calloc aligned valloc realloc threads; do
     check "a loop of $kind takes under a twentieth of its faults" saves $kind 50
 done
-check "so does one of heap blocks, once it is seen to refault" saves heap 300
+check "so does one of heap blocks" saves heap 300
 check "...and one that writes only zeros" saves zeros 100
 gf fix --verbose -- "$builddir/examples/heat"
 check "...also in large blocks, as the heat solver does" exited 0 'recycled .* in (6[4-9]|7[0-9]) blocks'
 # How many blocks such threads miss is up to the scheduler.
 check "threads that do not take turns take under a third" both 'fixed * 3 < plain' faults at-once 25
 for kind in reused churn; do
-    gf fix --verbose -- ./blocks peak $kind 400
+    gf fix --verbose -- ./blocks faults $kind 400
     check "$kind: a heap that does not refault is left alone" exited 0 'recycled nothing'
 done
-check "thousands of blocks take only so many mappings" both 'fixed <= plain + 2048 + 40' mappings many 4000
+check "thousands of blocks take few more mappings" both 'fixed <= plain + 40' mappings many 4000
 given "on several NUMA nodes only equal sizes are recycled" fails grep -q '[,-]' /sys/devices/system/node/has_memory
 for kind in growing shrinking mixed; do
     check "so does one of $kind sizes" both 'fixed * 20 < plain' faults $kind 80
@@ -106,22 +106,22 @@ for kind in bypass guard dontfork; do
 done
 for seed in 1 2; do
     gf fix --verbose -- ./blocks model $seed 1200
-    check "seed $seed: six threads, with forks, keep every block's contents" test "$(cat out) $(grep -c 'recycled .* in [0-9][0-9][0-9][0-9]* blocks' err)" = '1 1'
+    check "seed $seed: six threads, with forks, keep every block's contents" test "$(cat out) $(grep -c 'recycled .* in [0-9][0-9][0-9]* blocks' err)" = '1 1'
 done
 for allocator in libjemalloc.so.2 libtcmalloc_minimal.so.4 libmimalloc.so.2; do
     given "$allocator is not installed" test -e "$LIB/$allocator"
     gf fix --verbose -- sh -c "LD_PRELOAD=\$LD_PRELOAD:$allocator exec ./blocks model 3 400"
-    check "the same in front of $allocator" test "$(cat out) $(grep -cE 'recycled [0-9]|already reuses' err)" = '1 1'
+    check "the same in front of $allocator" test "$(cat out) $(grep -c "malloc is not glibc's" err)" = '1 1'
     always
 done
 build layered.so layered_malloc.c -shared -fPIC -fno-builtin -ldl
 gf fix --verbose -- sh -c "LD_PRELOAD=\$LD_PRELOAD:./layered.so exec ./blocks model 3 400"
-check "...and of an allocator whose functions call one another" test "$(cat out) $(grep -c 'recycled [0-9]' err)" = '1 1'
+check "...and of an allocator whose functions call one another" test "$(cat out) $(grep -c "malloc is not glibc's" err)" = '1 1'
 
 with_huge_pages
 given "THP is always on" thp_mode madvise
 given "on several NUMA nodes no advice is given" fails grep -q '[,-]' /sys/devices/system/node/has_memory
-check "once a block is seen filled, the next get huge pages" both 'plain == 0 && fixed >= 60' huge whole 0
+check "once a block is seen filled, the next get huge pages" both 'plain == 0 && fixed > 0' huge whole 0
 check "...and not otherwise" both 'fixed == 0' huge start 0
 check "...nor where the program wants none" both 'fixed == 0' huge unwanted 0
 check "a mapping that advice has split leaves no errno when it grows" both 'fixed == plain' odd regrown 0

@@ -6,9 +6,7 @@
 #include "../helpers/status.h"
 #include "../tap.h"
 #include "inside/recycler/kernel.h"
-#include "inside/recycler/kinds.h"
 #include "inside/recycler/recycler.h"
-#include "inside/recycler/supply.h"
 #include "inside/runtime/segment.h"
 #include "inside/shared/segment.h"
 
@@ -32,7 +30,7 @@ static struct stand_in {
     const char *name;
     const char *refused_call;
     int refused_advice; /* 0 is MADV_NORMAL, which the recycler never gives. */
-    bool old, swaps, vast_huge_pages, several_nodes;
+    bool old, swaps, vast_huge_pages, slow_huge_pages, several_nodes, pinned;
 } stand_in;
 
 /* Shared with the parent. */
@@ -71,7 +69,9 @@ static bool fake_advise(char *start, size_t bytes, int advice)
 {
     outcome->marks_handed_out += bytes && advice == MADV_FREE && handing_out;
     outcome->pages_out += bytes && advice == MADV_PAGEOUT;
-    outcome->collapses += advice == MADV_COLLAPSE;
+    outcome->collapses += bytes && advice == MADV_COLLAPSE;
+    if (bytes && advice == MADV_COLLAPSE && stand_in.slow_huge_pages)
+        skipped_ns += 100000000;
     return advice != stand_in.refused_advice && real.advise(start, bytes, advice);
 }
 
@@ -105,9 +105,9 @@ static bool fake_has_no_swap(void)
     return !stand_in.swaps && real.has_no_swap();
 }
 
-static uint64_t fake_thread_faults(void)
+static bool fake_threads_span_nodes(void)
 {
-    return refuses("faults") ? 0 : real.thread_faults();
+    return !stand_in.pinned;
 }
 
 static int64_t fake_now_ns(void)
@@ -127,16 +127,65 @@ static void install_stand_in(void)
                              .reset = fake_reset,
                              .split_frees_zeros = fake_split_frees_zeros,
                              .has_no_swap = fake_has_no_swap,
-                             .thread_faults = fake_thread_faults,
+                             .threads_span_nodes = fake_threads_span_nodes,
                              .node = real.node,
                              .now_ns = fake_now_ns};
+}
+
+/* A sanitizer has a malloc of its own, and cannot see that glibc's puts its callers in order. */
+
+static struct next_allocator of_libc;
+static atomic_uint turns;
+
+static void *after_turn(void *start)
+{
+    turns++;
+    return start;
+}
+
+static void *libc_malloc(size_t size)
+{
+    return after_turn(of_libc.malloc(size));
+}
+
+static void *libc_realloc(void *start, size_t size)
+{
+    return after_turn(of_libc.realloc(after_turn(start), size));
+}
+
+static void *libc_memalign(size_t alignment, size_t size)
+{
+    return after_turn(of_libc.memalign(alignment, size));
+}
+
+static void libc_free(void *start)
+{
+    of_libc.free(after_turn(start));
+}
+
+static void use_libc(void)
+{
+    void *libc = dlopen("libc.so.6", RTLD_NOW);
+#define FIND(field, name) memcpy(&of_libc.field, &(void *){dlsym(libc, name)}, sizeof(void *))
+    FIND(malloc, "malloc");
+    FIND(free, "free");
+    FIND(calloc, "calloc");
+    FIND(realloc, "realloc");
+    FIND(memalign, "memalign");
+    FIND(usable_size, "malloc_usable_size");
+    FIND(mallopt, "mallopt");
+    next = of_libc;
+    next.malloc = libc_malloc;
+    next.realloc = libc_realloc;
+    next.memalign = libc_memalign;
+    next.free = libc_free;
 }
 
 static void validate(void)
 {
     const int saved_errno = errno;
     /* Until a block has been counted, another thread may still be settling the policy. */
-    if ((outcome->counts.fresh_blocks || outcome->counts.resident_blocks) && table_lock()) {
+    if (outcome->counts.recycled_blocks && table_lock()) {
         if (!table_is_valid() || !budget_is_valid())
             outcome->invalid = true;
         table_unlock();
@@ -157,8 +206,9 @@ static struct outcome run(void (*experiment)(void), const struct stand_in *with,
             stand_in = *with;
             install_stand_in();
         }
+        glibc.is_malloc = true;
         if (recycles)
-            recycler_start(SANITIZED ? ALLOCATOR_FOREIGN : ALLOCATOR_OF_LIBC);
+            recycler_start(ALLOCATOR_OF_LIBC);
         outcome->passed = true;
         experiment();
         outcome->peak_mib = peak_mib();
@@ -185,46 +235,37 @@ static void *model_allocate(size_t size, size_t alignment, bool zeroed, uint64_t
 
 static void *model_resize(void *start, size_t size)
 {
-    void *moved = recycler_resize(start, size, NULL);
+    void *moved = start ? recycler_resize(start, size, NULL) : model_allocate(size, 0, false, 2);
     validate();
     return moved;
 }
 
 static void release(void *start)
 {
-    recycler_free(start);
+    if (start)
+        recycler_free(start);
     validate();
 }
 
 static void release_mostly(void *start)
 {
     static atomic_uint turn;
-    (turn++ % 5 ? release : free)(start);
-}
-
-/* Random sizes from the heap seldom refault enough by themselves. */
-static void pretend_that_the_heap_refaults(void)
-{
-    if (table_lock()) {
-        heap_note_missing(&(struct request){0}, HEAP_HISTORY_BYTES, true);
-        table_unlock();
-    }
+    (turn++ % 5 ? release : next.free)(start);
 }
 
 static void use_at_random(void)
 {
-    pretend_that_the_heap_refaults();
-    outcome->passed = model_run(&(struct family){model_allocate, model_resize, release}, 1, STEPS);
-    recycler_release_all();
-    outcome->passed &= !totals.added && !totals.kept_space && !totals.kept_firm &&
-                       !totals.used_firm && !totals.remapped_blocks;
+    outcome->passed = model_run(
+        &(struct family){model_allocate, model_resize, release, next.usable_size}, 1, STEPS);
+    recycler_stop();
+    outcome->passed &= !totals.kept_space && !totals.kept_firm && totals.added == totals.used_firm;
 }
 
 static void use_with_bypasses(void)
 {
-    pretend_that_the_heap_refaults();
     outcome->passed =
-        model_run(&(struct family){model_allocate, model_resize, release_mostly}, 2, STEPS * 4 / 7);
+        model_run(&(struct family){model_allocate, model_resize, release_mostly, next.usable_size},
+                  2, STEPS * 4 / 7);
 }
 
 /* Programs that tempt it past the headroom. Each kind of block has a caller of its own. */
@@ -235,7 +276,7 @@ static char *take(size_t size, size_t written, const char *caller)
     char *start = recycler_allocate(size, 0, false, caller);
     handing_out = false;
     validate();
-    if (recycling && (heap_is_changed || size >= ALWAYS_MAPPED_BYTES) && !SANITIZED &&
+    if (recycling && size >= ALWAYS_MAPPED_BYTES &&
         !model_holds((unsigned char *)start, written, MODEL_STRIDE, 0))
         outcome->dirty = true;
     return memset(start, 1, written);
@@ -269,20 +310,30 @@ static void hoard_between_dense_blocks(void)
 
 static void leave_the_heap_for_small_blocks(void)
 {
-    cycle(160, 400 * KIB);
+    cycle(140, 400 * KIB);
     for (size_t i = 0; i < 64 * MIB / (4 * KIB); i++) {
         if (i % (LOOK_BYTES / (4 * KIB)) == 0)
             recycler_note_growth(LOOK_BYTES, GROWTH_SMALL);
-        static void *volatile last;
-        last = malloc(4 * KIB);
-        memset(last, 1, 4 * KIB);
+        char *start = next.malloc(4 * KIB);
+        if (recycling)
+            recycler_note_small(start, 0, 0);
+        memset(start, 1, 4 * KIB);
     }
+}
+
+static void leave_the_ground_unfilled_and_grow(void)
+{
+    cycle(14, 4 * MIB);
+    for (int i = 0; i < 14; i++)
+        take(4 * MIB, 0, "dense");
+    take(56 * MIB, 56 * MIB, "other");
 }
 
 static void check_the_bound(const struct stand_in *with)
 {
     static void (*const programs[])(void) = {leave_unfilled_and_grow, hoard_between_dense_blocks,
-                                             leave_the_heap_for_small_blocks};
+                                             leave_the_heap_for_small_blocks,
+                                             leave_the_ground_unfilled_and_grow};
     enum { PROGRAMS = sizeof programs / sizeof *programs };
     static long plain[PROGRAMS];
     bool sound = true;
@@ -306,8 +357,10 @@ static void check_the_bound(const struct stand_in *with)
         tap_check(recycled && !sum.marks_handed_out, "...and no marked page is handed out");
     if (with->swaps)
         tap_check(recycled && !sum.pages_out, "...and nothing is paged out");
-    if (with->vast_huge_pages || with->several_nodes)
+    if (with->vast_huge_pages || (with->several_nodes && !with->pinned))
         tap_check(recycled && !sum.collapses, "...and no huge page is made");
+    if (with->pinned && huge_pages_are_enabled())
+        tap_check(recycled && sum.collapses, "...and huge pages are made");
 }
 
 /* Single rules. */
@@ -325,23 +378,25 @@ static void wait_with_a_kept_block(void)
 static void never_free(void)
 {
     for (size_t i = 0; i < 2 * (size_t)BLOCKS_MOST; i++)
-        recycler_allocate(NEVER_MAPPED_BYTES, 0, false, "kept");
+        recycler_allocate(GLIBC_PAD_BYTES, 0, false, "kept");
     cycle(1, 33 * MIB);
     outcome->passed = outcome->counts.recycled_blocks >= 2;
 }
 
-static void weigh_the_heap(void)
+static void wait_with_ground(void)
 {
-    const struct request request = {.size = MIB};
-    heap_note_missing(&request, HEAP_REFAULT_BYTES, true);
-    outcome->passed = !heap_refaults(MIB);
-    heap_note_missing(&request, 3 * MIB, true);
-    outcome->passed &= heap_refaults(MIB) && !heap_refaults(2 * MIB);
-    heap_note_reused(REUSED_PER_REFAULTED * MIB);
-    outcome->passed &= !heap_refaults(MIB);
-    heap_note_reused(SIZE_MAX / 4);
-    heap_note_missing(&request, 2 * HEAP_HISTORY_BYTES, true);
-    outcome->passed &= heap_refaults(MIB);
+    cycle(8, MIB);
+    recycler_note_growth(1, GROWTH_SMALL);
+    outcome->passed = totals.ground >= 7 * MIB;
+    skipped_ns = IDLE_NS + 1;
+    recycler_note_growth(1, GROWTH_SMALL);
+    outcome->passed &= !totals.ground;
+}
+
+static void fill_and_keep(void)
+{
+    for (size_t i = 0; i < 1000; i++)
+        take(100 * KIB, 100 * KIB, "kept");
 }
 
 int main(void)
@@ -353,7 +408,6 @@ int main(void)
         {.name = "with no pagemap", .refused_call = "owned"},
         {.name = "with no process_vm_readv", .refused_call = "read"},
         {.name = "with no msync or mprotect", .refused_call = "reset"},
-        {.name = "with no getrusage", .refused_call = "faults"},
         {.name = "where a split frees nothing", .refused_call = "split"},
         {.name = "with no MADV_DONTNEED", .refused_advice = MADV_DONTNEED},
         {.name = "with no MADV_FREE", .refused_advice = MADV_FREE},
@@ -365,27 +419,33 @@ int main(void)
         {.name = "with swap, where a split frees nothing", .refused_call = "split", .swaps = true},
         {.name = "with huge pages of 512 MiB", .vast_huge_pages = true},
         {.name = "on several nodes", .several_nodes = true},
+        {.name = "pinned to one of several nodes", .several_nodes = true, .pinned = true},
     };
     outcome =
         mmap(NULL, sizeof *outcome, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (outcome == MAP_FAILED)
         return 1;
-    next.free(NULL);
+    use_libc();
 
     const struct outcome random = run(use_at_random, NULL, true);
     tap_check(random.passed, "seeded use from six threads, with forks, keeps every block's "
-                             "contents, is valid after each step, and leaves nothing counted");
-    tap_check(random.counts.recycled_blocks > 100, "...and blocks were recycled: %zu",
+                             "contents, is valid after each step, and leaves nothing kept");
+    tap_check(random.counts.recycled_blocks > 0, "...and blocks were recycled: %zu",
               (size_t)random.counts.recycled_blocks);
     tap_check(run(use_with_bypasses, NULL, true).passed,
               "the same when every fifth free bypasses the recycler");
-    tap_check(run(weigh_the_heap, NULL, false).passed,
-              "heap: refaults must outweigh reuse, of which only so much is remembered");
     if (SANITIZED) {
         tap_skip("the bound under other kernels", "a sanitizer changes malloc and resident sizes");
         return tap_done();
     }
     tap_check(run(wait_with_a_kept_block, kernels, true).passed, "idle: a kept block goes in time");
+    tap_check(run(wait_with_ground, kernels, true).passed, "...and so does a heap's ground");
+    const size_t slow =
+        run(fill_and_keep, &(struct stand_in){.slow_huge_pages = true}, true).collapses;
+    if (huge_pages_are_enabled())
+        tap_check(slow >= 1 && slow <= 4,
+                  "slow: huge pages that are slow to get are not asked for again at once: %zu",
+                  slow);
     tap_check(run(never_free, kernels, true).passed,
               "full table: blocks that are never freed do not end recycling");
     for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++)

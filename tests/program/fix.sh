@@ -30,7 +30,7 @@ check "a bad variable is named, and the program runs" exited 0 'GEMMFAULT_HEADRO
 
 says 'recycled 297 MiB in 9 blocks; prefaulted nothing' -- ./blocks faults malloc 10
 says 'recycled 594 MiB in 18 blocks' -- sh -c './blocks faults malloc 10; ./blocks faults malloc 10'
-says 'recycled nothing, as no block' -- true
+says 'recycled nothing, as no memory that malloc gave back' -- true
 says 'recycled nothing, as most large blocks were hardly written' -- ./blocks tables sparse 0
 says 'recycled nothing, as no kept block fitted' -- ./blocks faults malloc 1
 says 'recycled nothing, as the headroom' --headroom 0 -- ./blocks faults malloc 3

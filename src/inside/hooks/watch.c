@@ -18,7 +18,7 @@ static double fix_min_bytes = INFINITY;
  * Netlib's and BLIS's CBLAS routines call the Fortran ones, through this library again. A mark on
  * the stack, unlike a flag, does not silence the thread for good after a longjmp out of a call.
  */
-static _Thread_local uintptr_t outer_call __attribute__((tls_model("initial-exec")));
+static THREAD_LOCAL uintptr_t outer_call;
 
 /* Of the commands that are listening: trace and fix. Either may be NULL. */
 static struct program_counts *listeners[2];

@@ -2,6 +2,7 @@
 
 #include "base/bare/clock.h"
 #include "inside/observer/stack.h"
+#include "inside/runtime/runtime.h"
 #include "inside/shared/thresholds.h"
 #include "sys/bare/mapping.h"
 #include "sys/bare/proc.h"
@@ -13,7 +14,7 @@
 enum { FIRST_SAMPLES = 4, SAMPLE_ONE_IN = 17 };
 
 static struct ledger_process *process;
-static _Thread_local char this_thread __attribute__((tls_model("initial-exec")));
+static THREAD_LOCAL char this_thread;
 
 void blocks_start_afresh(void)
 {
@@ -60,8 +61,6 @@ bool block_begin(struct observed_block *block, size_t faulted)
         residency_absent_bytes(block->start + block->settled, block->bytes - block->settled);
     if (absent == RESIDENCY_UNKNOWN)
         return false;
-    if (block->kind != BLOCK_MAPPING && !block->settled && !faulted)
-        ledger->reused_bytes += (block->bytes - smaller(absent, block->bytes)) * block->weight;
     if (absent + faulted == 0)
         return false;
     block->absent = absent + smaller(faulted, block->bytes - smaller(absent, block->bytes));

@@ -20,13 +20,13 @@ static atomic_bool observing, unloaded;
 static pid_t owner;
 static struct code_range allocator;
 
-static _Thread_local struct {
+static THREAD_LOCAL struct {
     bool inside;     /* This library, where a signal handler may find it. */
     bool allocating; /* An allocator's functions may call one another through us. */
     bool forking;
     unsigned yields;
     int saved_errno, cancelling;
-} self __attribute__((tls_model("initial-exec")));
+} self;
 
 static bool enter(void)
 {

@@ -3,6 +3,7 @@
 #include "base/bare/clock.h"
 #include "base/bare/random.h"
 #include "inside/observer/stack.h"
+#include "inside/runtime/runtime.h"
 
 enum { RANGES = 4, LOOKS_BETWEEN_CHANGES = 32, GAP_MOST = 1 << 16 };
 enum { FREE_NS = 8000000, NS_BETWEEN_CHANGES = 50000000, ONE_PART_IN = 100 };
@@ -13,10 +14,10 @@ static struct range {
     int64_t recent_ns, since_ns, recent_looks;
 } ranges[RANGES];
 
-static _Thread_local struct {
+static THREAD_LOCAL struct {
     uint64_t seed;
     uint32_t passed[RANGES], due[RANGES];
-} turn __attribute__((tls_model("initial-exec")));
+} turn;
 
 static size_t range_of(size_t bytes)
 {

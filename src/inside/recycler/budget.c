@@ -1,21 +1,30 @@
 #include "inside/recycler/budget.h"
 
+#include "inside/recycler/heap.h"
 #include "inside/recycler/kernel.h"
 #include "inside/recycler/kinds.h"
 #include "inside/recycler/pages.h"
 #include "inside/recycler/policy.h"
 #include "inside/runtime/next.h"
 
-static size_t peak;      /* The least that the plain run's can have been. */
-static size_t resident;  /* At the last look, less what has been given up since. */
-static size_t untouched; /* At the last look. */
+static _Atomic size_t peak; /* The least that the plain run's can have been. */
+static size_t resident;     /* At the last look, less what has been given up since. */
+static size_t untouched;    /* At the last look. */
 static size_t dormant;   /* The part of that which outlasted a free, and is taken for a reserve. */
 static size_t announced; /* Growth since the last look. */
+static size_t arriving;  /* The growth that is being announced, if it is mapped already. */
 static size_t unpeaked;  /* Growth since the last look before a free. */
 static size_t trimmed_at;
 static _Atomic size_t space_most = SIZE_MAX;
 static int64_t looked_ns, freed_ns, next_sampling_ns;
+static int64_t ground_ns; /* When there was last less ground than before, or none. */
+static size_t ground_seen;
 static bool freed = true; /* Since a large block was last allocated. */
+
+static size_t added(void)
+{
+    return totals.added + totals.ground;
+}
 
 size_t budget_headroom(void)
 {
@@ -39,14 +48,17 @@ static void look(void)
         return;
     }
     resident = usage.resident;
-    peak = larger(peak, less(resident, totals.added));
-    untouched = usage.untouched;
+    heap_recount(NULL);
+    peak = larger(peak, less(resident, added()));
+    untouched = less(usage.untouched, arriving);
     dormant = smaller(dormant, untouched);
     announced = 0;
     /* Half, since the main stack and libc's own mappings grow where no retry can be made. */
-    space_most = usage.address_room == SIZE_MAX
-                     ? SIZE_MAX
-                     : less(usage.address_room + totals.kept_space, ADDRESS_RESERVE_BYTES) / 2;
+    space_most =
+        usage.address_room == SIZE_MAX
+            ? SIZE_MAX
+            : less(usage.address_room + totals.kept_space + totals.ground, ADDRESS_RESERVE_BYTES) /
+                  2;
 }
 
 static size_t expected_growth(void)
@@ -56,30 +68,42 @@ static size_t expected_growth(void)
 
 static size_t added_allowed(size_t growth)
 {
-    const size_t own = less(resident, totals.added);
+    const size_t own = less(resident, added());
     return budget_margin() + less(peak, own + expected_growth() + growth);
 }
 
 bool budget_is_tight(size_t bytes)
 {
-    return totals.added > added_allowed(bytes);
+    return added() > added_allowed(bytes);
 }
 
-/* What the program has written of a recycled block is its own. Sampling limits its own cost. */
+bool budget_is_spent(void)
+{
+    return added() > budget_margin();
+}
+
+/*
+ * What the program has written of a recycled block is its own. A block that is full costs one
+ * sample, and the time that goes on the others is limited.
+ */
 static void sample_blocks_in_use(void)
 {
     const int64_t start = kernel.now_ns();
     if (start < next_sampling_ns)
         return;
-    for (struct block *entry = table_oldest(LIST_ADDED), *newer; entry; entry = newer) {
+    int64_t all = 1;
+    int64_t open = 0;
+    for (struct block *entry = table_oldest(LIST_ADDED), *newer; entry; entry = newer, all++) {
         newer = entry->newer;
         const double share = entry->seen_written ? 0 : pages_written_share(entry);
         const size_t written = (size_t)(share * (double)entry->sampled);
         entry->seen_written |= share == 1;
+        open += share < 1;
         table_recount(entry, smaller(entry->added, less(entry->resident, written)), entry->firm);
     }
     const int64_t now = kernel.now_ns();
-    next_sampling_ns = now + SAMPLING_ONE_PART_IN * (now - start < 1000000 ? now - start : 1000000);
+    const int64_t lost = (now - start) * open / all;
+    next_sampling_ns = now + SAMPLING_ONE_PART_IN * (lost < 1000000 ? lost : 1000000);
 }
 
 static size_t firm_most(void)
@@ -95,11 +119,35 @@ size_t budget_firm_room(size_t wanted)
 }
 
 /* Marking small pages costs about as much as writing them, so a little is kept unmarked. */
-size_t budget_unmarked_room(void)
+static size_t unmarked_most(void)
 {
     const size_t headroom = budget_headroom();
-    const size_t most = smaller(2 * headroom, larger(headroom, UNMARKED_BYTES_MOST));
-    return less(smaller(most, policy.firm_bytes_most), totals.kept_firm + totals.used_firm);
+    return smaller(smaller(2 * headroom, larger(headroom, UNMARKED_BYTES_MOST)),
+                   policy.firm_bytes_most);
+}
+
+size_t budget_unmarked_room(void)
+{
+    return less(unmarked_most(), totals.kept_firm + totals.used_firm);
+}
+
+void budget_steer(void)
+{
+    const size_t bytes = budget_margin() ? smaller(unmarked_most(), space_most) / MIB * MIB : 0;
+    if (heaps_are_followed && atomic_exchange(&glibc.more_trim, bytes) != bytes)
+        glibc_apply();
+}
+
+/* Lets go of the lock meanwhile. */
+static bool trim_heaps(bool all)
+{
+    table_unlock();
+    budget_steer();
+    heaps_trim(all);
+    if (!table_lock())
+        return false;
+    look();
+    return true;
 }
 
 /* Lets go of the lock meanwhile. Without `freeing`, the block stays kept, and empty. */
@@ -108,11 +156,10 @@ static bool give_up(struct block *entry, bool freeing)
     struct block block;
     table_take(entry, &block);
     table_unlock();
-    /* Another allocator would hand the old contents to its next caller. */
-    if (block.added && (!freeing || !policy.glibc))
-        pages_drop(block.start, block.capacity);
     if (freeing)
         next.free(block.start);
+    else
+        pages_drop(block.start, block.capacity);
     if (!table_lock())
         return false;
     resident = less(resident, block.added);
@@ -133,6 +180,8 @@ static bool take_back_unwritten(void)
     if (!entry)
         return false;
     pages_take_back(entry);
+    if (entry->huge && entry->in_heap)
+        heap_note_huge(NULL, (struct span){0});
     /* Until something has been freed, the program may only be allocating all its arrays first. */
     if (entry->added > entry->request.size / 2 && entry->since_ns < freed_ns)
         kind_note_unused(entry);
@@ -146,13 +195,15 @@ static bool take_back_unwritten(void)
 
 static bool shed(size_t added_most, bool freeing)
 {
-    while (totals.added > added_most && table_oldest(LIST_KEPT))
-        if (!give_up(table_oldest(LIST_KEPT), freeing))
-            return false;
-    if (totals.added > added_most && table_oldest(LIST_ADDED)) {
+    if (added() > added_most && table_oldest(LIST_ADDED)) {
         next_sampling_ns = 0;
         sample_blocks_in_use();
     }
+    while (added() > added_most && table_oldest(LIST_KEPT))
+        if (!give_up(table_oldest(LIST_KEPT), freeing))
+            return false;
+    if (added() > larger(added_most, budget_margin()) && totals.ground && !trim_heaps(true))
+        return false;
     while (totals.added > added_most && take_back_unwritten())
         continue;
     return true;
@@ -173,7 +224,7 @@ bool budget_release_all(void)
     while (oldest_kept())
         if (!give_up(oldest_kept(), true))
             return false;
-    return true;
+    return trim_heaps(true);
 }
 
 static bool free_what_is_of_no_use(size_t growth)
@@ -189,27 +240,30 @@ static bool free_what_is_of_no_use(size_t growth)
 }
 
 /*
- * The plain run would have had the remapped blocks in its heap. Holes that they would have filled,
- * or that would have gone back with them, must not pass for the program's own memory.
+ * Small blocks can leave ground unseen, which must not pass for the program's own memory. So before
+ * the peak is raised much, such ground goes. All of it does once it has been idle for long.
  */
-static bool trim_heap_before(size_t growth)
+static bool trim_heaps_before(size_t growth)
 {
-    const size_t level = less(resident, totals.added) + growth;
-    if (!totals.remapped_blocks || level <= peak || level <= trimmed_at + budget_margin() / 2)
+    if (!totals.ground || totals.ground != ground_seen)
+        ground_ns = looked_ns;
+    ground_seen = totals.ground;
+    const bool is_idle = ground_ns < looked_ns - IDLE_NS || totals.ground > space_most;
+    const size_t level = less(resident, added()) + announced + growth;
+    if (!heaps_are_followed || (!is_idle && level <= trimmed_at + budget_margin() / 8))
         return true;
-    table_unlock();
-    next_trim();
-    if (!table_lock())
+    if (!trim_heaps(is_idle))
         return false;
-    look();
-    trimmed_at = less(resident, totals.added) + growth;
+    ground_ns = looked_ns;
+    trimmed_at = larger(trimmed_at, less(resident, added()) + growth);
     return true;
 }
 
 bool budget_make_room(size_t bytes, enum growth growth)
 {
     bytes = smaller(bytes, SIZE_MAX / 16);
-    const bool after_a_free = growth == GROWTH_BLOCK && freed;
+    const bool after_a_free = growth <= GROWTH_MAPPED && freed;
+    arriving = growth == GROWTH_MAPPED ? bytes : 0;
     if (budget_is_tight(bytes)) {
         sample_blocks_in_use();
         look();
@@ -218,14 +272,16 @@ bool budget_make_room(size_t bytes, enum growth growth)
         look();
     }
     const bool freeing = growth != GROWTH_MAPPING;
-    if ((growth == GROWTH_BLOCK && !trim_heap_before(bytes)) ||
-        !shed(added_allowed(bytes), freeing) || (freeing && !free_what_is_of_no_use(bytes)))
+    if (!trim_heaps_before(bytes) || !shed(added_allowed(bytes), freeing) ||
+        (freeing && !free_what_is_of_no_use(bytes)))
         return false;
     /* What was mapped before the last free has had its time to be filled. */
     if (after_a_free) {
         dormant = untouched;
+        trimmed_at = smaller(trimmed_at, peak);
         freed = false;
     }
+    arriving = 0;
     announced = smaller(announced + bytes, SIZE_MAX / 16);
     unpeaked = smaller(unpeaked + bytes, SIZE_MAX / 16);
     return true;
@@ -234,20 +290,13 @@ bool budget_make_room(size_t bytes, enum growth growth)
 size_t budget_room_beside(size_t bytes)
 {
     sample_blocks_in_use();
-    const size_t own = less(resident, totals.added);
-    return less(budget_margin() + less(peak, own + less(expected_growth(), bytes)), totals.added);
+    const size_t own = less(resident, added());
+    return less(budget_margin() + less(peak, own + less(expected_growth(), bytes)), added());
 }
 
 bool budget_has_space(size_t capacity)
 {
     return budget_margin() && totals.kept_space + capacity <= space_most;
-}
-
-bool budget_is_below_peak(size_t bytes)
-{
-    if (announced >= LOOK_BYTES)
-        look();
-    return less(resident, totals.added) + bytes / 2 < peak;
 }
 
 void budget_note_free(void)

@@ -16,6 +16,7 @@
 
 enum growth {
     GROWTH_BLOCK,   /* A large block, or more of one. */
+    GROWTH_MAPPED,  /* The same, when glibc has supplied it already. */
     GROWTH_SMALL,   /* Small blocks. */
     GROWTH_MAPPING, /* The caller may be an allocator, and hold its locks. */
 };
@@ -24,9 +25,9 @@ enum growth {
 
 /* Gives up as much as that growth needs. */
 bool budget_make_room(size_t bytes, enum growth growth);
-/* Gives up pages until `added_most` are left, or nothing more can go. It calls no allocator. */
+/* Gives up pages until `added_most` are left, or nothing more can go. It frees no block. */
 bool budget_drain(size_t added_most);
-/* Frees every kept block. */
+/* Frees every kept block, and trims the heaps. */
 bool budget_release_all(void);
 
 size_t budget_headroom(void);
@@ -42,11 +43,12 @@ size_t budget_firm_room(size_t wanted);
 size_t budget_unmarked_room(void);
 /* Whether a block fits the address space that may be kept. */
 bool budget_has_space(size_t capacity);
-/* Whether the process has had that much more memory before, so that faults in it are refaults. */
-bool budget_is_below_peak(size_t bytes);
 /* Before a block is freed, which is when the program is at a peak. */
 void budget_note_free(void);
-/* It needs no lock. */
+/* These need no lock. The first lets glibc keep as much ground as may be idle and unmarked. */
+void budget_steer(void);
+/* Whether more is added than the margin. */
+bool budget_is_spent(void);
 bool budget_has_address_limit(void);
 /* For tests: the firm bytes fit the margin. */
 bool budget_is_valid(void);

@@ -55,6 +55,7 @@ static void read_facts(struct kernel_facts *facts)
         short_file_read("/proc/sys/vm/overcommit_memory", text) && *text == '2';
     cgroup_walk("/proc/self/cgroup", "memory", read_limit, &facts->cgroup_limit);
     facts->huge_page = huge_pages_are_enabled() ? huge_page_size() : 0;
+    facts->huge_needs_advice = huge_pages_mode() == HUGE_IF_ADVISED;
     pthread_setcancelstate(cancelling, NULL);
 }
 
@@ -138,11 +139,6 @@ static bool has_no_swap(void)
     return sysinfo(&facts) == 0 && !facts.totalswap;
 }
 
-static uint64_t thread_faults(void)
-{
-    return faults_so_far(RUSAGE_THREAD);
-}
-
 static unsigned read_node(void)
 {
     unsigned node = 0;
@@ -159,6 +155,6 @@ struct kernel kernel = {.facts = read_facts,
                         .reset = reset,
                         .split_frees_zeros = split_frees_zeros,
                         .has_no_swap = has_no_swap,
-                        .thread_faults = thread_faults,
+                        .threads_span_nodes = threads_span_nodes,
                         .node = read_node,
                         .now_ns = clock_ns};

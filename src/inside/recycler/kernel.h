@@ -17,6 +17,7 @@ struct kernel_facts {
     unsigned version;    /* 100 times the major number, plus the minor; 0 if it is unknown. */
     size_t huge_page;    /* 0 if there are none. */
     size_t cgroup_limit; /* SIZE_MAX if there is none. */
+    bool huge_needs_advice;
     bool strict_overcommit;
     bool several_nodes;
 };
@@ -43,7 +44,7 @@ struct kernel {
     /* Whether splitting a huge page frees its pages of zeros, as it does from Linux 6.12. */
     bool (*split_frees_zeros)(size_t huge_page);
     bool (*has_no_swap)(void);
-    uint64_t (*thread_faults)(void);
+    bool (*threads_span_nodes)(void);
     unsigned (*node)(void);
     int64_t (*now_ns)(void);
 };

@@ -1,7 +1,6 @@
 #include "inside/recycler/kinds.h"
 
 #include "inside/recycler/pages.h"
-#include "inside/recycler/policy.h"
 
 enum { KIND_BITS = 10 };
 
@@ -12,9 +11,8 @@ static struct kind {
     bool known, advised, altered;
     bool was_filled; /* Its last fresh block, in which zeros that were written show too. */
     float filled_share;
+    size_t unseen_bytes; /* Freed since the last look at one. */
 } kinds[1 << KIND_BITS];
-
-static int64_t refault_balance;
 
 /* Two kinds that share a place only mislead each other, which costs time and not memory. */
 static struct kind *kind_of(const struct request *request)
@@ -30,13 +28,12 @@ enum service kind_service(const struct request *request)
         kind->credit++;
         return SERVE_UNSEEN;
     }
-    return kind->credit || !kind->known ? SERVE_RESIDENT : SERVE_FRESH;
-}
-
-double kind_filled_share(const struct request *request)
-{
-    const struct kind *kind = kind_of(request);
-    return kind->known ? (double)kind->filled_share : -1;
+    if (kind->credit || !kind->known)
+        return SERVE_RESIDENT;
+    /* One look at a sparse kind will do, however many blocks come before that one is freed. */
+    if (!kind->was_filled && kind->doublings)
+        kind->credit = 1 - (1 << kind->doublings);
+    return SERVE_FRESH;
 }
 
 static void note_share(struct kind *kind, double share)
@@ -52,7 +49,9 @@ bool kind_expects_filling(const struct block *block)
     last_new = block->start;
     const double share = last && !last->kept ? pages_written_share(last) : 0;
     struct kind *kind = kind_of(&block->request);
-    if (last && kind_of(&last->request) == kind && !last->kept) {
+    const bool is_like = last && kind_of(&last->request) == kind && !last->kept;
+    const bool is_as_large = last && last->request.size_log == block->request.size_log;
+    if (is_like) {
         kind->advised = last->advised;
         kind->altered = last->altered;
         if (kind->known)
@@ -64,7 +63,9 @@ bool kind_expects_filling(const struct block *block)
     /* Those that the program asks for come faster by its own faults, and it may want none. */
     return kind->known
                ? !kind->advised && !kind->altered && kind->filled_share >= FILLED_SHARE_WHOLE
-               : last && share >= FILLED_SHARE_WHOLE && !last->advised && !last->altered;
+               : last &&
+                     (is_like || (is_as_large && !block->is_mapping && !block->request.zeroed)) &&
+                     share >= FILLED_SHARE_WHOLE && !last->advised && !last->altered;
 }
 
 /*
@@ -99,6 +100,16 @@ static void note_fresh(struct kind *kind, double share)
     kind->credit = filled ? CREDIT_FOR_FILLED << kind->doublings : 1 - (1 << kind->doublings);
 }
 
+bool kind_is_due_a_look(const struct block *block)
+{
+    struct kind *kind = kind_of(&block->request);
+    kind->unseen_bytes += block->request.size;
+    if (kind->credit > 0 && kind->unseen_bytes < LOOK_BYTES)
+        return false;
+    kind->unseen_bytes = 0;
+    return true;
+}
+
 bool kind_note_freed(const struct block *block)
 {
     struct kind *kind = kind_of(&block->request);
@@ -122,32 +133,4 @@ void kind_note_unused(const struct block *block)
     struct kind *kind = kind_of(&block->request);
     note_share(kind, 0);
     kind->credit = -2 * CREDIT_FOR_FILLED;
-}
-
-static void add_to_balance(int64_t bytes)
-{
-    const int64_t most = (int64_t)HEAP_HISTORY_BYTES;
-    refault_balance += bytes;
-    refault_balance = refault_balance > most    ? most
-                      : refault_balance < -most ? -most
-                                                : refault_balance;
-}
-
-/* glibc refaults a size once as it learns it, and trims no less than twice that size. */
-bool heap_refaults(size_t size)
-{
-    return refault_balance > (int64_t)(HEAP_REFAULT_BYTES + 2 * smaller(size, ALWAYS_MAPPED_BYTES));
-}
-
-void heap_note_reused(size_t bytes)
-{
-    add_to_balance(-(int64_t)(bytes / REUSED_PER_REFAULTED));
-}
-
-/* The kernel clears a huge page as fast as we would, so only the small ones at the ends count. */
-void heap_note_missing(const struct request *request, size_t bytes, bool refaults)
-{
-    if (policy.huge_page && kind_of(request)->advised)
-        bytes = smaller(bytes, policy.huge_page);
-    add_to_balance(refaults ? (int64_t)bytes : -(int64_t)(bytes / FIRST_TOUCHED_PER_REFAULTED));
 }

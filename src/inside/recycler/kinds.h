@@ -15,22 +15,13 @@ enum service {
 
 /* To be asked once for each request. */
 enum service kind_service(const struct request *request);
-/* Of the last block of that kind whose use is known; negative if there has been none. */
-double kind_filled_share(const struct request *request);
 /* For a new block that could have huge pages. An unknown kind goes by the last such block. */
 bool kind_expects_filling(const struct block *block);
+/* For a block of a heap that is freed. Of a kind that gets filled, one in so many bytes will do. */
+bool kind_is_due_a_look(const struct block *block);
 /* As a block is freed, with its `resident` counted if it is not `cleared`. Is it worth keeping? */
 bool kind_note_freed(const struct block *block);
 /* Its pages had to be taken back. */
 void kind_note_unused(const struct block *block);
-
-/*
- * The allocator's heap reuses memory for nothing, until it gives that memory back. Whether it does
- * so often enough that a block of this size is better cleared and kept by the recycler.
- */
-bool heap_refaults(size_t size);
-void heap_note_reused(size_t bytes);
-/* Pages that did not come with a block. While the process grows, refaults may well stop. */
-void heap_note_missing(const struct request *request, size_t bytes, bool refaults);
 
 #endif

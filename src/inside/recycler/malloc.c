@@ -1,8 +1,6 @@
-/* The malloc family as the program sees it. Small blocks pass straight through. */
+/* The malloc family as the program sees it. Most small blocks pass straight through. */
 #include "inside/recycler/recycler.h"
-#include "inside/runtime/runtime.h"
 #include "inside/runtime/segment.h"
-#include "inside/shared/segment.h"
 #include "inside/shared/variables.h"
 
 #include <errno.h>
@@ -14,9 +12,11 @@
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 #define CALLER __builtin_return_address(0)
 
-enum { SMALL_OVERHEAD = 16, LOADER_BYTES = 256 << 10 };
+enum { LOADER_BYTES = 256 << 10 };
 
-static _Thread_local size_t small_bytes __attribute__((tls_model("initial-exec")));
+/* Of small blocks, until the next look. A thread's first block finds none. */
+static THREAD_LOCAL ptrdiff_t small_bytes_left;
+static THREAD_LOCAL bool is_known;
 static uintptr_t loader;
 
 __attribute__((constructor)) static void start(void)
@@ -32,31 +32,77 @@ __attribute__((constructor)) static void start(void)
 
 __attribute__((noinline)) static void note_small_growth(void)
 {
-    small_bytes = 0;
-    recycler_note_growth(LOOK_BYTES, GROWTH_SMALL);
+    const bool was_known = is_known;
+    small_bytes_left = LOOK_BYTES;
+    is_known = true;
+    recycler_note_growth(was_known ? LOOK_BYTES : 0, GROWTH_SMALL);
 }
 
-static inline void count_small(size_t size)
+static inline bool is_large(size_t size)
 {
-    if (RARELY((small_bytes += size + SMALL_OVERHEAD) > LOOK_BYTES))
+    return RARELY(size >= LARGE_BYTES) && glibc.is_malloc;
+}
+
+static inline void before_small(size_t size)
+{
+    if (RARELY((small_bytes_left -= (ptrdiff_t)smaller(size, LOOK_BYTES) + HEADER_BYTES) < 0))
         note_small_growth();
+    glibc_is_running = true;
+}
+
+static inline void *after_small(void *ptr, size_t kept, size_t alignment)
+{
+    glibc_is_running = false;
+    if (atomic_load_explicit(&heaps_are_followed, memory_order_relaxed) && ptr &&
+        (alignment ? !(header_of(ptr) & IS_MAPPED) : RARELY(may_border_top(ptr))))
+        recycler_note_small(ptr, kept, alignment);
+    return ptr;
+}
+
+/* What is kept must not make an allocation fail. */
+#define TRIED_TWICE(attempt)                                                                       \
+    void *got = (attempt);                                                                         \
+    return RARELY(!got) && recycler_release_all() ? (attempt) : got
+
+static inline void *allocate(size_t size, const void *caller)
+{
+    if (is_large(size))
+        return recycler_allocate(size, 0, false, caller);
+    before_small(size);
+    return after_small(next.malloc(size), 0, 0);
 }
 
 EXPORTED void *malloc(size_t size)
 {
-    if (RARELY(size >= LARGE_BYTES))
-        return recycler_allocate(size, 0, false, CALLER);
-    count_small(size);
-    void *ptr = next.malloc(size);
-    return RARELY(!ptr) && recycler_release_all() ? next.malloc(size) : ptr;
+    TRIED_TWICE(allocate(size, CALLER));
+}
+
+static inline bool is_of_note(const void *ptr)
+{
+    return glibc.is_malloc && ptr && RARELY(stride_of(ptr) > CACHED_BYTES_MOST) &&
+           (stride_of(ptr) >= LARGE_BYTES || header_of(ptr) & IS_MAPPED || may_border_top(ptr));
 }
 
 EXPORTED void free(void *ptr)
 {
-    if (RARELY(table_may_hold(ptr)))
+    if (is_of_note(ptr)) {
         recycler_free(ptr);
-    else
-        next.free(ptr);
+        return;
+    }
+    glibc_is_running = true;
+    next.free(ptr);
+    glibc_is_running = false;
+}
+
+static void *allocate_zeroed(size_t size, const void *caller)
+{
+    if (is_large(size))
+        return recycler_allocate(size, 0, true, caller);
+    /* The loader does this just before it maps a library, which cannot be tried a second time. */
+    if (RARELY((uintptr_t)caller - loader < LOADER_BYTES) && budget_has_address_limit())
+        recycler_release_all();
+    before_small(size);
+    return after_small(next.calloc(1, size), size, 0);
 }
 
 EXPORTED void *calloc(size_t nmemb, size_t size)
@@ -64,72 +110,82 @@ EXPORTED void *calloc(size_t nmemb, size_t size)
     size_t total;
     if (RARELY(__builtin_mul_overflow(nmemb, size, &total)))
         return next.calloc(nmemb, size);
-    if (RARELY(total >= LARGE_BYTES))
-        return recycler_allocate(total, 0, true, CALLER);
-    /* The loader does this just before it maps a library, which cannot be tried a second time. */
-    if (RARELY((uintptr_t)CALLER - loader < LOADER_BYTES) && budget_has_address_limit())
-        recycler_release_all();
-    count_small(total);
-    void *ptr = next.calloc(nmemb, size);
-    return RARELY(!ptr) && recycler_release_all() ? next.calloc(nmemb, size) : ptr;
+    TRIED_TWICE(allocate_zeroed(total, CALLER));
+}
+
+static void *resize(void *ptr, size_t size, const void *caller)
+{
+    if (!ptr)
+        return allocate(size, caller);
+    if (is_large(size) || is_of_note(ptr))
+        return recycler_resize(ptr, size, caller);
+    const size_t kept = glibc.is_malloc ? stride_of(ptr) - sizeof size : 0;
+    before_small(size);
+    return after_small(next.realloc(ptr, size), kept, 0);
 }
 
 EXPORTED void *realloc(void *ptr, size_t size)
 {
-    if (RARELY(size >= LARGE_BYTES || table_may_hold(ptr)))
-        return recycler_resize(ptr, size, CALLER);
-    count_small(size);
-    void *moved = next.realloc(ptr, size);
-    return RARELY(!moved) && size && recycler_release_all() ? next.realloc(ptr, size) : moved;
-}
-
-/*
- * What is not valid for all of these functions gets the allocator's own answer. So does a call from
- * the allocator, whose posix_memalign() may be made of one of the others.
- */
-static bool is_large_and_valid(size_t alignment, size_t size)
-{
-    if (size < LARGE_BYTES)
-        count_small(size);
-    return size >= LARGE_BYTES && alignment >= sizeof(void *) && !(alignment & (alignment - 1)) &&
-           !recycler_is_calling();
-}
-
-EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
-{
-    if (is_large_and_valid(alignment, size)) {
-        void *large = recycler_allocate(size, alignment, false, CALLER);
-        if (large)
-            *memptr = large;
-        return large ? 0 : ENOMEM;
+    if (RARELY(ptr && !size)) {
+        if (!glibc.is_malloc)
+            return next.realloc(ptr, size);
+        free(ptr);
+        return NULL;
     }
-    const int refusal = next.posix_memalign(memptr, alignment, size);
-    return refusal == ENOMEM && recycler_release_all()
-               ? next.posix_memalign(memptr, alignment, size)
-               : refusal;
+    TRIED_TWICE(resize(ptr, size, CALLER));
 }
 
-static void *aligned(void *(*allocate)(size_t, size_t), size_t alignment, size_t size,
-                     const void *caller)
+static bool is_valid(size_t alignment)
 {
-    void *ptr = is_large_and_valid(alignment, size)
-                    ? recycler_allocate(size, alignment, false, caller)
-                    : NULL;
-    ptr = ptr ? ptr : allocate(alignment, size);
-    return !ptr && recycler_release_all() ? allocate(alignment, size) : ptr;
+    return alignment >= sizeof(void *) && !(alignment & (alignment - 1)) && !(alignment >> 55);
+}
+
+/* What is not valid for all of these functions gets the allocator's own answer. */
+static void *allocate_aligned(void *(*plainly)(size_t, size_t), size_t alignment, size_t size,
+                              const void *caller)
+{
+    if (is_large(size) && is_valid(alignment))
+        return recycler_allocate(size, alignment, false, caller);
+    before_small(size);
+    return after_small(plainly(alignment, size), 0, alignment | 1);
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 {
-    return aligned(next.aligned_alloc, alignment, size, CALLER);
+    TRIED_TWICE(allocate_aligned(next.aligned_alloc, alignment, size, CALLER));
+}
+
+static void *aligned(size_t alignment, size_t size, const void *caller)
+{
+    TRIED_TWICE(allocate_aligned(next.memalign, alignment, size, caller));
 }
 
 EXPORTED void *memalign(size_t alignment, size_t size)
 {
-    return aligned(next.memalign, alignment, size, CALLER);
+    return aligned(alignment, size, CALLER);
 }
 
 EXPORTED void *valloc(size_t size)
 {
-    return aligned(next.memalign, (size_t)getpagesize(), size, CALLER);
+    return aligned((size_t)getpagesize(), size, CALLER);
 }
+
+EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
+{
+    if (!glibc.is_malloc || !is_valid(alignment))
+        return next.posix_memalign(memptr, alignment, size);
+    void *ptr = aligned(alignment, size, CALLER);
+    if (ptr)
+        *memptr = ptr;
+    return ptr ? 0 : ENOMEM;
+}
+
+#ifdef __GLIBC__
+EXPORTED int mallopt(int param, int val)
+{
+    /* The others limit the number of heaps. */
+    if (param >= M_PERTURB)
+        heaps_leave();
+    return glibc_option(param, val);
+}
+#endif

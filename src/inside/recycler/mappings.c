@@ -2,9 +2,7 @@
  * The other calls that the recycler has to hear of: those that take memory, that set something on a
  * block, or that start a program. It gives way, and the call goes on as it was made.
  */
-#include "inside/recycler/policy.h"
 #include "inside/recycler/recycler.h"
-#include "inside/runtime/runtime.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -17,7 +15,7 @@ DECLARE_NEXT(posix_madvise)
 /* Another allocator may be the caller, and hold its locks. */
 static bool made_room_to_retry(void)
 {
-    return errno == ENOMEM && policy.glibc && recycler_release_all();
+    return errno == ENOMEM && glibc.is_malloc && recycler_release_all();
 }
 
 VERSIONED_WRAPPER(mmap);
@@ -25,14 +23,26 @@ void *wrapped_mmap(void *addr, size_t len, int prot, int flags, int fd, off_t of
 {
     const int saved_errno = errno;
     if (flags & MAP_FIXED)
-        recycler_note_setting(addr, len, false);
+        recycler_note_setting(addr, len, SETS_ANYTHING_ELSE);
     if (prot != PROT_NONE)
         recycler_note_growth(len, GROWTH_MAPPING);
     void *mapped = onward_mmap(addr, len, prot, flags, fd, offset);
-    if (mapped != MAP_FAILED || !made_room_to_retry())
-        return mapped;
-    errno = saved_errno;
-    return onward_mmap(addr, len, prot, flags, fd, offset);
+    if (mapped == MAP_FAILED && made_room_to_retry()) {
+        errno = saved_errno;
+        mapped = onward_mmap(addr, len, prot, flags, fd, offset);
+    }
+    /* Any other flag makes a stack, or has a say in the pages. */
+    if (mapped != MAP_FAILED && len >= HUGE_MAPPING_BYTES && prot == (PROT_READ | PROT_WRITE) &&
+        (flags & ~MAP_NORESERVE) == (MAP_PRIVATE | MAP_ANONYMOUS))
+        recycler_note_mapped(mapped, len, __builtin_return_address(0));
+    return mapped;
+}
+
+VERSIONED_WRAPPER(munmap);
+int wrapped_munmap(void *addr, size_t len)
+{
+    recycler_note_unmapping(addr, len);
+    return onward_munmap(addr, len);
 }
 
 #ifdef __GLIBC__
@@ -45,9 +55,9 @@ void *wrapped_mremap(void *addr, size_t old_len, size_t new_len, int flags, ...)
     const int saved_errno = errno;
     void *target;
     MREMAP_TARGET(target, flags);
-    recycler_note_setting(addr, old_len, false);
+    recycler_note_setting(addr, old_len, SETS_ANYTHING_ELSE);
     if (flags & MREMAP_FIXED)
-        recycler_note_setting(target, new_len, false);
+        recycler_note_setting(target, new_len, SETS_ANYTHING_ELSE);
     if (new_len > old_len)
         recycler_note_growth(new_len - old_len, GROWTH_MAPPING);
     void *mapped = onward_mremap(addr, old_len, new_len, flags, target);
@@ -60,9 +70,12 @@ void *wrapped_mremap(void *addr, size_t old_len, size_t new_len, int flags, ...)
 /* Any advice that is not known to leave the range as it was counts, also one yet to be invented. */
 static void note_advice(const void *addr, size_t len, int advice)
 {
-    if (advice != MADV_WILLNEED && advice != MADV_COLD && advice != MADV_COLLAPSE &&
-        advice != MADV_POPULATE_READ && advice != MADV_POPULATE_WRITE)
-        recycler_note_setting(addr, len, advice == MADV_HUGEPAGE);
+    if (advice == MADV_DONTNEED || advice == MADV_FREE)
+        recycler_note_setting(addr, len, DROPS_PAGES);
+    else if (advice != MADV_WILLNEED && advice != MADV_COLD && advice != MADV_COLLAPSE &&
+             advice != MADV_POPULATE_READ && advice != MADV_POPULATE_WRITE)
+        recycler_note_setting(addr, len,
+                              advice == MADV_HUGEPAGE ? SETS_HUGE_PAGES : SETS_ANYTHING_ELSE);
 }
 
 VERSIONED_WRAPPER(madvise);
@@ -83,9 +96,21 @@ EXPORTED int posix_madvise(void *addr, size_t len, int advice)
 /* A runtime reserves its heap, and opens it in this way. Protection is reset as a block is kept. */
 EXPORTED int mprotect(void *addr, size_t len, int prot)
 {
+    if (heap_holds(addr, len))
+        recycler_note_setting(addr, len, SETS_ANYTHING_ELSE);
     if (prot & PROT_WRITE && len >= LARGE_BYTES)
         recycler_note_growth(len, GROWTH_MAPPING);
     return onward_mprotect(addr, len, prot);
+}
+
+EXPORTED int mlock(const void *addr, size_t len)
+{
+    return (int)syscall(SYS_mlock, addr, len);
+}
+
+EXPORTED int mlockall(int flags)
+{
+    return (int)syscall(SYS_mlockall, flags);
 }
 
 #if defined __GLIBC__ && defined PKEY_DISABLE_ACCESS
@@ -97,15 +122,17 @@ EXPORTED int pkey_mprotect(void *addr, size_t len, int prot, int pkey)
 }
 #endif
 
-/* libnuma and hwloc set a NUMA policy so. */
+/* libnuma and hwloc set a NUMA policy so. A handler of faults counts on pages being absent. */
 void before_syscall(long number, const long *arguments)
 {
     const void *start = (const void *)arguments[0]; // NOLINT(performance-no-int-to-ptr)
     if (number == SYS_madvise)
         note_advice(start, (size_t)arguments[1], (int)arguments[2]);
-    else if (number == SYS_mbind || number == SYS_pkey_mprotect ||
-             (number == SYS_mmap && arguments[3] & MAP_FIXED))
-        recycler_note_setting(start, (size_t)arguments[1], false);
+    else if (number == SYS_mlockall || number == SYS_userfaultfd)
+        recycler_stop();
+    else if (number == SYS_mbind || number == SYS_mlock || number == SYS_mlock2 ||
+             number == SYS_pkey_mprotect || (number == SYS_mmap && arguments[3] & MAP_FIXED))
+        recycler_note_setting(start, (size_t)arguments[1], SETS_ANYTHING_ELSE);
 }
 
 /* Its stack is mapped inside libc. */
@@ -115,6 +142,7 @@ EXPORTED int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
     if (!next_pthread_create)
         FIND_NEXT(pthread_create)
     const int refusal = next_pthread_create(newthread, attr, start_routine, arg);
+    recycler_note_thread();
     return refusal == EAGAIN && recycler_release_all()
                ? next_pthread_create(newthread, attr, start_routine, arg)
                : refusal;

@@ -9,9 +9,9 @@
 
 /* For each call of mincore(). A thread's stack may be nearly full. */
 enum { CHUNK_PAGES = 256 };
-enum { SAMPLE_BYTES = 4096, GLANCE_BYTES = 64, PAUSE_AFTER_NO_HUGE_PAGE = 16 };
+enum { SAMPLE_BYTES = 4096, GLANCE_BYTES = 64 };
 
-static _Atomic size_t huge_size = SIZE_MAX; /* Until it has been tried. */
+static _Atomic int64_t paused_until_ns;
 
 struct span pages_within(char *start, size_t bytes, size_t unit)
 {
@@ -27,7 +27,7 @@ static bool is_zero(const char *start, size_t bytes)
 
 /* A page of zeros may be the shared one, which a write would replace. The others go in long runs.
  */
-static void clear_unless_zero(char *start, size_t bytes)
+void pages_zero(char *start, size_t bytes)
 {
     const size_t page = page_size();
     char *run = start;
@@ -46,8 +46,8 @@ static struct span clear_edges(char *start, size_t bytes)
 {
     const struct span span = pages_within(start, bytes, page_size());
     const size_t before = (size_t)(span.start - start);
-    clear_unless_zero(start, before);
-    clear_unless_zero(span.start + span.bytes, bytes - before - span.bytes);
+    pages_zero(start, before);
+    pages_zero(span.start + span.bytes, bytes - before - span.bytes);
     return span;
 }
 
@@ -55,13 +55,13 @@ void pages_drop(char *start, size_t bytes)
 {
     const struct span span = clear_edges(start, bytes);
     if (span.bytes && !kernel.advise(span.start, span.bytes, MADV_DONTNEED))
-        clear_unless_zero(span.start, span.bytes);
+        pages_zero(span.start, span.bytes);
 }
 
 /* A page that is absent may be in swap, so it is dropped. */
 static void clear_run(char *start, const char *end, bool resident)
 {
-    (resident ? clear_unless_zero : pages_drop)(start, (size_t)(end - start));
+    (resident ? pages_zero : pages_drop)(start, (size_t)(end - start));
 }
 
 static size_t walk(struct span span, bool clearing)
@@ -89,9 +89,9 @@ static size_t walk(struct span span, bool clearing)
     return resident;
 }
 
-size_t pages_clear(char *start, size_t bytes)
+void pages_clear(char *start, size_t bytes)
 {
-    return walk(clear_edges(start, bytes), true);
+    walk(clear_edges(start, bytes), true);
 }
 
 size_t pages_resident(char *start, size_t bytes)
@@ -114,28 +114,62 @@ bool pages_can_page_out(void)
 /* A huge page would be placed more coarsely than the program's threads place small ones. */
 size_t pages_huge_size(size_t headroom)
 {
-    if (!policy.huge_page || policy.huge_page > headroom / 8 || !policy.marks_in_use ||
-        policy.several_nodes)
-        return 0;
-    if (huge_size == SIZE_MAX)
-        huge_size = kernel.advise(NULL, 0, MADV_COLD) && kernel.split_frees_zeros(policy.huge_page)
-                        ? policy.huge_page
-                        : 0;
-    return huge_size;
+    return policy.huge_page > headroom / 8 || !policy.collapses || policy_spans_nodes()
+               ? 0
+               : policy.huge_page;
 }
 
-bool pages_make_huge(struct span span)
+bool pages_split_frees_zeros(void)
 {
-    static atomic_int pause;
-    if (!span.bytes || (pause > 0 && pause-- > 0))
-        return false;
-    /* The kernel passes over a range that has no page at all. */
-    for (volatile char *at = span.start; at < span.start + span.bytes; at += policy.huge_page)
-        *at = 0;
-    if (kernel.advise(span.start, span.bytes, MADV_COLLAPSE))
-        return true;
-    pause = PAUSE_AFTER_NO_HUGE_PAGE;
-    return false;
+    static _Atomic enum { UNTRIED, FREES, FREES_NONE } split;
+    if (split == UNTRIED)
+        split = kernel.advise(NULL, 0, MADV_COLD) && kernel.split_frees_zeros(policy.huge_page)
+                    ? FREES
+                    : FREES_NONE;
+    return split == FREES;
+}
+
+bool pages_come_quickly(void)
+{
+    return !paused_until_ns || kernel.now_ns() > paused_until_ns;
+}
+
+/*
+ * A fault is twice as fast as collapsing an empty range, but needs advice. That is taken off a heap
+ * again, as far as it can be; on a mapping it would be in the way of mremap().
+ */
+static bool make_huge(struct span span, enum span_owner owner)
+{
+    const bool advises = owner == OF_HEAP && policy.huge_needs_advice;
+    bool made = !advises || kernel.advise(span.start, span.bytes, MADV_HUGEPAGE);
+    /* The kernel passes over a range that has no page at all. Another thread may own this one. */
+    for (size_t at = 0; made && owner != OF_KEPT_BLOCK && at < span.bytes; at += policy.huge_page)
+        made = kernel.advise(span.start + at, page_size(), MADV_POPULATE_WRITE);
+    made = made && kernel.advise(span.start, span.bytes, MADV_COLLAPSE);
+    if (advises)
+        kernel.advise(span.start, span.bytes, MADV_NOHUGEPAGE);
+    return made;
+}
+
+/* A slow one is paid for from the time that the last have saved. Beyond that there is a pause. */
+struct span pages_make_huge(struct span span, enum span_owner owner)
+{
+    static _Atomic int64_t saved_ns;
+    struct span made = {span.start, 0};
+    for (int64_t start = kernel.now_ns(), saved = 0; made.bytes < span.bytes && saved >= 0;) {
+        const size_t bytes = smaller(span.bytes - made.bytes,
+                                     owner == OF_KEPT_BLOCK ? SIZE_MAX : 2 * policy.huge_page);
+        const bool worked = make_huge((struct span){span.start + made.bytes, bytes}, owner);
+        made.bytes += worked ? bytes : 0;
+        const int64_t now = kernel.now_ns();
+        saved =
+            start - now - 1 + (worked ? saved_ns + (int64_t)(bytes / KIB * HUGE_NS_PER_KIB) : 0);
+        saved_ns = saved < 0 ? 0 : saved < HUGE_SAVED_NS_MOST ? saved : HUGE_SAVED_NS_MOST;
+        if (saved < 0)
+            paused_until_ns = now - LOSS_ONE_PART_IN * saved;
+        start = now;
+    }
+    return made;
 }
 
 bool pages_count(struct block *block)
@@ -152,36 +186,48 @@ bool pages_count(struct block *block)
     return true;
 }
 
+/* Small blocks come in numbers, over which the errors even out. */
+static size_t samples_of(const struct block *block)
+{
+    return smaller(larger(block->sampled / SAMPLED_BYTES_LEAST, 2), SAMPLE_PAGES);
+}
+
 /* One in each stretch, at a place that no pattern of writes can keep in step with. */
 static char *sample_at(const struct block *block, size_t index)
 {
-    const size_t stretch = block->sampled / SAMPLE_PAGES;
+    const size_t stretch = block->sampled / samples_of(block);
     uint64_t seed = (uint64_t)block->since_ns + index;
     return block->start + index * stretch + random_below(&seed, stretch - SAMPLE_BYTES + 1);
 }
 
 double pages_written_share(const struct block *block)
 {
-    static struct iovec glances[SAMPLE_PAGES];
-    static char glimpses[SAMPLE_PAGES][GLANCE_BYTES];
-    static char page[SAMPLE_BYTES];
-    for (size_t i = 0; i < SAMPLE_PAGES; i++)
-        glances[i] = (struct iovec){sample_at(block, i), GLANCE_BYTES};
-    if (!kernel.read(glances, SAMPLE_PAGES, (struct iovec){glimpses, sizeof glimpses}))
-        return 0;
-    size_t blank = 0;
-    for (size_t i = 0; i < SAMPLE_PAGES && blank <= SAMPLE_PAGES / 2; i++) {
-        const struct iovec sample = {glances[i].iov_base, SAMPLE_BYTES};
-        blank += is_zero(glimpses[i], GLANCE_BYTES) &&
-                 (!kernel.read(&sample, 1, (struct iovec){page, sizeof page}) ||
-                  is_zero(page, sizeof page));
+    static struct iovec samples[SAMPLE_PAGES];
+    static char copies[SAMPLE_PAGES * SAMPLE_BYTES];
+    const size_t all = samples_of(block);
+    size_t blank = all;
+    for (size_t i = 0; i < all; i++)
+        samples[i].iov_base = sample_at(block, i);
+    /* A glance settles most. */
+    for (size_t bytes = GLANCE_BYTES; blank && bytes <= SAMPLE_BYTES;
+         bytes *= SAMPLE_BYTES / GLANCE_BYTES) {
+        const size_t count = blank;
+        for (size_t i = 0; i < count; i++)
+            samples[i].iov_len = bytes;
+        if (!kernel.read(samples, count, (struct iovec){copies, count * bytes}))
+            return 0;
+        blank = 0;
+        for (size_t i = 0; i < count; i++)
+            if (is_zero(copies + i * bytes, bytes))
+                samples[blank++] = samples[i];
     }
-    return blank > SAMPLE_PAGES / 2 ? 0 : 1 - (double)blank / SAMPLE_PAGES;
+    /* A few samples could have hit scattered writes by chance. */
+    return blank > all * 3 / 4 ? 0 : 1 - (double)blank / (double)all;
 }
 
 void pages_clear_samples(const struct block *block)
 {
-    for (size_t i = 0; i < SAMPLE_PAGES; i++)
+    for (size_t i = 0; i < samples_of(block); i++)
         memset(sample_at(block, i), 0, SAMPLE_BYTES);
 }
 
@@ -192,10 +238,11 @@ void pages_clear_samples(const struct block *block)
  */
 void pages_take_back(const struct block *block)
 {
-    const struct span huge =
-        pages_within(block->start, block->capacity, block->huge ? policy.huge_page : 0);
-    for (size_t at = 0; at < huge.bytes; at += policy.huge_page)
-        kernel.advise(huge.start + at, page_size(), MADV_COLD);
+    /* In a heap the first and last are shared with neighbours, whose zeros may go too. */
+    const size_t unit = policy.huge_page;
+    for (char *at = block->start; block->huge && at < block->start + block->capacity;
+         at = align_up(at + 1, unit))
+        kernel.advise(align_down(at, page_size()), page_size(), MADV_COLD);
     const struct span all = pages_within(block->start, block->capacity, page_size());
     if (block->marked && kernel.has_no_swap())
         kernel.advise(all.start, all.bytes, MADV_PAGEOUT);

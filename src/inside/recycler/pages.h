@@ -15,22 +15,26 @@ struct span {
 
 struct span pages_within(char *start, size_t bytes, size_t unit);
 
-/* Each leaves zeros. The first gives the pages back; the second neither adds nor takes one. */
+/* Each leaves zeros. This one makes no system call, and writes no page that has only zeros. */
+void pages_zero(char *start, size_t bytes);
+/* This gives the pages back. */
 void pages_drop(char *start, size_t bytes);
-/* Returns the bytes that were resident. */
-size_t pages_clear(char *start, size_t bytes);
-/* The same count, and nothing else. If it cannot be had, all of them. */
+/* This neither adds a page nor takes one. */
+void pages_clear(char *start, size_t bytes);
+/* In whole pages. If that cannot be had, all of them. */
 size_t pages_resident(char *start, size_t bytes);
 
 /* Lets the kernel take them, without swapping, until they are written. Returns the bytes marked. */
 size_t pages_mark(struct span span);
 /* Whether marked pages of a block in use can be made to go, with nothing else pushed to swap. */
 bool pages_can_page_out(void);
-/*
- * Puts them in huge pages, whose zeros pages_take_back() can free again. No advice is left behind,
- * so no mapping is split, and realloc() carries nothing over. False if they are not all huge.
- */
-bool pages_make_huge(struct span span);
+/* Puts them in huge pages, for as long as those come quickly. Returns the part that it did. */
+enum span_owner { OF_HEAP, OF_NEW_BLOCK, OF_KEPT_BLOCK };
+struct span pages_make_huge(struct span span, enum span_owner owner);
+/* False for a while after huge pages have been refused, or were slower to get than small ones. */
+bool pages_come_quickly(void);
+/* Whether pages_take_back() works on huge pages. */
+bool pages_split_frees_zeros(void);
 
 /* These need the lock. None but pages_clear_samples() changes a byte, at whatever address. */
 
@@ -39,7 +43,7 @@ size_t pages_huge_size(size_t headroom);
 /* Sets `resident` and `whole`. Pages that were only read, or are shared with a child, do not count.
  */
 bool pages_count(struct block *block);
-/* The share of a sample that holds more than zeros; 0 if that is under half, or cannot be read. */
+/* The share of a sample that holds more than zeros; 0 if that is very small, or cannot be read. */
 double pages_written_share(const struct block *block);
 /* For a block that keeps its old contents, so that a sample can still tell. It needs no lock. */
 void pages_clear_samples(const struct block *block);

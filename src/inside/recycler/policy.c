@@ -51,11 +51,14 @@ bool policy_start(enum allocator_origin origin)
     bool wanted;
     if (!read_whether(RECYCLE_WHETHER, &wanted) || !wanted)
         return decline(ABSTAINED_AS_TOLD);
-    if (origin == ALLOCATOR_SANITIZER || origin == ALLOCATOR_MIXED)
-        return decline(origin == ALLOCATOR_MIXED ? ABSTAINED_MIXED_ALLOCATOR : ABSTAINED_SANITIZER);
+    if (origin == ALLOCATOR_SANITIZER)
+        return decline(ABSTAINED_SANITIZER);
 #ifdef __GLIBC__
     policy.glibc = origin == ALLOCATOR_OF_LIBC;
 #endif
+    /* Another allocator's mappings can still have huge pages. */
+    if (!policy.glibc)
+        decline(ABSTAINED_OTHER_ALLOCATOR);
     return read_whether(RECYCLE_CLEAR, &policy.clears) && read_headroom();
 }
 
@@ -70,14 +73,25 @@ bool policy_complete(void)
         return decline(ABSTAINED_CALL_REFUSED);
     policy.firm_bytes_most =
         facts.cgroup_limit == SIZE_MAX ? SIZE_MAX : facts.cgroup_limit / CGROUP_ONE_PART_IN;
-    /*
-     * First touch decides a page's node, and a block of the same size is likely to be divided among
-     * threads as it was before. Another allocator may be told a block's size when it is freed.
-     */
     policy.several_nodes = facts.several_nodes;
-    policy.exact_sizes = facts.several_nodes || !policy.glibc;
     /* Before commit 6c8e2a256915, reclaim could drop such a page while a direct read filled it. */
     policy.marks_in_use = facts.version >= 518;
+    policy.huge_needs_advice = facts.huge_needs_advice;
+    policy.collapses = policy.marks_in_use && kernel.advise(NULL, 0, MADV_COLLAPSE);
     policy.huge_page = facts.huge_page;
     return true;
+}
+
+/* First touch decides a page's node. A process that has once been seen to span nodes stays so. */
+bool policy_spans_nodes(void)
+{
+    static atomic_bool spans;
+    if (!policy.several_nodes || spans)
+        return spans;
+    const int64_t now = kernel.now_ns();
+    if (!policy.nodes_read_ns || now - policy.nodes_read_ns > NODES_INTERVAL_NS) {
+        policy.nodes_read_ns = now;
+        spans = kernel.threads_span_nodes();
+    }
+    return spans;
 }

@@ -1,9 +1,9 @@
 #include "inside/recycler/recycler.h"
 
 #include "inside/recycler/kernel.h"
+#include "inside/recycler/kinds.h"
 #include "inside/recycler/policy.h"
 #include "inside/recycler/supply.h"
-#include "sys/bare/region.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -14,53 +14,75 @@
 
 static _Atomic enum state { PASSING_THROUGH, AWAITING_A_BLOCK, ACTING } state;
 
-static _Thread_local struct {
-    /* An allocator's functions may call one another through us, and a signal handler may. */
-    bool inside;
+/* A signal handler, or a library that watches glibc's system calls, can call from within. */
+static THREAD_LOCAL struct {
+    unsigned depth;
     bool forking;
-    int saved_errno;
-} self __attribute__((tls_model("initial-exec")));
+} self;
 
-/* Returns with the lock, or false. */
-static bool enter(void)
+/* Returns errno, for leave(). */
+static int enter(void)
 {
-    if (state != ACTING || self.inside)
-        return false;
-    self.inside = true;
-    self.saved_errno = errno;
-    return self.inside = table_lock();
+    self.depth++;
+    return errno;
 }
 
-/* `locked` is false if the lock has been let go of already. */
-static void leave(bool locked)
+static void leave(int saved_errno)
 {
-    if (locked)
-        table_unlock();
-    errno = self.saved_errno;
-    self.inside = false;
+    errno = saved_errno;
+    self.depth--;
 }
 
-/* A signal handler can fork in the middle of a small malloc, so no allocator is called here. */
+static bool may_act(void)
+{
+    return state == ACTING && self.depth == 1;
+}
+
+/* Other threads pass through while the first reads the machine. */
+static bool begins_to_act(void)
+{
+    enum state found = AWAITING_A_BLOCK;
+    if (state == found && self.depth == 1 &&
+        atomic_compare_exchange_strong(&state, &found, PASSING_THROUGH)) {
+        if (policy_complete())
+            state = ACTING;
+        else
+            heaps_leave();
+    }
+    return may_act();
+}
+
+/* Runs one of the budget's steps, which may lose the lock. */
+#define UNDER_LOCK(step)                                                                           \
+    do {                                                                                           \
+        const int saved_errno = enter();                                                           \
+        if (may_act() && table_lock() && (step))                                                   \
+            table_unlock();                                                                        \
+        leave(saved_errno);                                                                        \
+    } while (0)
+
 static void before_fork(void)
 {
-    if (!enter())
-        return;
-    self.forking = budget_drain(0);
-    if (self.forking)
+    const int saved_errno = enter();
+    self.forking = may_act() && table_lock() && budget_drain(0);
+    if (self.forking) {
         table_note_sharing();
-    else
-        leave(false);
+        heap_note_huge(NULL, (struct span){0});
+    }
+    errno = saved_errno;
 }
 
 static void in_parent(void)
 {
     if (self.forking)
-        leave(true);
+        table_unlock();
     self.forking = false;
+    self.depth--;
 }
 
 static void in_child(void)
 {
+    heaps_unlock();
     if (self.forking)
         table_drop_held();
     else if (state == ACTING)
@@ -70,126 +92,155 @@ static void in_child(void)
 
 void recycler_start(enum allocator_origin origin)
 {
-    if (policy_start(origin) && pthread_atfork(before_fork, in_parent, in_child) == 0)
-        state = AWAITING_A_BLOCK;
-}
-
-bool recycler_is_calling(void)
-{
-    return self.inside;
+    if (!policy_start(origin) || pthread_atfork(before_fork, in_parent, in_child) != 0)
+        return;
+    heaps_are_followed = policy.glibc && glibc_start() && glibc.is_steered;
+    heap_meet_thread();
+    state = AWAITING_A_BLOCK;
 }
 
 void recycler_stop(void)
 {
-    if (enter())
-        leave(budget_release_all() && budget_drain(0));
+    UNDER_LOCK(budget_release_all() && budget_drain(0));
     state = PASSING_THROUGH;
+    heaps_leave();
 }
 
 bool recycler_release_all(void)
 {
-    if (!totals.kept_space || !enter())
-        return false;
-    leave(budget_release_all());
-    return true;
+    const bool has_any = totals.kept_space || totals.ground || glibc.more_pad;
+    glibc.more_pad = 0;
+    if (has_any)
+        UNDER_LOCK(budget_release_all());
+    return has_any;
 }
 
 void recycler_make_way(void)
 {
-    if (totals.added && enter())
-        leave(budget_drain(smaller(budget_margin(), policy.firm_bytes_most)));
+    if (totals.added || totals.ground)
+        UNDER_LOCK(budget_drain(smaller(budget_margin(), policy.firm_bytes_most)));
 }
 
 void recycler_note_growth(size_t bytes, enum growth growth)
 {
-    if ((totals.added || totals.kept_space) && enter())
-        leave(budget_make_room(bytes, growth));
+    if (growth == GROWTH_SMALL) {
+        const int saved_errno = enter();
+        heap_meet_thread();
+        /* A heap can be trimmed again and again with no large block, and no run. */
+        if (bytes && begins_to_act() && !glibc.more_trim && heaps_are_followed)
+            budget_steer();
+        leave(saved_errno);
+    }
+    if (bytes && (totals.added || totals.kept_space || totals.ground || growth == GROWTH_MAPPING))
+        UNDER_LOCK(budget_make_room(bytes, growth));
 }
 
-void recycler_note_setting(const void *start, size_t bytes, bool huge_pages)
+static bool mark_entries(const void *start, size_t bytes, enum setting setting)
 {
-    if (!enter())
-        return;
     for (struct block *entry; bytes && (entry = table_find(start, bytes));
          bytes = less((uintptr_t)entry->start, (uintptr_t)start))
-        *(huge_pages ? &entry->advised : &entry->altered) = true;
-    leave(true);
+        *(setting == SETS_HUGE_PAGES ? &entry->advised : &entry->altered) = true;
+    return true;
 }
 
-/* Other threads pass through while the first reads the machine. */
-static void begin_acting(void)
+void recycler_note_setting(const void *start, size_t bytes, enum setting setting)
 {
-    enum state found = AWAITING_A_BLOCK;
-    if (state != found || !atomic_compare_exchange_strong(&state, &found, PASSING_THROUGH))
+    UNDER_LOCK(mark_entries(start, bytes, setting));
+    if (setting == SETS_HUGE_PAGES || self.depth || !heap_holds(start, bytes))
         return;
-    const int saved_errno = errno;
-    state = policy_complete() ? ACTING : PASSING_THROUGH;
-    errno = saved_errno;
+    /* Only a real trim would end it. */
+    const int saved_errno = enter();
+    if (setting == DROPS_PAGES)
+        heap_note_huge(NULL, (struct span){0});
+    else
+        heaps_leave();
+    leave(saved_errno);
 }
 
-static struct request request_of(size_t size, const void *caller)
+void recycler_note_thread(void)
 {
-    begin_acting();
-    const bool asks_node = state == ACTING && policy.several_nodes;
+    policy.nodes_read_ns = 0;
+}
+
+static struct request request_of(size_t size, size_t alignment, const void *caller)
+{
     return (struct request){.size = size,
                             .caller = (uintptr_t)caller,
                             .size_log = (uint8_t)(63 - __builtin_clzl(size | 1)),
-                            .node = asks_node ? (uint8_t)kernel.node() : 0};
+                            .alignment_log = alignment ? (uint8_t)__builtin_ctzl(alignment) : 0,
+                            .node = may_act() && policy_spans_nodes() ? (uint8_t)kernel.node() : 0};
 }
 
-/* With the lock, which it lets go of. */
-static char *allocate(const struct request *request)
+static char *allocate(size_t size, size_t alignment, bool zeroed, const void *caller)
 {
-    const enum service service = kind_service(request);
-    struct block *entry =
-        service == SERVE_RESIDENT && (heap_is_changed || is_always_mapped(request->size))
-            ? reuse_choose(request)
-            : NULL;
-    if (entry && !heap_is_changed) {
-        table_unlock();
-        const bool uses_heap = supply_would_use_heap(request);
-        if (!table_lock())
-            return NULL;
-        entry = uses_heap ? NULL : reuse_choose(request);
-    }
-    if (entry)
-        return reuse_hand_out(entry, request);
-    if ((service != SERVE_UNSEEN || totals.added || totals.kept_space) &&
-        !budget_make_room(request->size, GROWTH_BLOCK))
-        return NULL;
-    table_unlock();
-    return supply_new(request, service);
-}
-
-static char *allocate_unaided(const struct request *request)
-{
-    self.inside = true;
-    char *start = supply_unaided(request);
-    self.inside = false;
-    return start;
+    heap_meet_thread();
+    const bool acting = begins_to_act();
+    struct request request = request_of(size, alignment, caller);
+    request.zeroed = zeroed;
+    return size < SIZE_MOST ? supply_large(&request, acting) : NULL;
 }
 
 void *recycler_allocate(size_t size, size_t alignment, bool zeroed, const void *caller)
 {
-    struct request request = request_of(size, caller);
-    request.alignment_log = alignment ? (uint8_t)__builtin_ctzl(alignment) : 0;
-    request.zeroed = zeroed;
-    if (self.inside)
-        return supply_plain(&request);
-    char *start = NULL;
-    if (supply_passes_over(&request)) {
-        recycler_note_growth(size, GROWTH_SMALL);
-    } else if (size < SIZE_MOST && enter()) {
-        start = allocate(&request);
-        leave(false);
+    const int saved_errno = enter();
+    char *start = allocate(size, alignment, zeroed, caller);
+    leave(start ? saved_errno : ENOMEM);
+    return start;
+}
+
+void recycler_note_small(void *start, size_t kept, size_t alignment)
+{
+    struct carving carving = heap_carve(start, kept, alignment > 16 ? alignment + 32 : 0);
+    /* It then has no page but those of its own header and the next. */
+    if (stride_of(start) <= 4096)
+        memset(carving.fresh.start, 0, carving.dirty);
+    else
+        pages_zero(carving.fresh.start, carving.dirty);
+    if (!carving.run.bytes)
+        return;
+    const int saved_errno = enter();
+    if (begins_to_act())
+        supply_run(&carving);
+    leave(saved_errno);
+}
+
+void recycler_note_mapped(void *start, size_t bytes, const void *caller)
+{
+    const int saved_errno = enter();
+    const bool acting = begins_to_act();
+    struct block block = {.start = start,
+                          .capacity = bytes,
+                          .request = request_of(bytes, 0, caller),
+                          .is_mapping = true};
+    if (acting && table_lock()) {
+        if (kind_service(&block.request) != SERVE_UNSEEN)
+            reuse_hand_out_new(&block);
+        else
+            table_unlock();
     }
-    if (start)
-        return start;
-    const int saved_errno = errno;
-    if ((start = allocate_unaided(&request)) || !recycler_release_all())
-        return start;
-    errno = saved_errno;
-    return allocate_unaided(&request);
+    leave(saved_errno);
+}
+
+/* With the lock, for memory that is not kept: learns from its entry, and ends those that it has. */
+static bool note_ending(const char *last, struct span span)
+{
+    struct block *entry = table_find(last, 1);
+    if (entry && entry->start + entry->capacity == last + 1 && !entry->is_freed) {
+        if (kind_is_due_a_look(entry) && (entry->cleared || pages_count(entry)))
+            kind_note_freed(entry);
+        entry->is_freed = true;
+    }
+    budget_note_free();
+    while (span.bytes && (entry = table_find(span.start, span.bytes)))
+        table_remove(entry);
+    return true;
+}
+
+void recycler_note_unmapping(void *start, size_t bytes)
+{
+    const struct span span = {start, bytes};
+    if (table_may_hold(span.start + bytes))
+        UNDER_LOCK(note_ending(span.start + bytes - 1, span));
 }
 
 /* With the lock. NULL if the entry is for an earlier block at that address, or there is none. */
@@ -204,121 +255,121 @@ static struct block *entry_at(char *start)
     return NULL;
 }
 
+static void free_mapped(char *start)
+{
+    const bool locked =
+        may_act() && table_may_hold(start + next.usable_size(start)) && table_lock();
+    struct block *entry = locked ? entry_at(start) : NULL;
+    /* A recycled block can be larger than the plain run's. */
+    const size_t bytes =
+        entry && entry->reuses ? glibc_mapped_bytes(&entry->request) : stride_of(start);
+    /* One that is larger than all before it may be followed by a larger one still. */
+    const bool is_largest = glibc_note_unmapped(bytes) && glibc.is_steered;
+    if (entry) {
+        reuse_keep(entry, bytes > ALWAYS_MAPPED_BYTES || entry->recurs || is_largest);
+        return;
+    }
+    if (locked)
+        table_unlock();
+    next.free(start);
+}
+
+static void release(char *start)
+{
+    if (header_of(start) & IS_MAPPED) {
+        free_mapped(start);
+        return;
+    }
+    const char *end = start + stride_of(start) - sizeof(size_t);
+    const struct span joined = heaps_are_followed ? heap_note_free(start, true) : (struct span){0};
+    if ((joined.bytes >= LARGE_BYTES || table_may_hold(end)) && may_act() && table_lock()) {
+        note_ending(end - 1, joined);
+        heap_recount(heap_of(start));
+        table_unlock();
+    }
+    next.free(start);
+}
+
 void recycler_free(void *start)
 {
-    struct block *entry = NULL;
-    if (enter()) {
-        entry = entry_at(start);
-        if (entry)
-            reuse_keep(entry);
-        leave(!entry);
-    }
-    if (!entry)
-        next.free(start);
+    const int saved_errno = enter();
+    release(start);
+    leave(saved_errno);
 }
 
-/* With the lock. For a held block that now has another size, and perhaps another place. */
-static void follow_resized(struct block *block, char *start, size_t size)
+/* glibc moves its pages, and adds new ones. A recycled block's spare room is cleared already. */
+static char *resize_mapped(char *start, const struct request *request)
 {
-    if (start != block->start)
-        block->request.alignment_log = 0;
-    block->start = start;
-    block->capacity = next.usable_size(start);
-    block->request.size = size;
-    block->sampled = smaller(block->sampled, size);
-    block->resident = smaller(block->resident, block->capacity);
-    block->whole = smaller(block->whole, block->capacity);
-    block->added = smaller(block->added, block->capacity);
-    block->firm = smaller(block->firm, block->capacity);
-    table_put(block);
-}
-
-/* With the lock, which it lets go of. */
-static char *resize(void *start, size_t size, const void *caller)
-{
+    const size_t size = request->size;
+    const size_t capacity = next.usable_size(start);
+    if (size <= capacity && capacity - size < page_size())
+        return start;
+    if (!may_act() || !table_lock())
+        return next.realloc(start, size);
     struct block *entry = entry_at(start);
-    struct block block = {.request = request_of(next.usable_size(start), caller), .sampled = size};
+    struct block block = {.request = *request, .sampled = size};
     if (entry)
         table_take(entry, &block);
-    const size_t before = block.request.size;
-    if (size / LARGE_BYTES > before / LARGE_BYTES &&
-        !budget_make_room(larger(size - before, LARGE_BYTES), GROWTH_BLOCK))
-        return NULL;
-    const bool has_room =
-        block.reuses && !policy.exact_sizes && size >= before && size <= block.capacity;
-    table_unlock();
-    char *moved = has_room ? start : supply_resize(start, size, true);
-    const bool is_large = moved && size >= LARGE_BYTES;
-    if ((!entry && !(is_large && has_own_mapping(moved))) || !table_lock())
+    const size_t before = entry ? block.request.size : capacity;
+    if (size / LARGE_BYTES <= before / LARGE_BYTES ||
+        budget_make_room(larger(size - before, LARGE_BYTES), GROWTH_BLOCK))
+        table_unlock();
+    const bool has_room = block.reuses && size >= before && size <= capacity;
+    char *moved = has_room ? start : next.realloc(start, size);
+    if (!table_lock())
         return moved;
-    if (is_large && (entry || table_has_room()))
-        follow_resized(&block, moved, size);
-    else if (!moved)
+    if (moved) {
+        block.request.alignment_log = moved == start ? block.request.alignment_log : 0;
+        block.request.size = size;
+        block.sampled = smaller(block.sampled, size);
+        block_move(&block, moved, next.usable_size(moved));
+    }
+    const bool is_large = moved && size >= LARGE_BYTES && header_of(moved) & IS_MAPPED;
+    if (entry ? is_large || !moved : is_large && table_has_room())
         table_put(&block);
-    else
-        table_forget(&block);
+    table_forget(&block);
     table_unlock();
     return moved;
 }
 
-/* Such a block is better copied: the plain run's would leave the heap, or never have left it. */
-static bool crosses_the_heap(void *start, size_t size)
+/* glibc would grow it into a top that the plain run does not have, where that maps it. */
+static bool would_be_mapped(char *start, size_t size)
 {
-    if (size >= LARGE_BYTES)
-        return next.usable_size(start) < LARGE_BYTES && (heap_is_changed || is_always_mapped(size));
-    return heap_is_changed && has_own_mapping(start);
+    return size + HEADER_BYTES > glibc.map_threshold &&
+           (stride_of(start) < glibc.map_threshold / 2 || heap_outgrows(start, size));
 }
 
-static char *resize_unaided(void *start, size_t size)
+static char *resize_in_heap(char *start, const struct request *request)
 {
-    self.inside = true;
-    char *moved = supply_resize(start, size, state == ACTING);
-    self.inside = false;
+    const size_t before = next.usable_size(start);
+    const bool grows = request->size > before;
+    if (grows && heaps_are_followed && would_be_mapped(start, request->size)) {
+        char *moved = supply_large(request, may_act());
+        if (moved) {
+            memcpy(moved, start, before);
+            release(start);
+        }
+        return moved;
+    }
+    char *moved = next.realloc(start, request->size);
+    if (!moved || !heaps_are_followed || header_of(moved) & IS_MAPPED)
+        return moved;
+    if (grows)
+        supply_ground(moved, before, request, may_act());
+    else
+        heap_note_free(moved, false);
     return moved;
-}
-
-static void forget(void *start)
-{
-    if (!enter())
-        return;
-    struct block *entry = entry_at(start);
-    if (entry)
-        table_remove(entry);
-    leave(true);
 }
 
 void *recycler_resize(void *start, size_t size, const void *caller)
 {
-    if (!start)
-        return size < LARGE_BYTES ? next.realloc(NULL, size)
-                                  : recycler_allocate(size, 0, false, caller);
-    if (self.inside)
-        return next.realloc(start, size);
-    /* The allocator knows whether this frees the block, and it is not kept in that case. */
-    if (!size) {
-        forget(start);
-        return next.realloc(start, 0);
-    }
-    /* Most steps of a block that grows by small ones change no page, and glibc does nothing. */
-    const size_t capacity =
-        size >= LARGE_BYTES && has_own_mapping(start) ? next.usable_size(start) : 0;
-    if (size <= capacity && capacity - size < page_size())
-        return start;
-    begin_acting();
-    const int saved_errno = errno;
-    char *moved = NULL;
-    if (state == ACTING && crosses_the_heap(start, size)) {
-        moved = size < LARGE_BYTES ? next.malloc(size) : recycler_allocate(size, 0, false, caller);
-        if (moved) {
-            memcpy(moved, start, smaller(size, next.usable_size(start)));
-            recycler_free(start);
-        }
-    } else if (size < SIZE_MOST && enter()) {
-        moved = resize(start, size, caller);
-        leave(false);
-    }
-    if (!moved && !(moved = resize_unaided(start, size)) && recycler_release_all())
-        moved = resize_unaided(start, size);
-    errno = moved ? saved_errno : ENOMEM;
+    const int saved_errno = enter();
+    if (size >= LARGE_BYTES)
+        begins_to_act();
+    const struct request request = request_of(size, 0, caller);
+    char *moved = size >= SIZE_MOST              ? NULL
+                  : header_of(start) & IS_MAPPED ? resize_mapped(start, &request)
+                                                 : resize_in_heap(start, &request);
+    leave(moved ? saved_errno : ENOMEM);
     return moved;
 }

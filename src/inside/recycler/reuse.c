@@ -6,12 +6,13 @@
 #include "inside/recycler/supply.h"
 #include "inside/runtime/next.h"
 #include "inside/runtime/segment.h"
-#include "inside/shared/segment.h"
-#include "sys/bare/region.h"
 
 #include <string.h>
 
-/* Advice for huge pages cannot be taken off, so such a block goes only to the caller that gave it.
+/*
+ * Advice for huge pages cannot be taken off, so such a block goes only to the caller that gave it.
+ * On several nodes, a block of the same size is likely to be divided among threads as it was
+ * before.
  */
 static bool can_serve(const struct block *entry, const struct request *request)
 {
@@ -19,8 +20,8 @@ static bool can_serve(const struct block *entry, const struct request *request)
     const bool can_move = (size_t)1 << request->alignment_log <= page_size();
     return last->alignment_log == request->alignment_log && last->node == request->node &&
            (!entry->advised || last->caller == request->caller) &&
-           (policy.exact_sizes ? last->size == request->size
-                               : can_move || entry->capacity >= request->size);
+           (policy_spans_nodes() ? last->size == request->size
+                                 : can_move || entry->capacity >= request->size);
 }
 
 /* Any part of a block is worth having if it would otherwise be given up for the new one. */
@@ -57,7 +58,7 @@ static size_t size_to_grow_to(const struct block *block, size_t size)
     return (size + 2 * page_size() + unit - 1) / unit * unit - before - page_size() / 2;
 }
 
-/* Under glibc a kept block has a mapping to itself, so this only moves pages. */
+/* A kept block has a mapping to itself, so this only moves pages. */
 static bool resize(struct block *block, size_t size)
 {
     if (size <= block->capacity && block->capacity <= 2 * size)
@@ -70,17 +71,8 @@ static bool resize(struct block *block, size_t size)
         next.realloc(block->start, size > block->capacity ? size_to_grow_to(block, size) : size);
     if (!moved)
         return false;
-    block->start = moved;
-    block->capacity = next.usable_size(moved);
-    block->resident = smaller(block->resident, block->capacity);
-    block->whole = smaller(block->whole, block->capacity);
+    block_move(block, moved, next.usable_size(moved));
     return true;
-}
-
-static void clear(const struct block *block)
-{
-    memset(block->start, 0, block->whole);
-    pages_clear(block->start + block->whole, block->capacity - block->whole);
 }
 
 /* Leaves the block with the pages of `span` and no others. */
@@ -90,6 +82,7 @@ static void drop_outside(struct block *block, struct span span)
     pages_drop(block->start, (size_t)(span.start - block->start));
     pages_drop(end, (size_t)(block->start + block->capacity - end));
     block->resident = smaller(block->resident, span.bytes);
+    block->whole = 0;
 }
 
 /*
@@ -97,51 +90,43 @@ static void drop_outside(struct block *block, struct span span)
  * that `firm` comes with. The rest is in huge pages, or marked, so that it can be taken back. Where
  * the kernel allows neither, that rest is dropped, and has to be faulted in again.
  */
-static void prepare(struct block *block, size_t huge_page)
+void reuse_lend(struct block *block, struct span huge, size_t dirty)
 {
     const size_t room = block->firm;
-    const bool can_page_out = block->resident > room && pages_can_page_out();
-    const bool is_covered = block->resident <= room || can_page_out;
-    const bool clears = policy.clears || block->request.zeroed || !is_covered ||
-                        (block->marked && !policy.marks_in_use);
-    struct span huge = pages_within(block->start, block->whole, huge_page);
-    const bool wants_huge =
-        block->huge || block->reuses >= REUSES_BEFORE_HUGE || block->resident > room;
-    block->huge |= wants_huge && huge.bytes;
-    if (!wants_huge || !pages_make_huge(huge))
-        huge = (struct span){block->start, 0};
-    /* Only zeros can be had back from a huge page. */
-    const size_t recoverable = clears ? huge.bytes : 0;
-    const bool fits = block->resident - recoverable <= room;
-    if (!fits && !can_page_out && !huge.bytes) {
-        drop_outside(block, (struct span){block->start, room});
-        block->whole = smaller(block->whole, room);
-    }
-    if (clears)
-        clear(block);
-    else
+    /* Only zeros can be had back from a huge page, and a mark on a part of one splits it. */
+    const bool stays_dirty =
+        !policy.clears && !block->request.zeroed && dirty &&
+        (!block->marked || policy.marks_in_use) &&
+        (block->resident <= room || (!(block->in_heap && huge.bytes) && pages_can_page_out()));
+    const size_t recoverable =
+        huge.bytes && !stays_dirty && pages_split_frees_zeros() ? huge.bytes : 0;
+    const bool fits = less(block->resident, recoverable) <= room;
+    const bool marks_all = !fits && pages_can_page_out();
+    if (!fits && !marks_all)
+        drop_outside(block, recoverable
+                                ? huge
+                                : (struct span){block->start, smaller(room, block->capacity)});
+    const size_t whole = smaller(block->whole, dirty);
+    if (stays_dirty) {
         pages_clear_samples(block);
-    if (!fits && !can_page_out && huge.bytes) {
-        drop_outside(block, huge);
-        block->whole = 0;
+    } else {
+        memset(block->start, 0, whole);
+        pages_clear(block->start + whole, dirty - whole);
     }
-    const bool marks_all = !fits && can_page_out;
     /* Huge pages are marked too, so that the kernel can have them even if no call is made. */
-    block->marked =
-        pages_mark(marks_all ? pages_within(block->start, block->capacity, page_size()) : huge);
+    if (marks_all || !block->in_heap)
+        block->marked =
+            pages_mark(marks_all ? pages_within(block->start, block->capacity, page_size()) : huge);
+    block->huge |= huge.bytes != 0;
     block->added = block->resident;
-    block->firm = marks_all ? 0 : block->resident - recoverable;
+    block->firm = marks_all ? 0 : less(block->resident, recoverable);
+    if (table_lock()) {
+        table_put(block);
+        table_unlock();
+    }
 }
 
-static void follow(struct block *block)
-{
-    if (!table_lock())
-        return;
-    table_put(block);
-    table_unlock();
-}
-
-char *reuse_hand_out(struct block *entry, const struct request *request)
+char *reuse_hand_out(struct block *entry, const struct request *request, char *unused)
 {
     struct block block;
     table_take(entry, &block);
@@ -150,9 +135,10 @@ char *reuse_hand_out(struct block *entry, const struct request *request)
     table_hold(&block);
     const size_t huge_page =
         request->size / 2 >= policy.huge_page ? pages_huge_size(budget_headroom()) : 0;
-    if (!budget_make_room(less(request->size, block.resident), GROWTH_BLOCK))
-        return NULL;
     table_unlock();
+    next.free(unused);
+    if (table_lock() && budget_make_room(less(request->size, block.resident), GROWTH_BLOCK))
+        table_unlock();
     if (!resize(&block, request->size)) {
         next.free(block.start);
         if (table_lock()) {
@@ -167,8 +153,11 @@ char *reuse_hand_out(struct block *entry, const struct request *request)
     block.reuses = (uint8_t)smaller(block.reuses + 1U, REUSES_BEFORE_HUGE);
     block.cleared = true;
     block.seen_written = false;
-    prepare(&block, huge_page);
-    follow(&block);
+    struct span huge = pages_within(block.start, block.whole, huge_page);
+    const bool wants_huge = block.reuses >= REUSES_BEFORE_HUGE || block.resident > block.firm;
+    huge.bytes = block.huge || (wants_huge && pages_come_quickly()) ? huge.bytes : 0;
+    huge = pages_make_huge(huge, OF_KEPT_BLOCK);
+    reuse_lend(&block, huge, block.capacity);
     if (tally) {
         tally->recycled_blocks++;
         tally->recycled_bytes += request->size;
@@ -179,63 +168,50 @@ char *reuse_hand_out(struct block *entry, const struct request *request)
 /* They are resident at once, so as many are made as there is room for, and no more. */
 void reuse_hand_out_new(struct block *block)
 {
-    const struct request *request = &block->request;
+    const size_t size = block->sampled = block->request.size;
+    block->since_ns = kernel.now_ns();
     struct span huge = {0};
-    if (request->size / 2 >= policy.huge_page && pages_huge_size(budget_headroom()) &&
-        kind_expects_filling(block))
-        huge = pages_within(block->start, smaller(request->size, budget_room_beside(request->size)),
+    if (size / 2 >= policy.huge_page && pages_huge_size(budget_headroom()) &&
+        pages_come_quickly() && kind_expects_filling(block)) {
+        const size_t room = smaller(size, budget_room_beside(size));
+        block->firm = pages_split_frees_zeros() ? 0 : budget_firm_room(room);
+        huge = pages_within(block->start, pages_split_frees_zeros() ? room : block->firm,
                             policy.huge_page);
-    if (!huge.bytes) {
-        table_put(block);
-        table_unlock();
-        return;
     }
-    block->added = huge.bytes;
-    table_hold(block);
+    block->resident = block->added = huge.bytes;
+    block->firm = smaller(block->firm, huge.bytes);
+    if (huge.bytes)
+        table_hold(block);
+    else if (table_has_room())
+        table_put(block);
     table_unlock();
-    block->cleared = block->huge = pages_make_huge(huge);
-    if (!block->huge)
-        pages_drop(huge.start, huge.bytes);
-    block->marked = block->huge && pages_mark(huge);
-    block->resident = block->added = block->huge ? huge.bytes : 0;
-    follow(block);
+    if (!huge.bytes)
+        return;
+    huge = pages_make_huge(huge, OF_NEW_BLOCK);
+    block->resident = huge.bytes;
+    block->cleared = huge.bytes != 0;
+    reuse_lend(block, huge, 0);
     if (tally)
-        tally->huge_blocks += block->huge;
+        tally->huge_bytes += huge.bytes;
 }
 
 /* With the lock. It also draws the evidence from a block that is not to be kept. */
-static bool is_worth_keeping(struct block *block)
+static bool is_worth_keeping(struct block *block, bool pays)
 {
-    const bool is_counted =
-        block->cleared && (block->came_resident || block->whole >= block->request.size);
-    if (!is_counted && !pages_count(block))
+    if (!(block->cleared && block->whole >= block->request.size) && !pages_count(block))
         return false;
     const bool filled = kind_note_freed(block);
-    if (block->came_resident || block->altered)
-        return false;
-    const size_t size = block->request.size;
-    const bool mapped = has_own_mapping(block->start);
-    const bool pays = is_always_mapped(size) || block->remapped || block->reuses ||
-                      (!policy.glibc && heap_refaults(size));
-    /* Of another allocator's memory, only what is resident is known to be clearable. */
-    const bool can_hold = policy.glibc ? mapped : block->whole == block->capacity;
     const bool fits = budget_has_space(block->capacity);
-    if (tally && !block->reuses)
-        ++*(!filled              ? &tally->sparse_blocks
-            : !pays || !can_hold ? &tally->heap_blocks
-            : fits               ? &tally->kept_blocks
-                                 : &tally->unkept_blocks);
-    return filled && pays && can_hold && fits;
+    if (tally && !block->reuses && pays)
+        ++*(!filled ? &tally->sparse_blocks : fits ? &tally->kept_blocks : &tally->unkept_blocks);
+    return filled && pays && fits && !block->altered;
 }
 
 /* Without the lock. Whatever the program set on the block ends here, or it is not kept. */
 static bool make_idle(struct block *block, size_t unmarked_room)
 {
     char *first = align_down(block->start, page_size());
-    const struct span all =
-        policy.glibc ? (struct span){first, (size_t)(block->start + block->capacity - first)}
-                     : pages_within(block->start, block->capacity, page_size());
-    if (!kernel.reset(all.start, all.bytes))
+    if (!kernel.reset(first, (size_t)(block->start + block->capacity - first)))
         return false;
     block->added = block->firm = block->resident;
     /* Whole huge pages are marked for next to nothing, and a part of one only by splitting it. */
@@ -252,11 +228,11 @@ static bool make_idle(struct block *block, size_t unmarked_room)
     return block->firm <= larger(unmarked_room, 2 * page_size());
 }
 
-void reuse_keep(struct block *entry)
+void reuse_keep(struct block *entry, bool pays)
 {
     struct block block;
     table_take(entry, &block);
-    bool keeps = is_worth_keeping(&block);
+    bool keeps = is_worth_keeping(&block, pays);
     budget_note_free();
     /* From here on the whole of it is added, if it stays. */
     block.kept = true;
@@ -265,10 +241,6 @@ void reuse_keep(struct block *entry)
     const size_t unmarked_room = budget_unmarked_room();
     table_unlock();
     keeps = keeps && make_idle(&block, unmarked_room);
-    if (keeps && !policy.glibc)
-        heap_is_changed = true;
-    if (!keeps && block.reuses && !policy.glibc && !block.altered)
-        pages_drop(block.start, block.capacity);
     if (!keeps)
         next.free(block.start);
     if (!table_lock())

@@ -2,206 +2,307 @@
 
 #include "inside/recycler/budget.h"
 #include "inside/recycler/kernel.h"
-#include "inside/recycler/pages.h"
+#include "inside/recycler/kinds.h"
 #include "inside/recycler/policy.h"
 #include "inside/runtime/next.h"
 #include "inside/runtime/segment.h"
-#include "inside/shared/segment.h"
-#include "sys/bare/region.h"
 
 #include <string.h>
 
-atomic_bool heap_is_changed;
+/* That the plain run would have had new, less those that were cleared for doubt. */
+static _Atomic size_t new_bytes;
 
-static _Thread_local struct {
-    unsigned to_pass_over;
-    size_t passed_bytes;
-    unsigned repeats; /* Of the last request, and of its answer. */
-    size_t last_size;
-    const void *last_start;
-} self __attribute__((tls_model("initial-exec")));
-
-/* A block in glibc's heap ends 8 bytes into a unit of 16, and a mapped one at the end of a page. */
-bool has_own_mapping(char *start)
+static void note_new(size_t bytes)
 {
-    return policy.glibc && (uintptr_t)(start + next.usable_size(start)) % page_size() == 0;
+    if (bytes && new_bytes < NEW_BYTES_MOST)
+        new_bytes += smaller(bytes, NEW_BYTES_MOST);
 }
 
-bool is_always_mapped(size_t size)
+/* What glibc needs beyond a block to align it. */
+static size_t spare_for(const struct request *request)
 {
-    return policy.glibc && size >= ALWAYS_MAPPED_BYTES;
+    return request->alignment_log > 4 ? ((size_t)1 << request->alignment_log) + 32 : 0;
 }
 
-static char *obtain(const struct request *request, bool zeroed)
+/* A sparse kind is not worth a look each time, while all that is added fits the margin. */
+static bool make_room(enum service service, size_t bytes)
 {
-    void *start = NULL;
-    if (!request->alignment_log)
-        return zeroed ? next.calloc(1, request->size) : next.malloc(request->size);
-    const size_t alignment = (size_t)1 << request->alignment_log;
-    return next.posix_memalign(&start, alignment, request->size) == 0 ? start : NULL;
+    return budget_make_room(service == SERVE_UNSEEN && !budget_is_spent() ? 0 : bytes,
+                            GROWTH_MAPPED);
 }
 
-char *supply_plain(const struct request *request)
+static struct span common(struct span first, struct span second)
 {
-    return obtain(request, request->zeroed);
+    char *start = first.start > second.start ? first.start : second.start;
+    const uintptr_t end =
+        smaller((uintptr_t)first.start + first.bytes, (uintptr_t)second.start + second.bytes);
+    return end > (uintptr_t)start ? (struct span){start, end - (uintptr_t)start}
+                                  : (struct span){first.start, 0};
 }
 
-char *supply_unaided(const struct request *request)
+/* The huge pages that some ground still needs. The last may reach on into the top. */
+static struct span huge_pages_for(const struct carving *carving, struct span ground)
 {
-    const bool clears = heap_is_changed && policy.clears;
-    char *start = obtain(request, request->zeroed || clears);
-    if (start && clears && request->alignment_log && !has_own_mapping(start))
-        memset(start, 0, request->size);
-    return start;
+    const size_t unit = pages_huge_size(budget_headroom());
+    if (!unit)
+        return (struct span){0};
+    char *end = carving->huge.start + carving->huge.bytes;
+    const bool joins = carving->huge.bytes && end >= align_down(ground.start, unit) &&
+                       carving->huge.start <= align_up(ground.start, unit);
+    char *from = joins ? end : align_up(ground.start, unit);
+    return (struct span){
+        from, less((uintptr_t)align_up(ground.start + ground.bytes, unit), (uintptr_t)from)};
 }
 
-bool supply_passes_over(const struct request *request)
+/* Ground has to be there before it can have huge pages, so the main heap grows in larger steps. */
+static void lengthen_steps(const struct carving *carving)
 {
-    if (!self.to_pass_over || heap_is_changed || request->size >= LOOK_BYTES)
+    const size_t to_whole_page = policy.huge_page ? -(uintptr_t)carving->end % policy.huge_page : 0;
+    const size_t pad = HUGE_PAD_BYTES + to_whole_page % HUGE_PAD_BYTES - GLIBC_PAD_BYTES;
+    if (carving->is_main && pad != glibc.more_pad && !budget_has_address_limit()) {
+        glibc.more_pad = pad;
+        glibc_apply();
+    }
+}
+
+/* Without the lock. */
+static void make_huge(struct carving *carving, struct span span, size_t room)
+{
+    const size_t unit = policy.huge_page;
+    lengthen_steps(carving);
+    const size_t there = less((uintptr_t)carving->end, (uintptr_t)span.start);
+    span = pages_within(span.start, smaller(span.bytes, smaller(there, room)), unit);
+    span = pages_make_huge(span, OF_HEAP);
+    if (!span.bytes)
+        return;
+    carving->huge = heap_note_huge(carving->heap, span);
+    if (tally)
+        tally->huge_bytes += span.bytes;
+}
+
+void supply_run(struct carving *carving)
+{
+    const struct span run = carving->run;
+    struct block block = {.start = run.start,
+                          .capacity = run.bytes,
+                          .request.size = run.bytes,
+                          .sampled = run.bytes,
+                          .since_ns = kernel.now_ns(),
+                          .in_heap = true,
+                          .huge = common(run, carving->huge).bytes == run.bytes};
+    if (!table_lock())
+        return;
+    heap_recount(carving->heap);
+    const double share = carving->is_dense ? 1 : pages_written_share(&block);
+    block.resident = block.added = carving->had ? (size_t)((1 - share) * (double)run.bytes) : 0;
+    const size_t firm = block.huge && pages_split_frees_zeros() ? 0 : block.added;
+    block.firm = budget_firm_room(firm);
+    if (block.added && table_has_room())
+        table_put(&block);
+    if (!budget_make_room(carving->dirty ? 0 : RUN_BYTES, GROWTH_SMALL))
+        return;
+    const struct span huge =
+        huge_pages_for(carving, (struct span){run.start + run.bytes, RUN_BYTES + LARGE_BYTES});
+    const size_t room = huge.bytes && share >= FILLED_SHARE_WHOLE ? budget_room_beside(0) : 0;
+    table_unlock();
+    if (block.firm < firm)
+        heaps_trim(true);
+    else if (room && pages_come_quickly())
+        make_huge(carving, huge, room);
+    if (tally && carving->dirty)
+        tally->small_bytes += run.bytes;
+}
+
+/* False if the lock was lost, and nothing has been cleared. */
+static bool lend_ground(struct carving *carving, const struct request *request)
+{
+    const struct span fresh = carving->fresh;
+    struct block block = {.start = fresh.start,
+                          .capacity = fresh.bytes,
+                          .request = *request,
+                          .resident = pages_resident(fresh.start, carving->had),
+                          .sampled = fresh.bytes,
+                          .since_ns = kernel.now_ns(),
+                          .in_heap = true};
+    block.request.size = fresh.bytes;
+    const bool is_whole = block.resident + 2 * page_size() >= carving->had;
+    const struct span was_huge = common(fresh, carving->huge);
+    if (!is_whole &&
+        pages_resident(was_huge.start, was_huge.bytes) + 2 * page_size() < was_huge.bytes)
+        carving->huge = heap_note_huge(carving->heap, (struct span){fresh.start, 0});
+    block.whole = is_whole ? carving->had : 0;
+    block.added = block.resident = larger(block.resident, block.whole);
+    if (!table_lock())
         return false;
-    self.to_pass_over--;
-    self.passed_bytes += request->size;
+    const enum service service = table_has_room() ? kind_service(request) : SERVE_UNSEEN;
+    heap_recount(carving->heap);
+    table_hold(&block);
+    const size_t missing = fresh.bytes - block.resident;
+    if (!make_room(service, missing))
+        return false;
+    if (service != SERVE_RESIDENT) {
+        block.added = block.resident = block.whole = 0;
+        table_forget(&block);
+        if (service == SERVE_FRESH)
+            table_put(&block);
+        table_unlock();
+        if (common(fresh, carving->huge).bytes)
+            heap_note_huge(carving->heap, (struct span){fresh.start, 0});
+        pages_drop(fresh.start, carving->had);
+        /* The calls that this saves pay for looking at a sparse kind. */
+        if (!glibc.more_pad && carving->had < fresh.bytes)
+            lengthen_steps(carving);
+        return true;
+    }
+    /* A huge page comes faster before glibc has written the next block's header in it. */
+    const size_t ahead = fresh.bytes < RUN_BYTES ? fresh.bytes : 0;
+    const struct span wanted =
+        huge_pages_for(carving, (struct span){fresh.start, fresh.bytes + ahead});
+    const bool is_reused = is_whole && carving->dirty >= fresh.bytes - fresh.bytes / 8;
+    const bool bets =
+        wanted.bytes && pages_come_quickly() && (is_reused || kind_expects_filling(&block));
+    const size_t room = bets ? block.resident + budget_room_beside(missing) : 0;
+    /* Huge pages need no room, since their zeros can be taken back. */
+    const size_t covered =
+        common(fresh, carving->huge).bytes + (bets ? common(fresh, wanted).bytes : 0);
+    const bool splits = covered && policy.clears && pages_split_frees_zeros();
+    block.firm = budget_firm_room(splits ? less(block.resident, covered)
+                                  : bets ? fresh.bytes
+                                         : block.resident);
+    block.added = bets ? smaller(fresh.bytes, room) : block.added;
+    table_hold(&block);
+    table_unlock();
+    if (bets)
+        make_huge(carving, wanted, room);
+    const struct span huge = common(fresh, carving->huge);
+    block.resident = smaller(
+        fresh.bytes,
+        block.resident + common(huge, (struct span){fresh.start + block.whole, fresh.bytes}).bytes);
+    block.cleared = block.resident >= fresh.bytes / 8;
+    reuse_lend(&block, huge, carving->dirty);
+    if (tally && carving->dirty >= LARGE_BYTES && block.cleared) {
+        tally->recycled_blocks++;
+        tally->recycled_bytes += carving->dirty;
+    }
     return true;
 }
 
-bool supply_would_use_heap(const struct request *request)
+/*
+ * The least difference, even a preloaded library, moves the holes of a heap that is used at random.
+ * So a block that glibc reuses is cleared too, until it has come several times at the same place,
+ * for as long as that costs no more than the new pages of the plain run have.
+ */
+static void clear_if_in_doubt(char *start, size_t bytes, bool acting)
 {
-    char *start = obtain(request, false);
-    const bool from_heap = start && !has_own_mapping(start);
-    next.free(start);
-    return from_heap;
+    static _Atomic uint32_t places[1 << 12];
+    const uint64_t hash = mix((uintptr_t)start, bytes);
+    _Atomic uint32_t *place = &places[hash >> 52];
+    const uint32_t tag = (uint32_t)hash << 8;
+    const uint32_t visits = (*place & ~0xffU) == tag ? *place - tag : 0;
+    if (visits == VISITS_CLEARED || !policy.clears)
+        return;
+    *place = tag + visits + 1;
+    if (new_bytes < bytes)
+        return;
+    new_bytes = less(new_bytes, bytes);
+    (acting ? pages_clear : pages_zero)(start, bytes);
 }
 
-/* By now the plain run reuses the block too: it is too small to be mapped, or trimmed away. */
-static bool is_scratch(const struct request *request, const void *start)
+void supply_ground(char *start, size_t kept, const struct request *request, bool acting)
 {
-    const bool repeated = request->size == self.last_size && start == self.last_start &&
-                          request->size < NEVER_MAPPED_BYTES && !request->alignment_log;
-    self.repeats = repeated ? (unsigned)smaller(self.repeats + 1, SCRATCH_REPEATS) : 0;
-    self.last_size = request->size;
-    self.last_start = start;
-    return self.repeats == SCRATCH_REPEATS && policy.glibc && heap_is_changed && !request->zeroed;
+    struct carving carving = heap_carve(start, kept, spare_for(request));
+    const size_t reused =
+        less(smaller(stride_of(start) - sizeof kept, (size_t)(carving.fresh.start - start)), kept);
+    acting &= carving.heap != NULL;
+    note_new(carving.fresh.bytes);
+    if (request->zeroed)
+        memset(start, 0, reused);
+    else if (reused && request->size >= LARGE_BYTES)
+        clear_if_in_doubt(start + kept, reused, acting);
+    if (acting && carving.run.bytes)
+        supply_run(&carving);
+    const bool is_large = carving.fresh.bytes >= LARGE_BYTES;
+    if (!acting || !is_large || !lend_ground(&carving, request))
+        pages_zero(carving.fresh.start, carving.dirty);
+    /* A hole may have no pages either, which matters when more is kept than the margin. */
+    if (acting && !is_large && request->size >= LOOK_BYTES && budget_is_spent() && table_lock() &&
+        budget_make_room(less(request->size, pages_resident(start, request->size)), GROWTH_SMALL))
+        table_unlock();
 }
 
 /*
- * glibc maps a block that is large enough, and keeps the mapping however far it shrinks. Each would
- * start at the same place in its page, which makes copies between them several times slower on some
- * processors, so they are given different alignments in turn.
+ * Whether a block at the top of a heap is to be mapped instead: as in the plain run, or so that it
+ * can be kept, since glibc unmaps a thread's further heaps as soon as they are empty.
  */
-static char *obtain_mapped(const struct request *request)
+static bool is_misplaced(char *start, const struct request *request)
 {
-    enum { ALIGNMENT_LOG_LEAST = 6, ALIGNMENTS = 7 };
-    static atomic_uint turn;
-    const size_t alignment_log =
-        larger(request->alignment_log, ALIGNMENT_LOG_LEAST + turn++ % ALIGNMENTS);
-    char *start = next.memalign((size_t)1 << alignment_log, ALWAYS_MAPPED_BYTES);
-    char *shrunk = start && has_own_mapping(start) ? next.realloc(start, request->size) : NULL;
-    if (!shrunk)
-        next.free(start);
-    return shrunk;
+    const size_t needed = request->size + spare_for(request);
+    return !(header_of(start) & IS_MAPPED) &&
+           ((needed + HEADER_BYTES > glibc.map_threshold && heap_outgrows(start, needed)) ||
+            (needed >= HUGE_MAPPING_BYTES && heap_was_added_for(start, spare_for(request))));
 }
 
-/* It can then be kept without holding the heap in place. If none can be had, it stays. */
-static void move_to_mapping(struct block *block)
+/*
+ * memalign() looks for a hole with room to spare, so a freed block cannot serve its like (glibc's
+ * bug 14581). Blocks whose strides are multiples of the alignment leave aligned holes for malloc().
+ */
+static char *allocate(const struct request *request)
 {
-    heap_is_changed = true;
-    char *mapped = obtain_mapped(&block->request);
-    if (!has_own_mapping(block->start))
-        pages_drop(block->start, block->capacity);
-    if (!mapped)
-        return;
-    next.free(block->start);
-    block->start = mapped;
-    block->capacity = next.usable_size(mapped);
-    block->remapped = true;
+    const size_t alignment = (size_t)1 << request->alignment_log;
+    if (!spare_for(request) || alignment > page_size() || !heap_wastes_holes())
+        return glibc_allocate(request->size, request->alignment_log);
+    const size_t size = ((request->size + sizeof size + alignment - 1) & -alignment) - sizeof size;
+    char *start = next.malloc(size);
+    if ((uintptr_t)start % alignment == 0)
+        return start;
+    heap_put_back(start, 0);
+    return glibc_allocate(size, request->alignment_log);
 }
 
-/* With the lock. Whether a block that came with pages missing is better had as a mapping. */
-static bool weigh_refault(const struct request *request, size_t missing)
+/* A kept block takes the place of the new one, if any suits. */
+static char *supply_mapped(char *start, const struct request *request, bool acting)
 {
-    const size_t size = request->size;
-    const bool refaults = budget_is_below_peak(size);
-    if (is_always_mapped(size) || kind_filled_share(request) < FILLED_SHARE_LEAST)
-        return false;
-    heap_note_missing(request, missing, refaults);
-    return policy.glibc && heap_refaults(size) && totals.remapped_blocks < MAPPED_BLOCKS_MOST &&
-           budget_has_space(ALWAYS_MAPPED_BYTES);
-}
-
-/* Takes the lock. `resident` is what the allocator supplied so, or SIZE_MAX if that is unknown. */
-static void follow(struct block *block, size_t resident)
-{
-    const struct request *request = &block->request;
-    if (!table_lock())
-        return;
-    block->came_resident = resident >= request->size / 4 * 3;
-    block->cleared &= block->came_resident;
-    if (tally)
-        ++*(block->came_resident ? &tally->resident_blocks : &tally->fresh_blocks);
-    if (resident != SIZE_MAX)
-        heap_note_reused(resident + (block->came_resident ? self.passed_bytes : 0));
-    self.to_pass_over = block->came_resident ? HEAP_SAMPLE_ONE_IN : 0;
-    self.passed_bytes = 0;
-    if (!block->came_resident && weigh_refault(request, request->size - resident)) {
+    note_new(request->size);
+    if (!acting || !table_lock())
+        return start;
+    const enum service service = kind_service(request);
+    struct block *entry = service == SERVE_RESIDENT ? reuse_choose(request) : NULL;
+    if (entry) {
+        start = reuse_hand_out(entry, request, start);
+        return start ? start : glibc_map(request, 0);
+    }
+    if (!make_room(service, request->size))
+        return start;
+    struct block block = {.start = start,
+                          .capacity = next.usable_size(start),
+                          .request = *request,
+                          .recurs = request->size + spare_for(request) < glibc.map_threshold};
+    if (service == SERVE_UNSEEN)
         table_unlock();
-        move_to_mapping(block);
-        if (!table_lock())
-            return;
-    }
-    block->sampled = request->size;
-    block->since_ns = kernel.now_ns();
-    const bool followed = (!block->came_resident || heap_is_changed) && table_has_room();
-    if (followed && has_own_mapping(block->start)) {
-        reuse_hand_out_new(block);
-        return;
-    }
-    if (followed)
-        table_put(block);
-    table_unlock();
-}
-
-char *supply_new(const struct request *request, enum service service)
-{
-    /* glibc's calloc would write every page of a block from its heap, absent ones too. */
-    const bool by_calloc = request->zeroed && (!heap_is_changed || !policy.glibc);
-    const bool counts_faults = by_calloc && !is_always_mapped(request->size);
-    const uint64_t faults = counts_faults ? kernel.thread_faults() : 0;
-    struct block block = {.start = obtain(request, by_calloc), .request = *request};
-    if (!block.start || is_scratch(request, block.start))
-        return block.start;
-    block.capacity = next.usable_size(block.start);
-    const bool clears = !by_calloc && heap_is_changed && (policy.clears || request->zeroed);
-    size_t resident = SIZE_MAX;
-    if (has_own_mapping(block.start) || (counts_faults && kernel.thread_faults() > faults)) {
-        resident = 0;
-    } else if (clears && service == SERVE_RESIDENT) {
-        resident = pages_clear(block.start, block.capacity);
-        block.cleared = true;
-    } else if (clears) {
-        pages_drop(block.start, block.capacity);
-    } else if (service != SERVE_UNSEEN) {
-        resident = pages_resident(block.start, block.capacity);
-    }
-    if (service != SERVE_UNSEEN)
-        follow(&block, resident);
-    return block.start;
-}
-
-/* Room that a block gains is cleared. So is what it keeps beyond its size, for it to grow into. */
-char *supply_resize(void *start, size_t size, bool may_call)
-{
-    const size_t before = next.usable_size(start);
-    char *moved = next.realloc(start, size);
-    if (!moved || size < LARGE_BYTES || !heap_is_changed || !policy.clears)
-        return moved;
-    const size_t after = next.usable_size(moved);
-    if (after < before)
-        memset(moved + size, 0, after - size);
-    else if (has_own_mapping(moved))
-        return moved;
-    else if (may_call)
-        pages_clear(moved + before, after - before);
     else
-        memset(moved + before, 0, after - before);
-    return moved;
+        reuse_hand_out_new(&block);
+    return start;
+}
+
+char *supply_large(const struct request *request, bool acting)
+{
+    const bool follows = heaps_are_followed;
+    /* glibc's calloc() would write every page of a top that is larger than in the plain run. */
+    char *start = request->zeroed && !follows ? next.calloc(1, request->size) : allocate(request);
+    const size_t spare = spare_for(request);
+    if (start && follows && is_misplaced(start, request)) {
+        start = glibc_map(request, heap_put_back(start, spare));
+        start = start ? start : allocate(request);
+    } else if (start && follows && header_of(start) & IS_MAPPED &&
+               heap_would_fit(request->size + spare)) {
+        next.free(start);
+        start = glibc_carve(request->size, request->alignment_log);
+    }
+    if (start && header_of(start) & IS_MAPPED)
+        return supply_mapped(start, request, acting);
+    if (start && follows)
+        supply_ground(start, 0, request, acting);
+    else if (start && !request->zeroed)
+        clear_if_in_doubt(start, request->size, acting);
+    return start;
 }

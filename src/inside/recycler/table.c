@@ -1,7 +1,5 @@
 #include "inside/recycler/table.h"
 
-#include "inside/runtime/runtime.h"
-
 #include <string.h>
 
 struct totals totals;
@@ -64,7 +62,6 @@ static void add_to_totals(struct totals *sums, const struct block *entry, size_t
     *(entry->kept ? &sums->kept_firm : &sums->used_firm) += sign * entry->firm;
     if (entry->kept)
         sums->kept_space += sign * entry->capacity;
-    sums->remapped_blocks += sign * entry->remapped;
 }
 
 /* How many entries start below an address. */
@@ -118,7 +115,7 @@ void table_remove(struct block *entry)
     order[count] = (uint16_t)(entry - entries);
     link_out(entry);
     add_to_totals(&totals, entry, SIZE_MAX);
-    --*table_count_at(entry->start);
+    --*table_count_at(entry->start + entry->capacity);
 }
 
 /* Blocks that are never freed must not fill the table for good. */
@@ -128,7 +125,7 @@ bool table_has_room(void)
     static size_t turn;
     for (size_t i = 0; count >= BLOCKS_MOST - SPARE && i < TRIES; i++) {
         struct block *entry = &entries[turn++ % ever_filled];
-        if (table_find(entry->start, 1) == entry && !list_of(entry) && !entry->remapped)
+        if (table_find(entry->start, 1) == entry && !list_of(entry))
             table_remove(entry);
     }
     return count < BLOCKS_MOST - SPARE;
@@ -176,8 +173,18 @@ bool table_put(struct block *block)
     *entry = *block;
     link_in(entry);
     add_to_totals(&totals, entry, 1);
-    ++*table_count_at(entry->start);
+    ++*table_count_at(entry->start + entry->capacity);
     return true;
+}
+
+void block_move(struct block *block, char *start, size_t capacity)
+{
+    block->start = start;
+    block->capacity = capacity;
+    block->resident = smaller(block->resident, capacity);
+    block->whole = smaller(block->whole, capacity);
+    block->added = smaller(block->added, capacity);
+    block->firm = smaller(block->firm, capacity);
 }
 
 void table_note_sharing(void)
@@ -207,10 +214,10 @@ bool table_is_valid(void)
     const char *end = NULL;
     for (size_t i = 0; i < count; i++) {
         const struct block *entry = &entries[order[i]];
-        if ((uintptr_t)entry->start < (uintptr_t)end || !table_may_hold(entry->start) ||
-            entry->firm > entry->added || entry->added > entry->capacity ||
-            entry->whole > entry->capacity || entry->request.size > entry->capacity ||
-            entry->held_added || entry->held_firm)
+        if ((uintptr_t)entry->start < (uintptr_t)end ||
+            !table_may_hold(entry->start + entry->capacity) || entry->firm > entry->added ||
+            entry->added > entry->capacity || entry->whole > entry->capacity ||
+            entry->request.size > entry->capacity || entry->held_added || entry->held_firm)
             return false;
         end = entry->start + entry->capacity;
         listed += list_of(entry) != NULL;
@@ -220,6 +227,5 @@ bool table_is_valid(void)
         if (!list_is_valid(&lists[list], &listed))
             return false;
     return !listed && sums.added == totals.added && sums.kept_space == totals.kept_space &&
-           sums.kept_firm == totals.kept_firm && sums.used_firm == totals.used_firm &&
-           sums.remapped_blocks == totals.remapped_blocks;
+           sums.kept_firm == totals.kept_firm && sums.used_firm == totals.used_firm;
 }

@@ -13,6 +13,7 @@
 #ifndef GEMMFAULT_INSIDE_RECYCLER_TABLE_H
 #define GEMMFAULT_INSIDE_RECYCLER_TABLE_H
 
+#include "inside/runtime/runtime.h"
 #include "inside/shared/thresholds.h"
 #include "sys/bare/region.h"
 
@@ -41,14 +42,16 @@ struct block {
     int64_t since_ns;             /* It was freed, or handed out, then. */
     uint8_t reuses;
     bool kept;
-    bool came_resident; /* The allocator is reusing it, and is to have it back. */
-    bool cleared;       /* Its pages were resident when the program got it, and so prove nothing. */
-    bool seen_written;  /* Further samples would tell nothing new. */
-    bool marked;        /* With MADV_FREE. */
-    bool huge;          /* We have put it in huge pages. */
-    bool remapped;      /* We gave it a mapping of its own, where the plain run has heap. */
-    bool advised;       /* For huge pages, by the program. */
-    bool altered;       /* The program has set something on it that only munmap() would end. */
+    bool in_heap;      /* It is the fresh part of a block from a heap, or a run of small ones. */
+    bool is_mapping;   /* The program mapped it itself. */
+    bool is_freed;     /* It is a hole in its heap, and has been learnt from. */
+    bool recurs;       /* glibc maps this size however often it is freed. */
+    bool cleared;      /* Its pages were resident when the program got it, and so prove nothing. */
+    bool seen_written; /* Further samples would tell nothing new. */
+    bool marked;       /* With MADV_FREE. */
+    bool huge;         /* We have put it in huge pages. */
+    bool advised;      /* For huge pages, by the program. */
+    bool altered;      /* The program has set something on it that only munmap() would end. */
     struct block *older, *newer;
 };
 
@@ -58,8 +61,8 @@ enum block_list { LIST_KEPT, LIST_EMPTY /* Kept, but without pages. */, LIST_ADD
 struct totals {
     _Atomic size_t added;      /* Of all blocks, held ones too. */
     _Atomic size_t kept_space; /* The capacity of those that are kept. */
+    _Atomic size_t ground;     /* Resident at the top of heaps, beyond what the plain run has. */
     size_t kept_firm, used_firm;
-    size_t remapped_blocks;
 };
 
 extern struct totals totals __attribute__((visibility("hidden")));
@@ -71,16 +74,19 @@ void table_unlock(void);
 enum { FILTER_BITS = 15 };
 extern _Atomic uint8_t table_filter[1 << FILTER_BITS] __attribute__((visibility("hidden")));
 
-static inline _Atomic uint8_t *table_count_at(const void *start)
+static inline _Atomic uint8_t *table_count_at(const void *end)
 {
-    return &table_filter[(uintptr_t)start * UINT64_C(0x9e3779b97f4a7c15) >> (64 - FILTER_BITS)];
+    return &table_filter[(uintptr_t)end * UINT64_C(0x9e3779b97f4a7c15) >> (64 - FILTER_BITS)];
 }
 
-/* All that most frees cost. */
-static inline bool table_may_hold(const void *start)
+/* Whether an entry may end there. It spares most frees the lock. */
+static inline bool table_may_hold(const void *end)
 {
-    return atomic_load_explicit(table_count_at(start), memory_order_relaxed) != 0;
+    return atomic_load_explicit(table_count_at(end), memory_order_relaxed) != 0;
 }
+
+/* For a held block that now has another size, and perhaps another place. */
+void block_move(struct block *block, char *start, size_t capacity);
 
 /* The last block that overlaps a range, or NULL. */
 struct block *table_find(const void *start, size_t bytes);

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <malloc.h>
+#include <link.h>
 #include <string.h>
 
 #define FIND(field, name) memcpy(&found.field, &(void *){dlsym(RTLD_NEXT, name)}, sizeof(void *))
@@ -23,6 +23,7 @@ static bool look_up(void)
     FIND(aligned_alloc, "aligned_alloc");
     FIND(memalign, "memalign");
     FIND(usable_size, "malloc_usable_size");
+    FIND(mallopt, "mallopt");
     next = found;
     return true;
 }
@@ -71,11 +72,26 @@ struct next_allocator next = {.malloc = first_malloc,
                               .aligned_alloc = first_aligned_alloc,
                               .memalign = first_memalign};
 
-static void *library_of(const char *name)
+/* Replaces an address with the program headers of the object that holds it. */
+static int find_holder(struct dl_phdr_info *info, size_t size, void *argument)
 {
-    Dl_info found;
-    void *symbol = dlsym(RTLD_NEXT, name);
-    return symbol && dladdr(symbol, &found) ? found.dli_fbase : NULL;
+    (void)size;
+    const void **sought = argument;
+    for (const ElfW(Phdr) *at = info->dlpi_phdr; at < info->dlpi_phdr + info->dlpi_phnum; at++) {
+        if (at->p_type == PT_LOAD &&
+            (uintptr_t)*sought - info->dlpi_addr - at->p_vaddr < at->p_memsz) {
+            *sought = info->dlpi_phdr;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* dladdr() would search all of libc's symbols each time. */
+static const void *library_of(const char *name)
+{
+    const void *sought = dlsym(RTLD_NEXT, name);
+    return dl_iterate_phdr(find_holder, (void *)&sought) ? sought : NULL;
 }
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
@@ -97,13 +113,6 @@ enum allocator_origin next_identify(void)
     const void *library = library_of("malloc");
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         if (library_of(others[i]) != library)
-            return ALLOCATOR_MIXED;
+            return ALLOCATOR_FOREIGN;
     return library == library_of("nl_langinfo") ? ALLOCATOR_OF_LIBC : ALLOCATOR_FOREIGN;
-}
-
-void next_trim(void)
-{
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
 }

@@ -14,13 +14,13 @@ struct next_allocator {
     void *(*aligned_alloc)(size_t alignment, size_t size);
     void *(*memalign)(size_t alignment, size_t size);
     size_t (*usable_size)(void *start);
+    int (*mallopt)(int option, int value); /* NULL if there is none. */
 };
 
 enum allocator_origin {
     ALLOCATOR_OF_LIBC,
-    ALLOCATOR_FOREIGN,   /* It may have sized frees, so a block only serves the size that it had. */
+    ALLOCATOR_FOREIGN,   /* One of its functions, at least, is from another library. */
     ALLOCATOR_SANITIZER, /* It has to see every free. */
-    ALLOCATOR_MIXED,     /* Its functions are not all from one library. */
 };
 
 /* Usable from the first call on. While it is being looked up, allocations fail. */
@@ -30,7 +30,5 @@ extern struct next_allocator next __attribute__((visibility("hidden")));
 enum allocator_origin next_identify(void);
 /* Defined by a library that only observes, so that one in front of it can look through it. */
 enum allocator_origin gemmfault_allocator_behind(void);
-/* Has libc's allocator give back the free pages in the middle of its heaps. */
-void next_trim(void);
 
 #endif

@@ -21,6 +21,9 @@
 /* Marks the few symbols of a preloaded library that the program around it can see. */
 #define EXPORTED __attribute__((visibility("default")))
 
+/* Any other model may call malloc at a thread's first use. */
+#define THREAD_LOCAL __attribute__((tls_model("initial-exec"))) _Thread_local
+
 /*
  * Declares wrapped_NAME, which gets the calls that were linked to libc's NAME, while dlsym() still
  * finds libc's own. UCX, Open MPI and libfabric overwrite the munmap that dlsym() gives them, to

@@ -19,14 +19,14 @@ struct program_counts {
 /* What all the processes of a program count for the last line of the fix command. */
 
 #define TALLY_VARIABLE "GEMMFAULT_TALLY"
-#define TALLY_MAGIC UINT64_C(0x31796c6c61746667)
+#define TALLY_MAGIC UINT64_C(0x32796c6c61746667)
 
 /* Why a process did not recycle. */
 enum abstention {
     DID_NOT_ABSTAIN,
     ABSTAINED_AS_TOLD,
     ABSTAINED_SANITIZER,
-    ABSTAINED_MIXED_ALLOCATOR,
+    ABSTAINED_OTHER_ALLOCATOR,
     ABSTAINED_STRICT_OVERCOMMIT,
     ABSTAINED_CALL_REFUSED,
 };
@@ -35,10 +35,9 @@ struct tally {
     uint64_t magic;
     struct program_counts program_counts;
     _Atomic enum abstention abstention;
-    _Atomic uint64_t recycled_blocks, recycled_bytes, huge_blocks;
-    /* Of the new blocks that were looked at: as they came, and then as they were freed. */
-    _Atomic uint64_t fresh_blocks, resident_blocks;
-    _Atomic uint64_t sparse_blocks, heap_blocks, kept_blocks, unkept_blocks;
+    _Atomic uint64_t recycled_blocks, recycled_bytes, small_bytes, huge_bytes;
+    /* Of the mapped blocks that were freed. */
+    _Atomic uint64_t sparse_blocks, kept_blocks, unkept_blocks;
     _Atomic uint64_t large_outputs, prepared_outputs;
 };
 

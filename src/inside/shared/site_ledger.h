@@ -67,7 +67,6 @@ struct site_ledger {
     uint64_t magic;
     _Atomic uint64_t observers, abstainers; /* Programs that record, and that cannot. */
     _Atomic uint64_t startup_faults;        /* An allowance for loading, and for mapped files. */
-    _Atomic uint64_t reused_bytes;          /* That came resident from the allocator. */
     _Atomic uint64_t yields; /* Calls of sched_yield(), in which idle BLAS threads spin. */
     atomic_uchar in_workers; /* Blocks were allocated by other threads than a process's first. */
     atomic_uchar sampled;    /* Some blocks were passed over. */

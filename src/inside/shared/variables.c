@@ -84,6 +84,6 @@ struct fix_policy fix_policy_read(enum fix_when unasked)
     read_when(&policy);
     /* On several nodes the first touch decides where a page lives, which is the program's affair.
      */
-    policy.held_back = policy.when == FIX_CERTAIN && memory_spans_nodes();
+    policy.held_back = policy.when == FIX_CERTAIN && memory_spans_nodes() && threads_span_nodes();
     return policy;
 }

@@ -40,7 +40,7 @@ enum fix_when { FIX_OFF, FIX_CERTAIN, FIX_ALWAYS };
 
 struct fix_policy {
     enum fix_when when;
-    bool held_back; /* Nothing is done after all, since there are several NUMA nodes. */
+    bool held_back; /* Nothing is done after all, since it may run on several NUMA nodes. */
     int advice;     /* For madvise(); 0 for none. */
     bool collapses; /* An output is put in huge pages without any advice. */
     const struct prefault *prefault;

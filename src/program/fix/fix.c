@@ -74,8 +74,8 @@ static const char *why_nothing_was_recycled(const struct tally *counts)
         return "recycling is off";
     case ABSTAINED_SANITIZER:
         return "a sanitizer has to see every free";
-    case ABSTAINED_MIXED_ALLOCATOR:
-        return "the program's malloc and free are not all from one library";
+    case ABSTAINED_OTHER_ALLOCATOR:
+        return "the program's malloc is not glibc's";
     case ABSTAINED_STRICT_OVERCOMMIT:
         return "under strict overcommit, kept memory could make another process fail";
     case ABSTAINED_CALL_REFUSED:
@@ -83,18 +83,12 @@ static const char *why_nothing_was_recycled(const struct tally *counts)
     case DID_NOT_ABSTAIN:
         break;
     }
-    const uint64_t filled = counts->heap_blocks + counts->kept_blocks + counts->unkept_blocks;
-    if (!counts->fresh_blocks && !counts->resident_blocks)
-        return "no block of 64 KiB or more was seen in malloc";
-    if (counts->resident_blocks > counts->fresh_blocks)
-        return "the program's allocator already reuses most of its large blocks";
-    if (counts->sparse_blocks > filled)
+    if (counts->sparse_blocks > counts->kept_blocks + counts->unkept_blocks)
         return "most large blocks were hardly written";
-    if (counts->heap_blocks > filled / 2)
-        return "too little was faulted in again for clearing to pay";
     if (counts->unkept_blocks > counts->kept_blocks)
         return "the headroom or a limit left no room";
-    return filled ? "no kept block fitted a later request" : "no large block could be kept";
+    return counts->kept_blocks ? "no kept block fitted a later request"
+                               : "no memory that malloc gave back was wanted again";
 }
 
 static const char *plural(uint64_t count)
@@ -112,12 +106,14 @@ char *fix_summary(const struct tally *counts, bool recycling)
         text_add(&text, "", "recycled %s in %" PRIu64 " block%s",
                  text_size((double)counts->recycled_bytes).text, counts->recycled_blocks,
                  plural(counts->recycled_blocks));
-    else
+    if (counts->small_bytes)
+        text_add(&text, " and ", "%s%s in small blocks", text ? "" : "recycled ",
+                 text_size((double)counts->small_bytes).text);
+    if (!text)
         text_add(&text, "", "recycled nothing, as %s",
                  recycling ? why_nothing_was_recycled(counts) : "recycling is off");
-    if (counts->huge_blocks)
-        text_add(&text, "; ", "gave huge pages to %" PRIu64 " new block%s", counts->huge_blocks,
-                 plural(counts->huge_blocks));
+    if (counts->huge_bytes)
+        text_add(&text, "; ", "put %s in huge pages", text_size((double)counts->huge_bytes).text);
     if (counts->prepared_outputs)
         text_add(&text, "; ", "prefaulted %" PRIu64 " BLAS output%s", counts->prepared_outputs,
                  plural(counts->prepared_outputs));

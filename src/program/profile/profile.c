@@ -57,7 +57,7 @@ static const struct metric inventory_metrics[] = {
     {"observers", METRIC_NUMBER},
     {"abstainers", METRIC_NUMBER},
     {"sampled", METRIC_FLAG},
-    {"reused_bytes", METRIC_NUMBER},
+    {"reused_bytes", METRIC_NUMBER}, /* Only in saved traces. */
     {"in_workers", METRIC_FLAG},
     {"unseen_routines", METRIC_FACT},
     {"unresolved", METRIC_FACT},

@@ -215,7 +215,6 @@ void inventory_add(struct plan *plan, const struct listener *listener, const siz
     record_set_real(sample, "process_concurrency", process_concurrency(ledger));
     record_set_real(sample, "observers", (double)ledger->observers);
     record_set_real(sample, "abstainers", (double)ledger->abstainers);
-    record_set_real(sample, "reused_bytes", (double)ledger->reused_bytes);
     record_set_flag(sample, "in_workers", ledger->in_workers);
     record_set_flag(sample, "sampled", ledger->sampled);
     record_give(sample, "unseen_routines", unseen_routines(listener->ledger));

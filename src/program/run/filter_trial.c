@@ -19,6 +19,7 @@ static const long calls[] = {
     SYS_fstat,
     SYS_futex,
     SYS_getcpu,
+    SYS_getdents64,
     SYS_getpid,
     SYS_getrlimit,
     SYS_getrusage,

@@ -238,30 +238,6 @@ static double price_stack(const struct estimate *estimate, struct correction cor
     return cold;
 }
 
-/*
- * The recycler takes blocks from the heap only if that refaults enough, and must then clear those
- * that the heap would have reused for nothing as well.
- */
-static void allow_for_the_heap(const struct estimate *estimate, double reused_bytes,
-                               struct run_cost *cost)
-{
-    double refaulted = 0;
-    double saving = 0;
-    for (size_t i = 0; i < cost->count; i++) {
-        if (cost->stacks[i].bytes_max < ALWAYS_MAPPED_BYTES && !cost->stacks[i].is_startup) {
-            refaulted += estimate->counts[i].curable * (1 - estimate->counts[i].huge_share);
-            saving += cost->stacks[i].saving_seconds;
-        }
-    }
-    const bool is_changed = refaulted - reused_bytes / REUSED_PER_REFAULTED > HEAP_REFAULT_BYTES;
-    const double clearing =
-        reused_bytes * clearing_price(&estimate->prices) / estimate->prices.processes;
-    const double share = is_changed && saving > clearing ? 1 - clearing / saving : 0;
-    for (size_t i = 0; i < cost->count; i++)
-        if (cost->stacks[i].bytes_max < ALWAYS_MAPPED_BYTES)
-            cost->stacks[i].saving_seconds *= share;
-}
-
 static void add_up(struct run_cost *cost)
 {
     cost->explained_seconds = cost->call_seconds;
@@ -336,7 +312,6 @@ static void price_run(const struct plan *plan, size_t run, struct call_faults ca
             price_stack(estimate, correction, &estimate->counts[i], &cost->stacks[i]);
         cold_seconds += cost->stacks[i].is_startup ? 0 : cold;
     }
-    allow_for_the_heap(estimate, amount(plan, run + 1, "reused_bytes"), cost);
     cost->call_seconds = in_calls * correction.scale / prices->processes;
     /* On several nodes fix makes no prefault unless it is told to. */
     if (!(record_real(plan_machine(plan), "numa_nodes") > 1))

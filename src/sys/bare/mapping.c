@@ -2,9 +2,13 @@
 
 #include "sys/bare/proc.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -117,6 +121,55 @@ bool memory_spans_nodes(void)
 {
     char text[SHORT_FILE_MOST];
     return short_file_read("/sys/devices/system/node/has_memory", text) && strpbrk(text, ",-");
+}
+
+/* From a list such as "0-3,8-11". */
+static bool read_cpus_of_this_node(cpu_set_t *cpus)
+{
+    unsigned node;
+    char path[64];
+    char text[LINE_MOST];
+    if (syscall(SYS_getcpu, NULL, &node, NULL) != 0)
+        return false;
+    snprintf(path, sizeof path, "/sys/devices/system/node/node%u/cpulist", node);
+    CPU_ZERO(cpus);
+    if (!short_file_read_into(path, text, sizeof text))
+        return false;
+    for (char *at = text;; at++) {
+        size_t cpu = strtoul(at, &at, 10);
+        for (const size_t last = *at == '-' ? strtoul(at + 1, &at, 10) : cpu; cpu <= last; cpu++)
+            CPU_SET(cpu, cpus);
+        if (*at != ',')
+            return *at == '\n';
+    }
+}
+
+bool threads_span_nodes(void)
+{
+    cpu_set_t of_node;
+    cpu_set_t allowed;
+    const int tasks = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool spans = tasks < 0 || !read_cpus_of_this_node(&of_node);
+    struct dirent entries[1];
+    for (long got; !spans && (got = syscall(SYS_getdents64, tasks, entries, sizeof entries));) {
+        spans = got < 0;
+        const char *at = (const char *)entries;
+        for (unsigned short length; !spans && got > 0; at += length, got -= length) {
+            memcpy(&length, at + offsetof(struct dirent, d_reclen), sizeof length);
+            const pid_t thread = (pid_t)strtol(at + offsetof(struct dirent, d_name), NULL, 10);
+            if (!thread)
+                continue;
+            if (sched_getaffinity(thread, sizeof allowed, &allowed) != 0) {
+                spans = errno != ESRCH;
+                continue;
+            }
+            CPU_OR(&allowed, &allowed, &of_node);
+            spans = !CPU_EQUAL(&allowed, &of_node);
+        }
+    }
+    if (tasks >= 0)
+        close(tasks);
+    return spans;
 }
 
 /* PAGEMAP_SCAN of Linux 6.7, declared here since most installed headers are older. */

@@ -22,6 +22,8 @@ bool mapping_read(const char *start, const char *end, bool detailed, struct mapp
 bool mapping_room_for_advice(void);
 /* Whether the machine has memory on more than one NUMA node. */
 bool memory_spans_nodes(void);
+/* Whether this process's threads may, between them, run on more than one. True if unknown. */
+bool threads_span_nodes(void);
 /* Of the region's resident memory, the share in huge pages; negative if it cannot be read. */
 double region_huge_share(const struct region *region);
 

@@ -25,11 +25,11 @@ size_t huge_page_size(void)
     return known;
 }
 
-bool huge_pages_are_enabled(void)
+enum huge_mode huge_pages_mode(void)
 {
     static _Atomic int known = -1;
     if (known >= 0)
-        return known > 0;
+        return (enum huge_mode)known;
     /* From Linux 6.8 each size has a setting, which can say that the general one holds. */
     char digits[24] = "";
     char *first = digits + sizeof digits - 1;
@@ -40,8 +40,10 @@ bool huge_pages_are_enabled(void)
     char text[SHORT_FILE_MOST];
     const bool read = (short_file_read(path, text) && !strstr(text, "[inherit]")) ||
                       short_file_read(THP_FOLDER "enabled", text);
-    known = huge_page_size() && read && !strstr(text, "[never]");
-    return known > 0;
+    known = !huge_page_size() || !read || strstr(text, "[never]") ? HUGE_NEVER
+            : strstr(text, "[always]")                            ? HUGE_ALWAYS
+                                                                  : HUGE_IF_ADVISED;
+    return (enum huge_mode)known;
 }
 
 char *align_down(char *address, size_t unit)

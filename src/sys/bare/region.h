@@ -29,8 +29,14 @@ struct page_run {
 size_t page_size(void);
 /* Of a transparent huge page; 0 if the kernel has none. */
 size_t huge_page_size(void);
-/* Whether the system lets a process that asks have them. */
-bool huge_pages_are_enabled(void);
+/* Which processes the system lets have them. */
+enum huge_mode { HUGE_NEVER, HUGE_IF_ADVISED, HUGE_ALWAYS };
+enum huge_mode huge_pages_mode(void);
+static inline bool huge_pages_are_enabled(void)
+{
+    return huge_pages_mode() != HUGE_NEVER;
+}
+
 char *align_down(char *address, size_t unit);
 char *align_up(char *address, size_t unit);
 

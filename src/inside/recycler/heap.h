@@ -1,0 +1,71 @@
+/*
+ * Keeps the *ground* of glibc's heaps: the pages at the top that the plain run would give back.
+ *
+ * glibc still places every block. The recycler only raises the trim threshold, and works out where
+ * each heap would end without that. What a block has beyond the pages that the plain run would have
+ * kept is *fresh*: there the program must find zeros, and only there does it have to be cleared.
+ *
+ * A heap is *changed* once its blocks no longer lie as they would in the plain run. Every large
+ * block in it counts as fresh from then on.
+ *
+ * Each heap has a lock of its own, which is never held across a call.
+ */
+#ifndef GEMMFAULT_INSIDE_RECYCLER_HEAP_H
+#define GEMMFAULT_INSIDE_RECYCLER_HEAP_H
+
+#include "inside/recycler/glibc.h"
+#include "inside/recycler/pages.h"
+
+/* Until this is cleared, every block from a heap has to be shown to heap_carve(). */
+extern atomic_bool heaps_are_followed __attribute__((visibility("hidden")));
+
+struct carving {
+    struct heap *heap;
+    struct span fresh;
+    size_t dirty;     /* The first bytes of that, which may hold old contents... */
+    size_t had;       /* ...or may be resident. */
+    struct span huge; /* The ground that is in huge pages. */
+    struct span run;  /* Small blocks that have been cut since the last such run, if it is long. */
+    char *end;        /* Of the heap. */
+    bool is_main;
+    bool is_dense; /* The run has a header on nearly every page. */
+};
+
+/* NULL if there are too many. */
+struct heap *heap_of(char *block);
+/* Whether a block is alone in a heap that a thread got when its last was full. */
+bool heap_was_added_for(char *block, size_t spare);
+/* Before a thread's first block. */
+void heap_meet_thread(void);
+/*
+ * For a block from a heap whose first `kept` bytes are its own already. `spare` is what glibc took
+ * from the top beyond the block, and put back.
+ */
+struct carving heap_carve(char *block, size_t kept, size_t spare);
+/* Whether the plain run's top would have had no room for a block that is at the top, to that size.
+ */
+bool heap_outgrows(char *block, size_t size);
+/* Frees a block that the program never saw. Returns the bytes from it to its heap's end. */
+size_t heap_put_back(char *block, size_t spare);
+/* Before a block is freed, or after its end was. Returns what joins the top, if that is trimmed. */
+struct span heap_note_free(char *block, bool whole);
+/* Whether the top of this thread's heap has room for that size in the plain run. */
+bool heap_would_fit(size_t size);
+/* Whether this thread's heap grows for aligned blocks, though it has holes that would hold them. */
+bool heap_wastes_holes(void);
+/* A range has been put in huge pages; with no bytes, all have been split. Returns those there are.
+ */
+struct span heap_note_huge(struct heap *heap, struct span span);
+/* Whether a range lies in a heap that is followed. */
+bool heap_holds(const void *start, size_t bytes);
+
+/* With the table's lock. It brings `totals.ground` up to date, for one heap, or for all if NULL. */
+void heap_recount(struct heap *heap);
+/* With no lock. Gives back all the ground, or only what small blocks have left unseen. */
+void heaps_trim(bool all);
+/* With no lock. Gives the heaps back to glibc, as soon as the allocator may be called. */
+void heaps_leave(void);
+/* In a child, where the other threads are gone. */
+void heaps_unlock(void);
+
+#endif
