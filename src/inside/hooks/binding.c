@@ -43,18 +43,15 @@ static routine routine_at(uintptr_t address)
     return (routine)address; // NOLINT(performance-no-int-to-ptr)
 }
 
-const struct binding *binding_of_hook(uintptr_t address)
-{
-    for (const struct binding *binding = hook_bindings; binding < hook_bindings + HOOKS; binding++)
-        if (binding->symbol && (uintptr_t)binding->hook == address)
-            return binding;
-    return NULL;
-}
-
 /* The next version of a symbol that the object defines as code, and that has no hook. */
 static Elf64_Sym *next_unhooked(const struct object *object, const struct symbol *symbol,
                                 Elf64_Sym *entry)
 {
+    static uint32_t hashes[sizeof symbols / sizeof *symbols];
+    uint32_t *hash = &hashes[symbol - symbols];
+    *hash = *hash ? *hash : object_name_hash(symbol->name);
+    if (!object_may_define(object, *hash))
+        return NULL;
     while ((entry = object_definition(object, symbol->name, entry))) {
         const int type = ELF64_ST_TYPE(entry->st_info);
         if ((type == STT_FUNC || type == STT_GNU_IFUNC) &&
@@ -159,17 +156,21 @@ static bool may_be_hooked(const char *name)
     return false;
 }
 
-/* The name comes first: any other reference may be in a page that the program has protected. */
-static void redirect(const struct object *object, const char *name, uint64_t *place)
+/* The symbol comes first: any other reference may be in a page that the program has protected. */
+static void redirect(const struct object *object, const Elf64_Sym *entry, uint64_t *place)
 {
-    if (!may_be_hooked(name))
+    const char *name = object->strings + entry->st_name;
+    if (entry->st_shndx == SHN_UNDEF ? !may_be_hooked(name)
+                                     : !binding_of_hook(object->info->dlpi_addr + entry->st_value))
         return;
     const uint64_t bound = __atomic_load_n(place, __ATOMIC_RELAXED);
-    for (const struct binding *binding = hook_bindings; binding < hook_bindings + HOOKS; binding++)
+    for (struct binding *_Atomic *used = used_bindings; *used; used++) {
+        const struct binding *binding = *used;
         if (binding->symbol && (uintptr_t)binding->target == bound &&
             strcmp(binding->symbol->name, name) == 0 &&
             !object_store(object, place, (uintptr_t)binding->hook))
             watch_note_unhooked(object->info->dlpi_name, name, UNHOOKED_PROTECTED);
+    }
 }
 
 void bindings_redirect(const struct object *object)
@@ -188,9 +189,9 @@ static int still_hooks(struct dl_phdr_info *info, size_t size, void *argument)
 
 void bindings_sweep(void)
 {
-    for (struct binding *binding = hook_bindings; binding < hook_bindings + HOOKS; binding++)
-        if (binding->symbol && !dl_iterate_phdr(still_hooks, binding))
-            binding->symbol = NULL;
+    for (struct binding *_Atomic *used = used_bindings; *used; used++)
+        if ((*used)->symbol && !dl_iterate_phdr(still_hooks, *used))
+            (*used)->symbol = NULL;
 }
 
 void bindings_report_missed(const struct object *object)

@@ -2,7 +2,10 @@
 
 #include "inside/hooks/watch.h"
 
-struct binding hook_bindings[HOOKS];
+static struct binding hook_bindings[HOOKS];
+struct binding *_Atomic used_bindings[HOOKS + 1];
+static size_t used_count;
+static _Atomic uintptr_t lowest_used = UINTPTR_MAX, highest_used;
 
 /* Without asking the library for its width, which a program of only small calls is then spared. */
 static inline bool of_interest(const struct binding *binding, register_word rows,
@@ -115,10 +118,26 @@ struct binding *hook_take(const struct symbol *symbol)
     const enum signature signature = signature_of(symbol);
     struct binding *bindings = &hook_bindings[FIRST_BINDING(symbol->routine, signature)];
     for (size_t i = 0; i < HOOKS_OF_A_SIGNATURE; i++) {
-        if (!bindings[i].symbol) {
+        if (bindings[i].symbol)
+            continue;
+        if (!bindings[i].hook) {
             bindings[i].hook = hooks[symbol->routine][signature][i];
-            return &bindings[i];
+            const uintptr_t address = (uintptr_t)bindings[i].hook;
+            lowest_used = address < lowest_used ? address : lowest_used;
+            highest_used = address > highest_used ? address : highest_used;
+            used_bindings[used_count++] = &bindings[i];
         }
+        return &bindings[i];
     }
+    return NULL;
+}
+
+const struct binding *binding_of_hook(uintptr_t address)
+{
+    if (address < lowest_used || address > highest_used)
+        return NULL;
+    for (struct binding *_Atomic *used = used_bindings; *used; used++)
+        if ((*used)->symbol && (uintptr_t)(*used)->hook == address)
+            return *used;
     return NULL;
 }

@@ -55,9 +55,6 @@ void bindings_sweep(void);
 /* Reports the object's definitions that are not hooked, and leaves them so. */
 void bindings_report_missed(const struct object *object);
 
-/* The binding whose hook is at that address, or NULL. */
-const struct binding *binding_of_hook(uintptr_t address);
-
 /* A fixed stock of functions that stand in for BLAS routines, each for one binding at a time. */
 
 /*
@@ -67,9 +64,12 @@ const struct binding *binding_of_hook(uintptr_t address);
 enum signature { FORTRAN, FORTRAN_COMPLEX, CBLAS_FLOAT, CBLAS_DOUBLE, CBLAS_COMPLEX, SIGNATURES };
 enum { HOOKS_OF_A_SIGNATURE = 64, HOOKS = ROUTINE_COUNT * SIGNATURES * HOOKS_OF_A_SIGNATURE };
 
-extern struct binding hook_bindings[HOOKS] __attribute__((visibility("hidden")));
+/* Those that have ever been taken, and then NULL. */
+extern struct binding *_Atomic used_bindings[HOOKS + 1] __attribute__((visibility("hidden")));
 
 /* A free binding whose `hook` has the symbol's signature, or NULL. Setting `symbol` takes it. */
 struct binding *hook_take(const struct symbol *symbol);
+/* The binding whose hook is at that address, or NULL. */
+const struct binding *binding_of_hook(uintptr_t address);
 
 #endif

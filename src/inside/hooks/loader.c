@@ -63,17 +63,15 @@ static bool found_definitions;
 #ifdef __GLIBC__
 static bool calls_announcer;
 
-static void note_announcer(const struct object *object, const char *name, uint64_t *place)
+static void note_announcer(const char *name)
 {
-    (void)object;
-    (void)place;
     calls_announcer |= strcmp(name, "__gmon_start__") == 0;
 }
 
 static bool announces_itself(const struct object *object)
 {
     calls_announcer = false;
-    object_each_reference(object, note_announcer);
+    object_each_import(object, note_announcer);
     return calls_announcer;
 }
 #else
@@ -131,7 +129,7 @@ static int find_origin(struct dl_phdr_info *info, size_t size, void *argument)
  * get. So surveys and forks take turns, though neither waits for ever.
  */
 static atomic_flag busy = ATOMIC_FLAG_INIT;
-static _Thread_local bool forking_in_turn __attribute__((tls_model("initial-exec")));
+static THREAD_LOCAL bool forking_in_turn;
 
 static bool await_turn(void)
 {

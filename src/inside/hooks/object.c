@@ -60,18 +60,33 @@ bool object_open(struct object *object, const struct dl_phdr_info *info)
     return object->symbols && object->strings && (object->gnu_hash || object->sysv_hash);
 }
 
+uint32_t object_name_hash(const char *name)
+{
+    uint32_t hash = 5381;
+    for (const unsigned char *at = (const unsigned char *)name; *at; at++)
+        hash = hash * 33 + *at;
+    return hash;
+}
+
+/* GNU's table starts with a Bloom filter, of a power of two of words. */
+bool object_may_define(const struct object *object, uint32_t hash)
+{
+    const uint32_t *table = object->gnu_hash;
+    if (!table || !table[2])
+        return true;
+    uint64_t word;
+    memcpy(&word, table + 4 + 2 * (size_t)(hash / 64 & (table[2] - 1)), sizeof word);
+    return word >> hash % 64 & word >> (hash >> table[3] % 32) % 64 & 1;
+}
+
 /* The symbols that share a name's bucket in either kind of hash table; index 0 ends them. */
 static uint32_t first_in_bucket(const struct object *object, const char *name)
 {
     const uint32_t *table = object->gnu_hash ? object->gnu_hash : object->sysv_hash;
-    uint32_t hash = object->gnu_hash ? 5381 : 0;
-    for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
-        if (object->gnu_hash) {
-            hash = hash * 33 + *at;
-        } else {
-            hash = (hash << 4) + *at;
-            hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
-        }
+    uint32_t hash = object->gnu_hash ? object_name_hash(name) : 0;
+    for (const unsigned char *at = (const unsigned char *)name; !object->gnu_hash && *at; at++) {
+        hash = (hash << 4) + *at;
+        hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
     }
     const size_t buckets_at = object->gnu_hash ? 4 + 2 * (size_t)table[2] : 2;
     return table[0] ? table[buckets_at + hash % table[0]] : 0;
@@ -202,7 +217,7 @@ static void visit_table(const struct object *object, int64_t table_tag, int64_t 
         const Elf64_Sym *symbol = &object->symbols[ELF64_R_SYM(table[i].r_info)];
         const uintptr_t place = object->info->dlpi_addr + table[i].r_offset;
         if (symbol != object->symbols && place % sizeof(uint64_t) == 0)
-            visit(object, object->strings + symbol->st_name, pointer_to(place));
+            visit(object, symbol, pointer_to(place));
     }
 }
 

@@ -25,6 +25,9 @@ struct object {
 bool object_open(struct object *object, const struct dl_phdr_info *info);
 /* Whether the bytes are all in one of the object's readable segments. */
 bool object_holds(const struct dl_phdr_info *info, uintptr_t address, size_t bytes);
+/* A quick test by the hash of a name, which rules out most that the object does not define. */
+uint32_t object_name_hash(const char *name);
+bool object_may_define(const struct object *object, uint32_t hash);
 /* The object's own definition of a name, or the next version of it `after` that one; or NULL. */
 Elf64_Sym *object_definition(const struct object *object, const char *name, const Elf64_Sym *after);
 /* The address of a plain function of the object or of a library that it names as needed; or 0. */
@@ -40,7 +43,8 @@ void object_seal(struct object *object);
 /* Visits the name of each symbol that the object leaves to others. */
 void object_each_import(const struct object *object, void (*visit)(const char *name));
 /* Visits each word that the loader has filled in, or will, with the address of a symbol. */
-typedef void reference_visitor(const struct object *object, const char *name, uint64_t *place);
+typedef void reference_visitor(const struct object *object, const Elf64_Sym *symbol,
+                               uint64_t *place);
 void object_each_reference(const struct object *object, reference_visitor *visit);
 
 #endif
