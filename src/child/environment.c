@@ -22,9 +22,9 @@ void environment_add(json_t *variables, const char *name, const char *value)
     static const struct list_variable {
         const char *name, *separator;
         bool first_wins;
-    } lists[] = {{"LD_PRELOAD", ":", true},
-                 {"GLIBC_TUNABLES", ":", false},
-                 {"MALLOC_CONF", ",", false},
+    } lists[] = {{"LD_PRELOAD", ":", true},         {"GLIBC_TUNABLES", ":", false},
+                 {"MALLOC_CONF", ",", false},       {"JE_ARROW_MALLOC_CONF", ",", false},
+                 {"_RJEM_MALLOC_CONF", ",", false}, {"DUCKDB_JE_MALLOC_CONF", ",", false},
                  {"ASAN_OPTIONS", ":", false}};
     const char *inherited = getenv(name);
     char *present = json_object_get(variables, name) ? value_bytes(json_object_get(variables, name))

@@ -28,8 +28,10 @@ check "so is one that fails --check" reason glibc-keep '--check'
 check "and one that hangs" reason glibc-huge timeout
 check "the candidate that skips the sleep wins" holds '.best.candidate == "numpy-no-huge" and .best.command == ["env", "NUMPY_MADVISE_HUGEPAGE=0"]'
 check "...on fresh runs" holds '.best as $b | any(.rows[]; .role == "confirm" and .speedup == $b.speedup and .trials >= 8 and .verdict == "faster")'
+check "...beside fresh runs of fix" holds '.best.runs as $runs | any(.rows[]; .role == "fix-again" and .trials == $runs)'
 check "fix reached the program" grep -q 'libgemmfault-recycle.so' runs
 gf report tune.jsonl
+check "the text sets it against fix" grep -q 'numpy-no-huge was [0-9.]* times as fast as fix' <(tr '\n' ' ' <out)
 check "the ranking starts with the fastest, and ends with those that failed" test "$(awk '/^ *[0-9]+ / && !/, again/ { print $2 }' out | sed -n '1p; $p' | xargs)" = 'numpy-no-huge glibc-keep-huge'
 # The same run with constructed times.
 retimed() {
@@ -114,8 +116,19 @@ json tune --save refaults.jsonl --resume --runs 20 </dev/null
 check "the whole course takes at most 20 runs, and has runners-up" holds '.runs <= 20 and (.best // .likely).speedup > 1 and (.runners_up | length > 0 and all(.command != []))'
 json tune --runs 5 -- ./planted family </dev/null
 check "one arena is tried where a worker thread allocates" holds 'any(.rows[]; .candidate == "glibc-keep-huge-one-arena")'
-json tune -- ./planted halves </dev/null
-check "no candidate is for a program's own mappings" holds '.runs == 1'
+json tune --runs 4 -- ./planted halves </dev/null
+check "only fix is for a program's own mappings" holds '[.rows[].candidate] | unique == ["fix", "plain"]'
+# Stand-ins, which map their memory from a file of that name.
+echo '#include <string.h>
+#include <sys/mman.h>
+void work(void) { for (int i = 0; i < 40; i++) munmap(memset(mmap(0, 8 << 20, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, 8 << 20), 8 << 20); }' >mapper.c
+for pair in libarrow.so.1:arrow-keep-huge,arrow-malloc _polars_runtime.so:polars-keep-huge libduckdb.so:duckdb-keep-huge libpython3.so:cpython-malloc; do
+    $CC -shared -fPIC -o "${pair%:*}" mapper.c
+    echo 'void work(void); int main(void) { work(); }' | $CC -o mapper -x c - -x none "./${pair%:*}"
+    _RJEM_MALLOC_CONF=narenas:1 json tune --runs 5 --check true -- ./mapper </dev/null
+    check "${pair#*:}: offered for ${pair%:*}, and no other's" holds "[.rows[].candidate] - [\"plain\", \"fix\"] | unique | join(\",\") == \"${pair#*:}\""
+    [[ $pair != *polars* ]] || check "...after the user's own options" holds 'any(.rows[].command[]; startswith("_RJEM_MALLOC_CONF=narenas:1,thp:always"))'
+done
 always
 with_huge_pages
 gf fix --thp no -- grep THP_enabled /proc/self/status

@@ -6,7 +6,14 @@
 #include "program/tune/standing.h"
 
 /* What has to be so for a candidate to be able to do anything. */
-enum condition { ANYWHERE, WITH_TORCH, WITH_WORKERS, WITH_THP, WITH_NODES };
+enum condition {
+    WITH_GLIBC = 1,
+    WITH_THP = 2,
+    WITH_THP_ON_REQUEST = 4, /* They come only where they are asked for. */
+    WITH_GLIBC_HUGE = 8,     /* glibc can ask for them. */
+    WITH_WORKERS = 16,
+    WITH_NODES = 32,
+};
 
 struct candidate {
     const char *name;
@@ -15,10 +22,12 @@ struct candidate {
     const char *variables;      /* Space-separated NAME=VALUE, or NULL. */
     const char *fix;            /* Space-separated options of fix, or NULL not to use it. */
     const char *wrapper;        /* Another command to put first, or NULL. */
-    enum condition condition;
-    unsigned addresses; /* A bit for each enum problem. */
-    int priority;       /* Among those that address one, from 1. */
-    bool harms_sparse;  /* It clears, or keeps, all of a table that is hardly used. */
+    const char *allocator;      /* The built-in one that it is for, or NULL. */
+    unsigned conditions;
+    unsigned addresses;   /* A bit for each enum problem. */
+    int priority;         /* Among those that address one, from 1. */
+    bool harms_sparse;    /* It clears, or keeps, all of a table that is hardly used. */
+    bool gains_otherwise; /* Than by taking fewer faults. */
     bool loses_zeros; /* A large new block can hold old contents, where the plain run has zeros. */
 };
 

@@ -45,7 +45,9 @@ void race_prepare(struct plan *plan)
 bool race_is_sound(const struct plan *plan)
 {
     const size_t again = tune_role_find(plan, TUNE_PLAIN_AGAIN);
+    const size_t rival = tune_role_find(plan, TUNE_FIX_AGAIN);
     return plan->experiment == &experiment_program &&
+           (rival == NO_CASE || (again != NO_CASE && rival == again + 2)) &&
            tune_role_find(plan, TUNE_FIRST) == FIRST_RUN &&
            tune_role_find(plan, TUNE_PLAIN) == PLAIN &&
            tune_role_find(plan, TUNE_CONFIRM) == (again == NO_CASE ? NO_CASE : again + 1);
@@ -120,7 +122,7 @@ static size_t entrants_of(const struct plan *plan)
 
 static size_t most_runs_for(const struct plan *plan, size_t entrants)
 {
-    size_t runs = entrants ? 1 + 2 * CONFIRMING_ROUNDS_MOST : 1;
+    size_t runs = entrants ? 1 + smaller(3, 1 + entrants) * CONFIRMING_ROUNDS_MOST : 1;
     for (size_t round = 0; entrants && round < plan->settings.most_rounds; round++)
         runs += 1 + places_in_round(round, entrants);
     runs = plan->settings.runs ? smaller(runs, plan->settings.runs) : runs;
@@ -226,24 +228,49 @@ static bool race(struct plan *plan, struct schedule schedule, struct error *erro
            plan->cases[PLAIN].status != STATUS_OK || schedule_run(plan, &schedule, error);
 }
 
-static void add_fresh_pair(struct plan *plan, size_t leader)
+static void add_again(struct plan *plan, size_t index, enum tune_role role)
 {
-    const struct plan_case leading = plan->cases[leader];
-    const size_t plain = add_case(plan, "plain", TUNE_PLAIN_AGAIN, plain_treatment(), NO_CASE);
+    const struct plan_case screened = plan->cases[index];
     struct settings treatment = settings_none();
-    settings_read(&treatment, leading.extra);
-    const size_t again = plan_add(plan, leading.experiment, json_copy(leading.axes), plain);
-    case_assign(&plan->cases[again], tune_role_name(TUNE_CONFIRM), true, &treatment);
+    settings_read(&treatment, screened.extra);
+    const size_t again = plan_add(plan, screened.experiment, json_copy(screened.axes),
+                                  tune_role_find(plan, TUNE_PLAIN_AGAIN));
+    case_assign(&plan->cases[again], tune_role_name(role), true, &treatment);
+}
+
+/* Where the limits allow only one to be confirmed, a narrow lead over fix is not worth that. */
+static void add_fresh_cases(struct plan *plan, size_t leader)
+{
+    size_t rival = standing_rival(plan, leader);
+    if (rival != NO_CASE && race_runs_left(plan) < 3 * (size_t)TRIALS_FOR_INTERVAL &&
+        !standing_is_far_ahead(plan, leader, rival)) {
+        leader = rival;
+        rival = NO_CASE;
+    }
+    add_case(plan, "plain", TUNE_PLAIN_AGAIN, plain_treatment(), NO_CASE);
+    add_again(plan, leader, TUNE_CONFIRM);
+    if (rival != NO_CASE)
+        add_again(plan, rival, TUNE_FIX_AGAIN);
 }
 
 static bool admit_while_sound(struct plan *plan, size_t index)
 {
-    const size_t leader = tune_role_find(plan, TUNE_CONFIRM);
-    if (index != leader)
+    if (!plan->cases[index].optional)
         return admit_last(plan, index);
-    if (plan->cases[leader].trials && outputs_failure(plan, leader))
+    if (plan->cases[index].trials && outputs_failure(plan, index))
         return false;
-    return !entrant_of(plan, leader).needs_check && race_admit(plan, index);
+    return !entrant_of(plan, index).needs_check && race_admit(plan, index);
+}
+
+/* They go on together, so that each round has all of them. */
+static void choose_while_open(const struct plan *plan, size_t first, bool *wanted)
+{
+    choose_open(plan, first, wanted);
+    const size_t rival = tune_role_find(plan, TUNE_FIX_AGAIN);
+    if (rival != NO_CASE)
+        want_if_open(plan, first + 1, rival, wanted);
+    if (wanted[first + 1] || wanted[plan->count - 1])
+        choose_all(plan, first, wanted);
 }
 
 static bool confirm(struct plan *plan, struct schedule schedule, struct error *error)
@@ -253,18 +280,20 @@ static bool confirm(struct plan *plan, struct schedule schedule, struct error *e
         if (leader == NO_CASE || race_runs_left(plan) < 2 ||
             plan->cases[PLAIN].status != STATUS_OK || interrupt_received())
             return true;
-        add_fresh_pair(plan, leader);
+        add_fresh_cases(plan, leader);
     }
     schedule.first = tune_role_find(plan, TUNE_PLAIN_AGAIN);
-    const size_t made = plan->cases[schedule.first].trials + plan->cases[plan->count - 1].trials;
-    const size_t pairs = plan->settings.runs
-                             ? (plan->settings.runs + made -
-                                smaller(plan->settings.runs + made, race_runs_made(plan))) /
-                                   2
-                             : CONFIRMING_ROUNDS_MOST;
+    size_t allowed = plan->settings.runs;
+    for (size_t i = schedule.first; i < plan->count; i++)
+        allowed += plan->cases[i].trials;
+    const size_t rounds = plan->settings.runs ? (allowed - smaller(allowed, race_runs_made(plan))) /
+                                                    (plan->count - schedule.first)
+                                              : CONFIRMING_ROUNDS_MOST;
     schedule.rounds =
-        smaller(pairs, plan->settings.most_rounds > 1 ? CONFIRMING_ROUNDS : TRIALS_FOR_INTERVAL);
-    schedule.most_rounds = pairs < ROUNDS_THAT_FORGIVE ? 0 : smaller(pairs, CONFIRMING_ROUNDS_MOST);
+        smaller(rounds, plan->settings.most_rounds > 1 ? CONFIRMING_ROUNDS : TRIALS_FOR_INTERVAL);
+    schedule.most_rounds =
+        rounds < ROUNDS_THAT_FORGIVE ? 0 : smaller(rounds, CONFIRMING_ROUNDS_MOST);
+    schedule.choose = choose_while_open;
     schedule.may_start = admit_while_sound;
     return schedule_run(plan, &schedule, error);
 }

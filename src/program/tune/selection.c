@@ -8,6 +8,7 @@
 #include "sys/self.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A cure has costs of its own, such as loading a library. */
 #define SECONDS_LEAST 0.005
@@ -32,21 +33,18 @@ bool selection_is_unconditional(const struct plan *plan, const char *name)
 static bool can_apply(const struct candidate *candidate, const struct symptoms *symptoms,
                       const json_t *machine)
 {
-    const bool has_thp =
-        record_has(machine, "thp_enabled") && !record_is(machine, "thp_enabled", "never");
-    switch (candidate->condition) {
-    case WITH_TORCH:
-        return symptoms->uses_torch && has_thp;
-    case WITH_WORKERS:
-        return symptoms->allocates_in_workers;
-    case WITH_THP:
-        return has_thp;
-    case WITH_NODES:
-        return record_count(machine, "numa_nodes") > 1;
-    case ANYWHERE:
-        break;
-    }
-    return true;
+    const bool on_request = record_is(machine, "thp_enabled", "madvise");
+    const char *libc = record_text(machine, "libc");
+    const bool is_glibc = text_starts(libc, "glibc ");
+    const unsigned met =
+        (is_glibc ? WITH_GLIBC : 0U) |
+        (on_request || record_is(machine, "thp_enabled", "always") ? WITH_THP : 0U) |
+        (on_request ? WITH_THP_ON_REQUEST : 0U) |
+        (on_request && is_glibc && strverscmp(libc, "glibc 2.35") >= 0 ? WITH_GLIBC_HUGE : 0U) |
+        (symptoms->allocates_in_workers ? WITH_WORKERS : 0U) |
+        (record_count(machine, "numa_nodes") > 1 ? WITH_NODES : 0U);
+    return !(candidate->conditions & ~met) &&
+           (!candidate->allocator || record_flag(symptoms->record, candidate->allocator));
 }
 
 /* Takes over the words and the variables. */

@@ -12,7 +12,7 @@ const char *tune_role_name(enum tune_role role)
     static const char *const names[TUNE_ROLES] = {
         [TUNE_FIRST] = "first",         [TUNE_PLAIN] = "plain",
         [TUNE_CANDIDATE] = "candidate", [TUNE_PLAIN_AGAIN] = "plain-again",
-        [TUNE_CONFIRM] = "confirm",
+        [TUNE_CONFIRM] = "confirm",     [TUNE_FIX_AGAIN] = "fix-again",
     };
     return names[role];
 }
@@ -78,9 +78,7 @@ bool standing_is_promising(const struct plan *plan, size_t index)
     const struct candidate *candidate = candidate_find(entrant.name);
     if (outputs_failure(plan, index))
         return false;
-    /* Some gain by other means, and may well take more faults. */
-    if (selection_is_unconditional(plan, entrant.name) ||
-        (candidate && (candidate->condition == WITH_THP || candidate->condition == WITH_NODES)))
+    if (selection_is_unconditional(plan, entrant.name) || (candidate && candidate->gains_otherwise))
         return true;
     const struct symptoms symptoms = symptoms_of(plan);
     const double spared =
@@ -147,4 +145,20 @@ size_t standing_leader(const struct plan *plan)
             leader = entrant;
     }
     return leader.index;
+}
+
+size_t standing_rival(const struct plan *plan, size_t leader)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        if (i != leader && record_is(plan->cases[i].axes, "candidate", "fix") &&
+            tune_role_is(&plan->cases[i], TUNE_CANDIDATE) && plan->cases[i].trials &&
+            standing_is_promising(plan, i))
+            return i;
+    return NO_CASE;
+}
+
+bool standing_is_far_ahead(const struct plan *plan, size_t index, size_t other)
+{
+    const double merit = merit_if_in_the_race(plan, other);
+    return !(merit > 1 + plan_margin(plan)) || merit_if_in_the_race(plan, index) > 1.25 * merit;
 }

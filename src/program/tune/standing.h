@@ -16,6 +16,7 @@ enum tune_role {
     TUNE_CANDIDATE,
     TUNE_PLAIN_AGAIN, /* These two are the fresh runs that a recommendation rests on. */
     TUNE_CONFIRM,
+    TUNE_FIX_AGAIN, /* It joins them if another candidate leads, which has to beat it. */
     TUNE_ROLES,
 };
 
@@ -36,6 +37,7 @@ enum problem {
     PROBLEM_CALLS,         /* Pages that fault more than once in a BLAS call. */
     PROBLEM_UNEXPLAINED,   /* Most often small objects. */
     PROBLEM_SPARSE_HUGE,   /* Huge pages that were cleared for a few bytes each, perhaps. */
+    PROBLEM_MAPPINGS,      /* Of memory that the program maps itself, in small pages. */
     PROBLEMS,
 };
 
@@ -44,7 +46,8 @@ struct symptoms {
     double run_seconds;  /* Without the time that a cold file cache kept it waiting. */
     double cost_seconds; /* Of all its faults. */
     double seconds[PROBLEMS];
-    bool has_sparse_tables, uses_torch, allocates_in_workers;
+    bool has_sparse_tables, allocates_in_workers;
+    const json_t *record; /* It has a flag for each built-in allocator that took memory. */
 };
 
 /* A new record, to be kept as the `traced` fact of that run. */
@@ -73,5 +76,9 @@ bool standing_is_promising(const struct plan *plan, size_t index);
 bool standing_multiplies_memory(const struct entrant *entrant, const struct entrant *plain);
 /* The candidate that is most worth confirming, or NO_CASE. */
 size_t standing_leader(const struct plan *plan);
+/* The case of bare fix, if it helps too and so a leader has to be set against it; or NO_CASE. */
+size_t standing_rival(const struct plan *plan, size_t leader);
+/* Whether the screening runs alone leave little doubt that one is faster than the other. */
+bool standing_is_far_ahead(const struct plan *plan, size_t index, size_t other);
 
 #endif

@@ -1,3 +1,4 @@
+#include "base/heap.h"
 #include "base/record.h"
 #include "program/tune/standing.h"
 
@@ -6,12 +7,32 @@
 static const char *const keys[PROBLEMS] = {
     [PROBLEM_REFAULTS] = "refault_seconds", [PROBLEM_FIRST_TOUCHES] = "first_touch_seconds",
     [PROBLEM_CALLS] = "call_seconds",       [PROBLEM_UNEXPLAINED] = "unexplained_seconds",
-    [PROBLEM_SPARSE_HUGE] = "huge_seconds",
+    [PROBLEM_SPARSE_HUGE] = "huge_seconds", [PROBLEM_MAPPINGS] = "mapping_seconds",
 };
 
-static bool is_from_torch(const json_t *frames)
+/* Those whose memory costs a tenth of the whole, each known by the file that asks for it. */
+static void note_allocators(json_t *record, const struct run_cost *cost)
 {
-    return strstr(record_text(json_array_get(frames, 0), "object"), "/libc10") != NULL;
+    static const struct built_in {
+        const char *name, *file;
+        bool maps;
+    } allocators[] = {{"torch", "libc10", false},
+                      {"cpython", "python3", true},
+                      {"arrow", "libarrow.", true},
+                      {"polars", "polars", true},
+                      {"duckdb", "duckdb", true}};
+    for (const struct built_in *one = allocators; one < allocators + LENGTH(allocators); one++) {
+        double seconds = 0;
+        for (const struct stack_cost *stack = cost->stacks; stack < cost->stacks + cost->count;
+             stack++) {
+            const char *file =
+                strrchr(record_text(json_array_get(stack->frames, 0), "object"), '/');
+            if (!stack->is_startup && stack->is_mapping == one->maps && file &&
+                strstr(file, one->file))
+                seconds += stack->seconds;
+        }
+        record_set_flag(record, one->name, seconds > cost->seconds / 10);
+    }
 }
 
 json_t *symptoms_record(const struct tracing *tracing)
@@ -25,7 +46,6 @@ json_t *symptoms_record(const struct tracing *tracing)
     const bool huge_unasked = record_is(plan_machine(tracing->plan), "thp_enabled", "always");
     double unused_bytes = 0;
     double used_bytes = 0;
-    bool uses_torch = false;
     for (const struct stack_cost *stack = cost->stacks; stack < cost->stacks + cost->count;
          stack++) {
         if (stack->is_startup || stack->is_call)
@@ -33,8 +53,10 @@ json_t *symptoms_record(const struct tracing *tracing)
         if (huge_unasked)
             seconds[PROBLEM_SPARSE_HUGE] +=
                 (stack->seconds - stack->saving_seconds) * stack->huge_share;
-        if (stack->is_mapping)
+        if (stack->is_mapping) {
+            seconds[PROBLEM_MAPPINGS] += stack->seconds * (1 - stack->huge_share);
             continue;
+        }
         const bool sparse = stack->faulted_bytes < stack->blocks * stack->bytes_min / 2 &&
                             stack->bytes_min > 0x1p22;
         if (sparse)
@@ -43,14 +65,13 @@ json_t *symptoms_record(const struct tracing *tracing)
             seconds[PROBLEM_FIRST_TOUCHES] +=
                 (stack->seconds - stack->refault_seconds) * (1 - stack->huge_share);
         used_bytes += stack->faulted_bytes;
-        uses_torch = uses_torch || is_from_torch(stack->frames);
     }
     json_t *record = json_pack("{ss}", "verdict", trace_verdict_name(tracing->verdict));
     record_set_real(record, "cost_seconds", cost->seconds);
     for (enum problem problem = 0; problem < PROBLEMS; problem++)
         record_set_real(record, keys[problem], seconds[problem]);
     record_set_flag(record, "sparse", unused_bytes > 2 * used_bytes);
-    record_set_flag(record, "torch", uses_torch);
+    note_allocators(record, cost);
     record_set_flag(record, "in_workers", cost->in_workers);
     return record;
 }
@@ -66,7 +87,7 @@ struct symptoms symptoms_of(const struct plan *plan)
         .run_seconds = fmin(plan_median(plan, first, "seconds").middle, busy),
         .cost_seconds = record_real(record, "cost_seconds"),
         .has_sparse_tables = record_flag(record, "sparse"),
-        .uses_torch = record_flag(record, "torch"),
+        .record = record,
         .allocates_in_workers = record_flag(record, "in_workers"),
     };
     for (enum problem problem = 0; problem < PROBLEMS; problem++)

@@ -37,10 +37,28 @@ static enum tuning_outcome without_a_leader(const struct tuning *tuning)
                : TUNING_NOT_FAULTS;
 }
 
+/* The fresh case to go by: the leader's, unless it has not beaten fix. */
+static size_t settle_rivalry(struct tuning *tuning)
+{
+    const struct plan *plan = tuning->plan;
+    const size_t leader = tune_role_find(plan, TUNE_CONFIRM);
+    const size_t fix = tune_role_find(plan, TUNE_FIX_AGAIN);
+    if (fix == NO_CASE || !plan->cases[fix].trials || outputs_failure(plan, fix) ||
+        outputs_failure(plan, leader))
+        return leader;
+    const double margin = plan_margin(plan);
+    tuning->challenger = entrant_of(plan, leader).name;
+    tuning->over_fix = plan_speedup(plan, leader, fix);
+    const bool gives_way = verdict_of(tuning->over_fix, margin) != VERDICT_FASTER &&
+                           (verdict_of(entrant_of(plan, fix).speedup, margin) == VERDICT_FASTER ||
+                            !(tuning->over_fix.middle > 1 + margin));
+    return gives_way ? fix : leader;
+}
+
 static enum tuning_outcome decide(struct tuning *tuning)
 {
     const struct plan *plan = tuning->plan;
-    const size_t fresh = tune_role_find(plan, TUNE_CONFIRM);
+    const size_t fresh = settle_rivalry(tuning);
     const size_t screened = standing_leader(plan);
     const bool by_fresh = fresh != NO_CASE && !entrant_of(plan, fresh).needs_check &&
                           (plan->cases[fresh].trials >= FRESH_RUNS_TO_GO_BY ||
@@ -59,8 +77,11 @@ static enum tuning_outcome decide(struct tuning *tuning)
         return TUNING_LIKELY;
     const double margin = plan_margin(plan);
     const enum verdict verdict = verdict_of(tuning->leader.speedup, margin);
+    const bool has_rival =
+        leader + 1 == tune_role_find(plan, TUNE_FIX_AGAIN) && !outputs_failure(plan, leader + 1);
     if (verdict == VERDICT_FASTER)
-        return TUNING_BEST;
+        return has_rival && verdict_of(tuning->over_fix, margin) != VERDICT_FASTER ? TUNING_LIKELY
+                                                                                   : TUNING_BEST;
     const bool cut_short =
         verdict == VERDICT_UNCLEAR && tuning->leader.runs < CONFIRMING_ROUNDS_MOST;
     return cut_short && tuning->leader.speedup.middle > 1 + margin ? TUNING_LIKELY
@@ -101,6 +122,7 @@ struct tuning tuning_of(const struct plan *plan)
     struct tuning tuning = {.plan = plan,
                             .symptoms = symptoms_of(plan),
                             .runs = race_runs_made(plan),
+                            .over_fix = INTERVAL_UNKNOWN,
                             .ranked = heap_array(plan->count, sizeof *tuning.ranked)};
     for (size_t i = 0; i < plan->count; i++) {
         const struct plan_case *item = &plan->cases[i];

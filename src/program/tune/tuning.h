@@ -2,7 +2,7 @@
  * A *tuning* is what tune concludes. The *symptoms* of a traced run select *candidates*, each a
  * *treatment* of variables and wrappers. A *race* runs them against the plain program, and the
  * *leader* again on fresh runs. Only those runs can make it the best, and only if its results are
- * safe. It borrows from the plan.
+ * safe and it beats fix there. It borrows from the plan.
  */
 #ifndef GEMMFAULT_PROGRAM_TUNE_TUNING_H
 #define GEMMFAULT_PROGRAM_TUNE_TUNING_H
@@ -35,6 +35,8 @@ struct tuning {
     struct entrant *ranked; /* The plain case and the candidates that were tried, fastest first. */
     size_t count;
     struct entrant leader, plain; /* On their fresh runs, if those are enough to go by. */
+    const char *challenger;       /* The candidate that was set against fix on those, or NULL... */
+    struct interval over_fix;     /* ...and how many times faster it was. */
     bool multiplies_memory;
     struct entrant runners_up[RUNNERS_UP_MOST];
     size_t runner_up_count;

@@ -31,8 +31,7 @@ static void view_ranking(const struct tuning *tuning, struct page *page)
         json_array_append(ranked, json_array_get(rows, tuning->ranked[i].index));
     for (size_t i = 0; i < tuning->plan->count; i++) {
         const struct plan_case *item = &tuning->plan->cases[i];
-        if (!item->trials ||
-            !(tune_role_is(item, TUNE_PLAIN_AGAIN) || tune_role_is(item, TUNE_CONFIRM)))
+        if (!item->trials || i < tune_role_find(tuning->plan, TUNE_PLAIN_AGAIN))
             continue;
         json_t *row = json_copy(json_array_get(rows, i));
         record_give_text(row, "candidate", text_format("%s, again", record_text(row, "candidate")));
@@ -93,6 +92,11 @@ static void view_choice(const struct tuning *tuning, struct page *page)
     text_add(&text, " ", "with %.0f faults against %.0f, and a peak of %s MiB against %s MiB.",
              leader->faults, tuning->plain.faults, text_number(leader->peak_mib).text,
              text_number(tuning->plain.peak_mib).text);
+    if (tuning->challenger) {
+        char *lead = view_interval(tuning->over_fix, " times as fast as fix");
+        text_add(&text, " ", "On fresh runs %s was %s.", tuning->challenger, lead);
+        free(lead);
+    }
     if (tuning->multiplies_memory)
         text_add(&text, " ", "MIND THE MEMORY: that is %.1f times as much.",
                  leader->peak_mib / tuning->plain.peak_mib);
@@ -107,10 +111,10 @@ static void view_choice(const struct tuning *tuning, struct page *page)
     if (tuning->outcome == TUNING_LIKELY)
         page_text(
             page,
-            "Confirming it takes at least six fresh pairs of runs, and more where times are "
+            "Confirming it takes at least six fresh rounds of runs, and more where times are "
             "noisy. To go on, repeat the command with --runs %zu and no --time-limit; if it had "
             "--save, add --resume.",
-            tuning->runs + 2 * (size_t)CONFIRMING_ROUNDS_MOST);
+            tuning->runs + 3 * (size_t)CONFIRMING_ROUNDS_MOST);
     free(text);
     free(speedup);
 }
