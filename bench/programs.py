@@ -1,11 +1,13 @@
 """Runs the programs of bench/programs under fix and under each peer, in shuffled rounds.
 
 Usage: programs.py [ROUNDS [PROGRAM...]], with gemmfault on the PATH. BENCH_PYTHON names a Python
-with NumPy 2, pandas, scikit-learn and PyTorch, and BENCH_CANDIDATES some of tune's candidates.
+with NumPy 2, pandas, scikit-learn, PyTorch, Polars, PyArrow and JAX, and BENCH_CANDIDATES some of
+tune's candidates.
 Each program prints the seconds of its own work and then a result, which must be the plain run's.
 """
 import json
 import math
+import mmap
 import os
 import random
 import shutil
@@ -16,7 +18,7 @@ import time
 from pathlib import Path
 
 CANDIDATES = os.environ.get(
-    "BENCH_CANDIDATES", "fix,glibc-keep-huge,jemalloc-keep-huge,mimalloc-keep-huge,tcmalloc-keep"
+    "BENCH_CANDIDATES", "fix,fix-no-clear,glibc-keep-huge,glibc-huge,jemalloc-keep-huge,mimalloc-keep-huge,tcmalloc-keep"
 ).split(",")
 INTERPRETERS = {
     ".py": [os.environ.get("BENCH_PYTHON", "python3")],
@@ -24,7 +26,7 @@ INTERPRETERS = {
     ".R": ["Rscript"],
     ".jl": ["julia"],
 }
-COMPILERS = {".f90": ["gfortran", "-O2"], ".cpp": ["g++", "-O2", "-march=native", "-I/usr/include/eigen3"]}
+COMPILERS = {".f90": ["gfortran", "-O2"], ".cpp": ["g++", "-O2", "-march=native", "-pthread", "-I/usr/include/eigen3"]}
 REFAULTS_FROM = 1.1  # A program refaults if anything makes it this much faster.
 
 
@@ -41,6 +43,13 @@ def command_for(source, work):
         return [*tool, source]
     built = subprocess.run([*tool, source, "-o", work / source.stem], cwd=work, check=False)
     return None if built.returncode else [work / source.stem]
+
+
+def warm_free_memory(mib):
+    """A virtual machine's host takes idle memory back, and the next run would pay for it by chance."""
+    with mmap.mmap(-1, int(mib) << 20, flags=mmap.MAP_PRIVATE) as area:
+        area.madvise(mmap.MADV_HUGEPAGE)
+        area[:: mmap.PAGESIZE] = bytes(len(area) // mmap.PAGESIZE)
 
 
 def run(words):
@@ -86,45 +95,57 @@ def interval(row):
     return f"{row['speedup']:.2f}{ends}"
 
 
-def measure(command, expected, prefixes, rounds):
+def measure(command, first, prefixes, rounds):
     samples = {name: [] for name in prefixes}
     for _ in range(rounds):
         for name in random.sample(list(samples), len(samples)):
+            subprocess.run([sys.executable, __file__, "--warm", str(2 * min(first["peak_rss_mib"], 500) + 200)], check=True)
             sample = run([*prefixes[name], *command])
-            if sample and sample["result"] == expected:
+            if sample and sample["result"] == first["result"]:
                 samples[name].append(sample)
             else:
                 del samples[name]
     return samples
 
 
+def mean_line(title, speedups):
+    """A failure counts as 1."""
+    means = {name: math.prod(each.get(name, 1) for each in speedups) ** (1 / len(speedups)) for name in CANDIDATES}
+    print(f"| {title} {len(speedups)} | |", " | ".join(f"{mean:.2f}" for mean in means.values()), "|")
+
+
 def main(work):
     rounds = int(sys.argv[1]) if sys.argv[1:] else 9
     rows = gemmfault("tune", "--yes", "--trials", "1", "--margin", "1000", "--candidates", ",".join(CANDIDATES), "--", "true")
     prefixes = {row["candidate"]: row["command"] for row in rows if row["status"] == "ok"}
-    names = [name for name in prefixes if name != "plain"]
-    gains = {name: [] for name in names}
-    print("Speedup of the work, and peak MiB. Then fix's speedup over the best peer, and that of its whole run.")
-    print(f"| program | plain: s, MiB, faults | {' | '.join(names)} | fix: faults | over best peer | whole run |")
+    speedups, refaulting = [], []
+    print("Speedup of the work, peak MiB, and thousands of faults, which show whether a setting took effect.")
+    print(f"| program | plain | {' | '.join(CANDIDATES)} | fix over the best peer | whole run under fix |")
     for source, command, first in runnable(work):
-        samples = measure(command, first["result"], prefixes, rounds)
+        samples = measure(command, first, prefixes, rounds)
         if "plain" not in samples or "fix" not in samples:
             print(f"| {source.name} | FAILED |")
             continue
         of = summarise(samples, "work", "plain", work)
-        peers = [name for name in names if name in of and name != "fix"]
-        best = max(peers, key=lambda name, of=of: of[name]["speedup"], default="plain")
-        cells = [f"{of[name]['speedup']:.2f}, {of[name]['peak_rss_mib']:.0f}" if name in of else "fails" for name in names]
-        print(f"| {source.name} | {of['plain']['seconds']:.3g}, {of['plain']['peak_rss_mib']:.0f}, {of['plain']['faults']:.0f} |",
-              f"{' | '.join(cells)} | {of['fix']['faults']:.0f} | {interval(summarise(samples, 'work', best, work)['fix'])} |",
+        speedups.append({name: row["speedup"] for name, row in of.items() if name != "plain"})
+        if max(speedups[-1].values()) >= REFAULTS_FROM:
+            refaulting.append(speedups[-1])
+        best = max((name for name in speedups[-1] if not name.startswith("fix")), key=speedups[-1].get, default="plain")
+        counts = {name: f"{row['peak_rss_mib']:.0f}, {row['faults'] / 1000:.0f}" for name, row in of.items()}
+        cells = [f"{of[name]['speedup']:.2f}, {counts[name]}" if name in of else "fails" for name in CANDIDATES]
+        print(f"| {source.name} | {of['plain']['seconds']:.3g} s, {counts['plain']} | {' | '.join(cells)} |",
+              f"{interval(summarise(samples, 'work', best, work)['fix'])} |",
               f"{interval(summarise(samples, 'whole', 'plain', work)['fix'])} |", flush=True)
-        if max(of[name]["speedup"] for name in peers + ["fix"]) >= REFAULTS_FROM:
-            for name in names:
-                gains[name].append(of[name]["speedup"] if name in of else 1)
-    print(f"Geometric means over the {len(gains['fix'])} that refault, with a failure as 1:",
-          ", ".join(f"{name} {math.prod(each) ** (1 / max(1, len(each))):.2f}" for name, each in gains.items()))
+    if refaulting:
+        mean_line("geometric mean of those that anything speeds up by a tenth:", refaulting)
+    if speedups:
+        mean_line("geometric mean of all:", speedups)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder))
+    if sys.argv[1:2] == ["--warm"]:
+        # In a process of its own, since a child inherits its parent's peak of memory.
+        warm_free_memory(float(sys.argv[2]))
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            main(Path(folder))
