@@ -87,7 +87,7 @@ def summarise(samples, key, baseline, work):
         lines += [{"id": i + 1, "round": turn, "status": "ok", "sample": {**sample, "seconds": sample[key]}}
                   for turn, sample in enumerate(samples[name])]
     (work / "samples").write_text("".join(json.dumps(line) + "\n" for line in lines))
-    return dict(zip(names, gemmfault("report", work / "samples")))
+    return dict(zip(names, gemmfault("report", work / "samples"), strict=True))
 
 
 def interval(row):
