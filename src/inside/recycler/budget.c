@@ -48,7 +48,7 @@ static void look(void)
         return;
     }
     resident = usage.resident;
-    heap_recount(NULL);
+    heaps_recount();
     peak = larger(peak, less(resident, added()));
     untouched = less(usage.untouched, arriving);
     dormant = smaller(dormant, untouched);
@@ -181,7 +181,7 @@ static bool take_back_unwritten(void)
         return false;
     pages_take_back(entry);
     if (entry->huge && entry->in_heap)
-        heap_note_huge(NULL, (struct span){0});
+        heaps_forget_huge();
     /* Until something has been freed, the program may only be allocating all its arrays first. */
     if (entry->added > entry->request.size / 2 && entry->since_ns < freed_ns)
         kind_note_unused(entry);

@@ -40,6 +40,11 @@ static inline size_t stride_of(const char *block)
     return header_of(block) & ~(size_t)7;
 }
 
+static inline size_t free_bytes_before(const char *block)
+{
+    return header_of(block) & FOLLOWS_USED ? 0 : header_of(block - sizeof(size_t));
+}
+
 /* A top ends with a page, which few other blocks do. */
 static inline bool may_border_top(const char *block)
 {

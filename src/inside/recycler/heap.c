@@ -20,6 +20,7 @@ static struct heap {
     uintptr_t used;        /* From here nothing has been written. */
     uintptr_t run;         /* From here to the top there are only small blocks. */
     uintptr_t huge_from, huge_to;
+    struct stretch settled;
     size_t gaps;   /* The bytes of that run which may be on pages with no header. */
     size_t holes;  /* Large blocks that were freed below the top, less those reused. */
     size_t ground; /* As it is counted in the totals. */
@@ -28,6 +29,7 @@ static struct heap {
 enum { MAIN_BASE = 1 };
 
 atomic_bool heaps_are_followed;
+THREAD_LOCAL const struct stretch *heap_settled = &heaps[0].settled;
 static atomic_bool leaving;
 static atomic_size_t heap_count;
 static THREAD_LOCAL struct {
@@ -87,11 +89,15 @@ struct heap *heap_of(char *block)
 
 static bool lock(struct heap *heap)
 {
-    for (int i = 0; heap && i < LOCK_TRIES; i++)
-        if (!atomic_exchange_explicit(&heap->locked, true, memory_order_acquire))
+    if (!heap)
+        return false;
+    for (int i = 0; i < LOCK_TRIES; i++) {
+        if (!atomic_exchange_explicit(&heap->locked, true, memory_order_acquire)) {
+            atomic_store_explicit(&heap->settled.to, 0, memory_order_relaxed);
             return true;
-    if (heap)
-        heap->changed = true;
+        }
+    }
+    heap->changed = true;
     return false;
 }
 
@@ -183,6 +189,23 @@ static void ascend(struct heap *heap, uintptr_t top, uintptr_t reach)
     heap->top = top;
 }
 
+/* For a small block at the top: the top may fall while that trims nothing, or nothing used. */
+static void settle(struct heap *heap, const char *block)
+{
+    const uintptr_t untrimmed = less(heap->most + END_DOUBT_BYTES + 1, glibc.trim_threshold);
+    const uintptr_t within_pad =
+        larger(less(heap->fresh, GLIBC_PAD_BYTES), at(block) - END_DOUBT_BYTES);
+    const uintptr_t from = larger(smaller(untrimmed, within_pad), at(block) - LARGE_BYTES);
+    const uintptr_t to =
+        smaller(smaller(heap->fresh + sizeof to, heap->used), heap->least - HEADER_BYTES);
+    const uintptr_t if_cached = stride_of(block) <= CACHED_BYTES_MOST ? heap->top : 0;
+    atomic_store_explicit(&heap->settled.from, smaller(from, at(block)), memory_order_relaxed);
+    atomic_store_explicit(&heap->settled.to,
+                          from <= at(block) ? smaller(to, heap->top + LARGE_BYTES) : if_cached,
+                          memory_order_relaxed);
+    heap_settled = &heap->settled;
+}
+
 struct carving heap_carve(char *block, size_t kept, size_t spare)
 {
     const uintptr_t start = at(block) + kept;
@@ -227,6 +250,8 @@ struct carving heap_carve(char *block, size_t kept, size_t spare)
         heap->run = top;
         heap->gaps = 0;
     }
+    if (!is_large)
+        settle(heap, block);
     unlock(heap);
     return carving;
 }
@@ -261,7 +286,7 @@ struct span heap_note_free(char *block, bool whole)
     struct heap *heap = old_top || stride_of(block) > LARGE_BYTES ? lock_heap_of(block) : NULL;
     if (!heap)
         return (struct span){0};
-    const size_t before = header_of(block) & FOLLOWS_USED ? 0 : header_of(block - sizeof(size_t));
+    const size_t before = free_bytes_before(block);
     const uintptr_t top = whole ? at(block) - before : old_top;
     struct span joined = {0};
     if (old_top) {
@@ -309,8 +334,6 @@ bool heap_wastes_holes(void)
 
 struct span heap_note_huge(struct heap *heap, struct span span)
 {
-    for (size_t i = 0; !heap && i < heap_count; i++)
-        heap_note_huge(&heaps[i], span);
     if (!lock(heap))
         return span;
     const bool joins = at(span.start) >= heap->huge_from && at(span.start) <= heap->huge_to;
@@ -325,6 +348,12 @@ struct span heap_note_huge(struct heap *heap, struct span span)
     return span;
 }
 
+void heaps_forget_huge(void)
+{
+    for (size_t i = 0; i < heap_count; i++)
+        heap_note_huge(&heaps[i], (struct span){0});
+}
+
 bool heap_holds(const void *start, size_t bytes)
 {
     if (!heaps_are_followed)
@@ -336,8 +365,6 @@ bool heap_holds(const void *start, size_t bytes)
 
 void heap_recount(struct heap *heap)
 {
-    for (size_t i = 0; !heap && i < heap_count; i++)
-        heap_recount(&heaps[i]);
     if (!lock(heap))
         return;
     /* A successor can be unmapped at any time, but goes as soon as it is empty. */
@@ -348,6 +375,12 @@ void heap_recount(struct heap *heap)
     totals.ground += ground - heap->ground;
     heap->ground = ground;
     unlock(heap);
+}
+
+void heaps_recount(void)
+{
+    for (size_t i = 0; i < heap_count; i++)
+        heap_recount(&heaps[i]);
 }
 
 static void trim(struct heap *heap, bool all)

@@ -19,6 +19,22 @@
 /* Until this is cleared, every block from a heap has to be shown to heap_carve(). */
 extern atomic_bool heaps_are_followed __attribute__((visibility("hidden")));
 
+/*
+ * A stretch of this thread's heap in which the top can come and go with no new page in the plain
+ * run. Small blocks there need not be shown.
+ */
+extern THREAD_LOCAL const struct stretch {
+    _Atomic uintptr_t from, to;
+} * heap_settled;
+
+static inline bool heap_is_settled(const char *block, size_t before)
+{
+    return (uintptr_t)block - before >=
+               atomic_load_explicit(&heap_settled->from, memory_order_relaxed) &&
+           (uintptr_t)block + stride_of(block) <=
+               atomic_load_explicit(&heap_settled->to, memory_order_relaxed);
+}
+
 struct carving {
     struct heap *heap;
     struct span fresh;
@@ -53,14 +69,16 @@ struct span heap_note_free(char *block, bool whole);
 bool heap_would_fit(size_t size);
 /* Whether this thread's heap grows for aligned blocks, though it has holes that would hold them. */
 bool heap_wastes_holes(void);
-/* A range has been put in huge pages; with no bytes, all have been split. Returns those there are.
- */
+/* A range has been put in huge pages, or none is any more. Returns the range that has them now. */
 struct span heap_note_huge(struct heap *heap, struct span span);
+/* Some have been split, in any heap. */
+void heaps_forget_huge(void);
 /* Whether a range lies in a heap that is followed. */
 bool heap_holds(const void *start, size_t bytes);
 
-/* With the table's lock. It brings `totals.ground` up to date, for one heap, or for all if NULL. */
+/* With the table's lock. These bring `totals.ground` up to date. */
 void heap_recount(struct heap *heap);
+void heaps_recount(void);
 /* With no lock. Gives back all the ground, or only what small blocks have left unseen. */
 void heaps_trim(bool all);
 /* With no lock. Gives the heaps back to glibc, as soon as the allocator may be called. */

@@ -54,7 +54,8 @@ static inline void *after_small(void *ptr, size_t kept, size_t alignment)
 {
     glibc_is_running = false;
     if (atomic_load_explicit(&heaps_are_followed, memory_order_relaxed) && ptr &&
-        (alignment ? !(header_of(ptr) & IS_MAPPED) : RARELY(may_border_top(ptr))))
+        (alignment ? !(header_of(ptr) & IS_MAPPED) : RARELY(may_border_top(ptr))) &&
+        !heap_is_settled(ptr, 0))
         recycler_note_small(ptr, kept, alignment);
     return ptr;
 }
@@ -80,10 +81,11 @@ EXPORTED void *malloc(size_t size)
 static inline bool is_of_note(const void *ptr)
 {
     return glibc.is_malloc && ptr && RARELY(stride_of(ptr) > CACHED_BYTES_MOST) &&
-           (stride_of(ptr) >= LARGE_BYTES || header_of(ptr) & IS_MAPPED || may_border_top(ptr));
+           (stride_of(ptr) >= LARGE_BYTES || header_of(ptr) & IS_MAPPED ||
+            (may_border_top(ptr) && !heap_is_settled(ptr, free_bytes_before(ptr))));
 }
 
-EXPORTED void free(void *ptr)
+static inline void release(void *ptr)
 {
     if (is_of_note(ptr)) {
         recycler_free(ptr);
@@ -92,6 +94,11 @@ EXPORTED void free(void *ptr)
     glibc_is_running = true;
     next.free(ptr);
     glibc_is_running = false;
+}
+
+EXPORTED void free(void *ptr)
+{
+    release(ptr);
 }
 
 static void *allocate_zeroed(size_t size, const void *caller)
@@ -129,7 +136,7 @@ EXPORTED void *realloc(void *ptr, size_t size)
     if (RARELY(ptr && !size)) {
         if (!glibc.is_malloc)
             return next.realloc(ptr, size);
-        free(ptr);
+        release(ptr);
         return NULL;
     }
     TRIED_TWICE(resize(ptr, size, CALLER));

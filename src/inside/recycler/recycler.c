@@ -67,7 +67,7 @@ static void before_fork(void)
     self.forking = may_act() && table_lock() && budget_drain(0);
     if (self.forking) {
         table_note_sharing();
-        heap_note_huge(NULL, (struct span){0});
+        heaps_forget_huge();
     }
     errno = saved_errno;
 }
@@ -151,7 +151,7 @@ void recycler_note_setting(const void *start, size_t bytes, enum setting setting
     /* Only a real trim would end it. */
     const int saved_errno = enter();
     if (setting == DROPS_PAGES)
-        heap_note_huge(NULL, (struct span){0});
+        heaps_forget_huge();
     else
         heaps_leave();
     leave(saved_errno);
