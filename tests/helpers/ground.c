@@ -63,10 +63,22 @@ static void *build_and_drop(void *unused)
 /* A thread's heap holds two of these. */
 static void *overflow(void *unused)
 {
-    for (int round = 0; round < 40; round++) {
+    for (int round = 0; round < 70; round++) {
         for (size_t i = 0; i < 4; i++)
             blocks[i] = filled(malloc(24 * MIB), 24 * MIB);
         free_all(4);
+    }
+    return unused;
+}
+
+/* Counts how often a scratch block was cleared, which the plain run never does. */
+static void *overflow_and_reuse(void *unused)
+{
+    overflow(NULL);
+    for (int round = 0; round < 1000; round++) {
+        char *scratch = malloc(MIB / 4);
+        zero_objects += scratch && !scratch[5000]; // NOLINT(clang-analyzer-*)
+        free(filled(scratch, 30000));
     }
     return unused;
 }
@@ -159,6 +171,15 @@ static long perform(const char *mode)
         return faults_of(build_and_drop, !IS("objects"));
     if (IS("successors"))
         return faults_of(overflow, true);
+    if (IS("scratch"))
+        return faults_of(overflow_and_reuse, true) ? zero_objects : -1;
+    if (IS("asked")) {
+        for (int round = 0; round < 3; round++)
+            free(filled(malloc(40 * MIB), 40 * MIB));
+        build_and_drop(NULL);
+        malloc_trim(0);
+        return kib_of("/proc/self/status", "RssAnon:") / 1024;
+    }
     if (IS("holes"))
         return leave_holes();
     if (IS("protected"))

@@ -18,6 +18,8 @@ check "objects: a loop that trimmed the heap takes under a twentieth of its faul
 check "...also in a thread's heap" both 'fixed * 20 < plain' objects-in-thread
 check "...and finds the plain run's zeros" both 'plain > 100000 && fixed >= plain' zeros
 check "successors: large blocks beyond a thread's first heap take under a tenth" both 'fixed * 10 < plain' successors
+check "...and its scratch block is not cleared each time" both 'fixed <= plain + 10' scratch
+check "malloc_trim() gives back blocks and ground" both 'fixed <= plain + 2' asked
 check "holes: aligned blocks take no more memory than in the plain run" both 'fixed <= plain + 32 && fixed < 100' holes
 check "protection on a heap's block ends where the heap is trimmed" both 'fixed == plain' protected
 check "a program's own mallopt() is obeyed" both 'fixed <= plain + 2' trimming

@@ -31,6 +31,23 @@ given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/o
 MALLOC_TRIM_THRESHOLD_=65536 ./zeros 4 >plain
 MALLOC_TRIM_THRESHOLD_=65536 gf fix --verbose -- ./zeros 4
 check "the same where the user has fixed glibc's thresholds" as_plain
+build unseen unseen.c -pthread -fno-builtin -ldl
+build plugin.so unseen.c -DPLUGIN -shared -fPIC -fno-builtin
+build constructed unseen.c -pthread -fno-builtin -ldl -Wl,--no-as-needed ./plugin.so
+# no_more PROGRAM WAY FUNCTION: of the bytes that are not zero, than in the plain run.
+no_more() {
+    local plain fixed
+    plain=$("$@") && fixed=$(gemmfault fix -- "$@") && echo "plain $plain, fixed $fixed" && ((fixed <= plain))
+}
+for function in calloc malloc; do
+    check "$function in a heap that a thread takes over" no_more ./unseen threads $function
+    check "$function after a malloc that was looked up in libc" no_more ./unseen malloc $function
+done
+check "calloc in a heap that was full" no_more ./unseen overflow calloc
+check "calloc after pvalloc" no_more ./unseen pvalloc calloc
+check "malloc in a deep-bound library" no_more ./unseen deep-bound malloc
+check "calloc after a library's constructor has used the heap" no_more ./constructed constructor calloc
+check "calloc after blocks that fix never saw" no_more ./unseen __libc_malloc calloc
 given "there is no Fortran compiler" gfortran -O1 -o unwritten "$top_srcdir/tests/helpers/unwritten.f90"
 gf fix --verbose -- ./unwritten
 check "a Fortran program that adds to new arrays prints the plain run's sums" cmp out <(./unwritten 2>&1)

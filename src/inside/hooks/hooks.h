@@ -12,7 +12,7 @@
 
 #include "blas/bare/routines.h"
 #include "blas/bare/spelling.h"
-#include "inside/hooks/object.h"
+#include "inside/runtime/object.h"
 
 #include <stdatomic.h>
 

@@ -12,7 +12,11 @@ enum { WORD_PREVIOUS = 1, WORD_BYTES = 2, THREAD_HEAP_BYTES = 64 << 20 };
 static struct heap {
     _Alignas(128) _Atomic uintptr_t base; /* MAIN_BASE for the main heap. */
     char *_Atomic handle;
-    atomic_bool locked, changed;
+    atomic_bool locked;
+    atomic_bool changed, is_chained; /* The second: it has had a successor, or is one. */
+    atomic_bool was_full;            /* Since it was last locked. glibc has written at its end. */
+    atomic_bool lost_successor;      /* With enough in it to be worth a mapping. */
+    struct heap *previous;
     bool trimmed; /* The plain run has trimmed it, perhaps further down than was seen. */
     uintptr_t bottom, top;
     uintptr_t least, most; /* The plain run's end lies between these. */
@@ -20,16 +24,17 @@ static struct heap {
     uintptr_t used;        /* From here nothing has been written. */
     uintptr_t run;         /* From here to the top there are only small blocks. */
     uintptr_t huge_from, huge_to;
-    struct stretch settled;
+    struct settled settled;
     size_t gaps;   /* The bytes of that run which may be on pages with no header. */
     size_t holes;  /* Large blocks that were freed below the top, less those reused. */
+    size_t freed;  /* Large blocks that were freed anywhere, less those taken since. */
     size_t ground; /* As it is counted in the totals. */
 } heaps[HEAPS_MOST];
 
 enum { MAIN_BASE = 1 };
 
 atomic_bool heaps_are_followed;
-THREAD_LOCAL const struct stretch *heap_settled = &heaps[0].settled;
+THREAD_LOCAL const struct settled *heap_settled = &heaps[0].settled;
 static atomic_bool leaving;
 static atomic_size_t heap_count;
 static THREAD_LOCAL struct {
@@ -115,13 +120,17 @@ static struct heap *lock_heap_of(char *block)
         return NULL;
     if (!heap->bottom) {
         heap->bottom = heap->top = heap->run = at(block);
-        heap->fresh = heap->used = at(block) + HEADER_BYTES;
-        /* A full heap gets a successor, and leaves more behind than in the plain run. */
-        const uintptr_t base = is_main ? 0 : words_of(block)[WORD_PREVIOUS];
-        struct heap *previous = base ? find(base, true) : NULL;
-        if (previous)
-            previous->changed = heap->changed = true;
+        heap->fresh = at(block) + HEADER_BYTES;
+        heap->was_full = true;
     }
+    /* A full heap gets a successor, and leaves more behind than in the plain run. */
+    const uintptr_t base = is_main ? 0 : words_of(block)[WORD_PREVIOUS];
+    if (base && (!heap->previous || heap->previous->base != base))
+        heap->previous = find(base, true);
+    if (base && heap->previous && !heap->previous->was_full)
+        heap->previous->was_full = heap->previous->is_chained = heap->is_chained = true;
+    if (heap->was_full && atomic_exchange(&heap->was_full, false))
+        heap->used = real_end(block);
     return heap;
 }
 
@@ -142,8 +151,11 @@ static uintptr_t top_after(char *block, size_t spare)
 
 bool heap_was_added_for(char *block, size_t spare)
 {
-    return header_of(block) & IS_OF_THREAD && words_of(block)[WORD_PREVIOUS] &&
-           at(block) - at(words_of(block)) < spare + 4096 && top_after(block, spare);
+    const uintptr_t base = header_of(block) & IS_OF_THREAD ? words_of(block)[WORD_PREVIOUS] : 0;
+    const bool is_alone =
+        base && at(block) - at(words_of(block)) < spare + 4096 && top_after(block, spare);
+    const struct heap *previous = is_alone ? find(base, false) : NULL;
+    return previous && previous->lost_successor;
 }
 
 void heap_meet_thread(void)
@@ -158,8 +170,10 @@ void heap_meet_thread(void)
     if (is_new)
         heap->least = heap->most =
             smaller(real_end(first), end_for((uintptr_t)first, GLIBC_PAD_BYTES)) + HANDLE_BYTES + 8;
-    if (heap)
+    if (heap) {
+        heap->used = larger(heap->used, at(first) + stride_of(first) + HEADER_BYTES);
         unlock(self.own = heap);
+    }
     next.free(first);
     char *handle = is_new ? glibc_carve(HANDLE_BYTES, 0) : NULL;
     if (handle) {
@@ -206,6 +220,19 @@ static void settle(struct heap *heap, const char *block)
     heap_settled = &heap->settled;
 }
 
+/*
+ * For a large block. Where only the places differ from the plain run's, it is not fresh if as much
+ * was freed before it, and too little for a trim.
+ */
+static bool may_be_fresh_anywhere(struct heap *heap, size_t bytes)
+{
+    if (heap->freed + GLIBC_PAD_BYTES + END_DOUBT_BYTES >= glibc.trim_threshold)
+        heap->freed = smaller(heap->freed, GLIBC_PAD_BYTES - END_DOUBT_BYTES);
+    const bool grows = bytes > heap->freed + END_DOUBT_BYTES;
+    heap->freed = less(heap->freed, bytes);
+    return heap->changed || (heap->is_chained && grows);
+}
+
 struct carving heap_carve(char *block, size_t kept, size_t spare)
 {
     const uintptr_t start = at(block) + kept;
@@ -221,7 +248,9 @@ struct carving heap_carve(char *block, size_t kept, size_t spare)
     const uintptr_t real = real_end(block);
     if (top && at(block) < heap->top && (top != heap->top || heap->trimmed))
         descend(heap, at(block));
-    const uintptr_t from = is_large && heap->changed ? start : larger(start, heap->fresh);
+    const uintptr_t from = is_large && may_be_fresh_anywhere(heap, stride_of(block) - kept)
+                               ? start
+                               : larger(start, heap->fresh);
     heap->used = smaller(heap->used, real);
     heap->huge_to = smaller(heap->huge_to, real);
     struct carving carving = {.heap = heap,
@@ -280,19 +309,24 @@ size_t heap_put_back(char *block, size_t spare)
     return bytes;
 }
 
-struct span heap_note_free(char *block, bool whole)
+struct span heap_note_free(char *block, size_t cut_off)
 {
+    const bool whole = !cut_off;
+    const size_t bytes = whole ? stride_of(block) : cut_off;
     const uintptr_t old_top = top_after(block, 0);
-    struct heap *heap = old_top || stride_of(block) > LARGE_BYTES ? lock_heap_of(block) : NULL;
+    struct heap *heap = old_top || bytes > LARGE_BYTES ? lock_heap_of(block) : NULL;
     if (!heap)
         return (struct span){0};
     const size_t before = free_bytes_before(block);
+    heap->freed += bytes > LARGE_BYTES ? bytes : 0;
     const uintptr_t top = whole ? at(block) - before : old_top;
     struct span joined = {0};
     if (old_top) {
         const uintptr_t highest = larger(old_top, heap->top);
         heap->used = larger(heap->used, old_top);
         heap->holes = less(heap->holes, whole ? before : 0);
+        if (heap->previous && top - heap->base < 4096)
+            heap->previous->lost_successor = old_top - top >= HUGE_MAPPING_BYTES;
         heap->trimmed &= old_top != heap->top;
         const size_t threshold = glibc.trim_threshold;
         const bool surely = less(heap->least + HEADER_BYTES, top) >= threshold;

@@ -5,8 +5,8 @@
  * each heap would end without that. What a block has beyond the pages that the plain run would have
  * kept is *fresh*: there the program must find zeros, and only there does it have to be cleared.
  *
- * A heap is *changed* once its blocks no longer lie as they would in the plain run. Every large
- * block in it counts as fresh from then on.
+ * A heap is *changed* once it reuses what the plain run would not. Every large block in it counts
+ * as fresh from then on.
  *
  * Each heap has a lock of its own, which is never held across a call.
  */
@@ -23,7 +23,7 @@ extern atomic_bool heaps_are_followed __attribute__((visibility("hidden")));
  * A stretch of this thread's heap in which the top can come and go with no new page in the plain
  * run. Small blocks there need not be shown.
  */
-extern THREAD_LOCAL const struct stretch {
+extern THREAD_LOCAL const struct settled {
     _Atomic uintptr_t from, to;
 } * heap_settled;
 
@@ -49,7 +49,8 @@ struct carving {
 
 /* NULL if there are too many. */
 struct heap *heap_of(char *block);
-/* Whether a block is alone in a heap that a thread got when its last was full. */
+/* Whether a block is alone in a heap that a thread got when its last was full, and not for the
+ * first time. */
 bool heap_was_added_for(char *block, size_t spare);
 /* Before a thread's first block. */
 void heap_meet_thread(void);
@@ -63,8 +64,11 @@ struct carving heap_carve(char *block, size_t kept, size_t spare);
 bool heap_outgrows(char *block, size_t size);
 /* Frees a block that the program never saw. Returns the bytes from it to its heap's end. */
 size_t heap_put_back(char *block, size_t spare);
-/* Before a block is freed, or after its end was. Returns what joins the top, if that is trimmed. */
-struct span heap_note_free(char *block, bool whole);
+/*
+ * Before a block is freed, or after some bytes were cut off its end. Returns what joins the top, if
+ * that is trimmed.
+ */
+struct span heap_note_free(char *block, size_t cut_off);
 /* Whether the top of this thread's heap has room for that size in the plain run. */
 bool heap_would_fit(size_t size);
 /* Whether this thread's heap grows for aligned blocks, though it has holes that would hold them. */

@@ -27,6 +27,9 @@ __attribute__((constructor)) static void start(void)
     loader = getauxval(AT_BASE);
     if (filters_are_harmless())
         recycler_start(next_identify());
+    /* A call that bypassed us would get kept ground as it was left. */
+    if (heaps_are_followed)
+        next_redirect();
     errno = saved_errno;
 }
 
@@ -188,6 +191,22 @@ EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
 }
 
 #ifdef __GLIBC__
+DECLARE_NEXT(malloc_trim)
+
+EXPORTED void *pvalloc(size_t size)
+{
+    const size_t page = (size_t)getpagesize();
+    return aligned(page, size > SIZE_MAX - page ? SIZE_MAX : (size + page - 1) & -page, CALLER);
+}
+
+EXPORTED int malloc_trim(size_t pad)
+{
+    if (!next_malloc_trim)
+        FIND_NEXT(malloc_trim)
+    const bool released = recycler_release_all();
+    return next_malloc_trim(pad) || released;
+}
+
 EXPORTED int mallopt(int param, int val)
 {
     /* The others limit the number of heaps. */

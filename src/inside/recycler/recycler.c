@@ -281,7 +281,7 @@ static void release(char *start)
         return;
     }
     const char *end = start + stride_of(start) - sizeof(size_t);
-    const struct span joined = heaps_are_followed ? heap_note_free(start, true) : (struct span){0};
+    const struct span joined = heaps_are_followed ? heap_note_free(start, 0) : (struct span){0};
     if ((joined.bytes >= LARGE_BYTES || table_may_hold(end)) && may_act() && table_lock()) {
         note_ending(end - 1, joined);
         heap_recount(heap_of(start));
@@ -356,8 +356,8 @@ static char *resize_in_heap(char *start, const struct request *request)
         return moved;
     if (grows)
         supply_ground(moved, before, request, may_act());
-    else
-        heap_note_free(moved, false);
+    else if (next.usable_size(moved) < before)
+        heap_note_free(moved, before - next.usable_size(moved));
     return moved;
 }
 

@@ -215,10 +215,14 @@ void supply_ground(char *start, size_t kept, const struct request *request, bool
         less(smaller(stride_of(start) - sizeof kept, (size_t)(carving.fresh.start - start)), kept);
     acting &= carving.heap != NULL;
     note_new(carving.fresh.bytes);
-    if (request->zeroed)
+    if (request->zeroed) {
         memset(start, 0, reused);
-    else if (reused && request->size >= LARGE_BYTES)
+        /* Its zeros must not depend on our having seen every call. */
+        (acting ? pages_clear : pages_zero)(carving.fresh.start + carving.dirty,
+                                            carving.fresh.bytes - carving.dirty);
+    } else if (reused && request->size >= LARGE_BYTES) {
         clear_if_in_doubt(start + kept, reused, acting);
+    }
     if (acting && carving.run.bytes)
         supply_run(&carving);
     const bool is_large = carving.fresh.bytes >= LARGE_BYTES;
@@ -292,7 +296,11 @@ char *supply_large(const struct request *request, bool acting)
     const size_t spare = spare_for(request);
     if (start && follows && is_misplaced(start, request)) {
         start = glibc_map(request, heap_put_back(start, spare));
-        start = start ? start : allocate(request);
+        /* It has made as many mappings as it may, or there is no room for one. */
+        if (!start) {
+            heaps_leave();
+            start = allocate(request);
+        }
     } else if (start && follows && header_of(start) & IS_MAPPED &&
                heap_would_fit(request->size + spare)) {
         next.free(start);

@@ -28,6 +28,11 @@ extern struct next_allocator next __attribute__((visibility("hidden")));
 
 /* Takes the loader's lock, so it is for a constructor. */
 enum allocator_origin next_identify(void);
+/*
+ * redirect.c: Has libc's own symbols for the allocator name this library's functions. A library
+ * that is opened with RTLD_DEEPBIND, and a search by dlsym() in libc, then find those too.
+ */
+void next_redirect(void);
 /* Defined by a library that only observes, so that one in front of it can look through it. */
 enum allocator_origin gemmfault_allocator_behind(void);
 

@@ -1,4 +1,4 @@
-#include "inside/hooks/object.h"
+#include "inside/runtime/object.h"
 
 #include "sys/bare/region.h"
 

@@ -2,8 +2,8 @@
  * The dynamic tables of a loaded ELF object, read in place. dlopen() and dlsym() will not do inside
  * another's program: they run constructors early, pin libraries and clear the loader's last error.
  */
-#ifndef GEMMFAULT_INSIDE_HOOKS_OBJECT_H
-#define GEMMFAULT_INSIDE_HOOKS_OBJECT_H
+#ifndef GEMMFAULT_INSIDE_RUNTIME_OBJECT_H
+#define GEMMFAULT_INSIDE_RUNTIME_OBJECT_H
 
 #include <link.h>
 #include <stdbool.h>
