@@ -6,6 +6,7 @@
 
 #include <malloc.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -96,6 +97,28 @@ static long faults_of(void *(*work)(void *), bool in_thread)
     return faults() - before;
 }
 
+static atomic_bool has_grown;
+
+/* Each new peak has every heap trimmed, while the first thread is cutting small blocks. */
+static void *grow_in_steps(void *unused)
+{
+    for (int step = 0; step < 60; step++)
+        filled(malloc(4 * MIB), 4 * MIB);
+    has_grown = true;
+    return unused;
+}
+
+static long faults_after_a_busy_time(void)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, grow_in_steps, NULL) != 0)
+        exit(9);
+    for (size_t count = 0; !has_grown && count < 4000000; count++)
+        filled(malloc(24), 24);
+    pthread_join(thread, NULL);
+    return faults_of(build_and_drop, false);
+}
+
 /* A small block that stays keeps each hole from joining the next. */
 static long leave_holes(void)
 {
@@ -180,6 +203,8 @@ static long perform(const char *mode)
         malloc_trim(0);
         return kib_of("/proc/self/status", "RssAnon:") / 1024;
     }
+    if (IS("busy"))
+        return faults_after_a_busy_time();
     if (IS("holes"))
         return leave_holes();
     if (IS("protected"))

@@ -16,6 +16,9 @@ both() {
 given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/overcommit_memory
 check "objects: a loop that trimmed the heap takes under a twentieth of its faults" both 'fixed * 20 < plain' objects
 check "...also in a thread's heap" both 'fixed * 20 < plain' objects-in-thread
+# A thread that is interrupted at the wrong moment still costs fix the heaps.
+in_five_tries() { "$@" || "$@" || "$@" || "$@" || "$@"; }
+check "...and after another thread has had it trimmed while it was busy" in_five_tries both 'fixed * 10 < plain' busy
 check "...and finds the plain run's zeros" both 'plain > 100000 && fixed >= plain' zeros
 check "successors: large blocks beyond a thread's first heap take under a tenth" both 'fixed * 10 < plain' successors
 check "...and its scratch block is not cleared each time" both 'fixed <= plain + 10' scratch

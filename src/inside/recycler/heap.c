@@ -1,10 +1,12 @@
 #include "inside/recycler/heap.h"
 
+#include "base/bare/clock.h"
 #include "inside/runtime/next.h"
 
+#include <sched.h>
 #include <unistd.h>
 
-enum { HEAPS_MOST = 1024, LOCK_TRIES = 100000 };
+enum { HEAPS_MOST = 1024, LOCK_TRIES = 100000, CALL_NS_MOST = 2000 };
 /* A thread's heap starts with these words, at a multiple of its greatest size. */
 enum { WORD_PREVIOUS = 1, WORD_BYTES = 2, THREAD_HEAP_BYTES = 64 << 20 };
 
@@ -15,7 +17,7 @@ static struct heap {
     atomic_bool locked;
     atomic_bool changed, is_chained; /* The second: it has had a successor, or is one. */
     atomic_bool was_full;            /* Since it was last locked. glibc has written at its end. */
-    atomic_bool lost_successor;      /* With enough in it to be worth a mapping. */
+    atomic_bool had_vast_successor;  /* Its last was added for a block that is worth a mapping. */
     struct heap *previous;
     bool trimmed; /* The plain run has trimmed it, perhaps further down than was seen. */
     uintptr_t bottom, top;
@@ -34,11 +36,12 @@ static struct heap {
 enum { MAIN_BASE = 1 };
 
 atomic_bool heaps_are_followed;
+atomic_int heaps_in_trim;
 THREAD_LOCAL const struct settled *heap_settled = &heaps[0].settled;
 static atomic_bool leaving;
 static atomic_size_t heap_count;
 static THREAD_LOCAL struct {
-    bool met;
+    bool met, trimming;
     struct heap *last; /* That was looked up. */
     struct heap *own;  /* That its last block came from. */
 } self;
@@ -149,17 +152,21 @@ static uintptr_t top_after(char *block, size_t spare)
                : 0;
 }
 
-bool heap_was_added_for(char *block, size_t spare)
+bool heap_comes_and_goes_with(char *block, size_t spare)
 {
     const uintptr_t base = header_of(block) & IS_OF_THREAD ? words_of(block)[WORD_PREVIOUS] : 0;
     const bool is_alone =
         base && at(block) - at(words_of(block)) < spare + 4096 && top_after(block, spare);
-    const struct heap *previous = is_alone ? find(base, false) : NULL;
-    return previous && previous->lost_successor;
+    struct heap *previous = is_alone ? find(base, true) : NULL;
+    const bool is_vast = stride_of(block) >= HUGE_MAPPING_BYTES;
+    return previous && atomic_exchange(&previous->had_vast_successor, is_vast) && is_vast;
 }
 
 void heap_meet_thread(void)
 {
+    for (int tries = 0; heaps_in_trim > 0 && !self.trimming; tries++)
+        if (tries == LOCK_TRIES || sched_yield() != 0)
+            heaps_in_trim = 0;
     if (self.met || !heaps_are_followed)
         return;
     self.met = true;
@@ -325,8 +332,6 @@ struct span heap_note_free(char *block, size_t cut_off)
         const uintptr_t highest = larger(old_top, heap->top);
         heap->used = larger(heap->used, old_top);
         heap->holes = less(heap->holes, whole ? before : 0);
-        if (heap->previous && top - heap->base < 4096)
-            heap->previous->lost_successor = old_top - top >= HUGE_MAPPING_BYTES;
         heap->trimmed &= old_top != heap->top;
         const size_t threshold = glibc.trim_threshold;
         const bool surely = less(heap->least + HEADER_BYTES, top) >= threshold;
@@ -442,8 +447,16 @@ void heaps_trim(bool all)
     const bool leaves = leaving;
     if (leaves)
         glibc.more_trim = glibc.more_pad = 0;
+    self.trimming = true;
+    heaps_in_trim++;
+    /* A call that is under way must get glibc's lock before we do, or it would wait for a handle.
+     */
+    for (const int64_t start = clock_ns(); clock_ns() - start < CALL_NS_MOST;)
+        continue;
     for (size_t i = 0; i < heap_count; i++)
         trim(&heaps[i], all || leaves);
+    heaps_in_trim--;
+    self.trimming = false;
     if (leaves) {
         glibc_apply();
         heaps_are_followed = false;
@@ -458,6 +471,7 @@ void heaps_leave(void)
 
 void heaps_unlock(void)
 {
+    heaps_in_trim = 0;
     for (size_t i = 0; i < heap_count; i++)
         unlock(&heaps[i]);
 }

@@ -18,6 +18,8 @@
 
 /* Until this is cleared, every block from a heap has to be shown to heap_carve(). */
 extern atomic_bool heaps_are_followed __attribute__((visibility("hidden")));
+/* While this is above 0, a new block could take the place of a handle. */
+extern atomic_int heaps_in_trim __attribute__((visibility("hidden")));
 
 /*
  * A stretch of this thread's heap in which the top can come and go with no new page in the plain
@@ -49,10 +51,9 @@ struct carving {
 
 /* NULL if there are too many. */
 struct heap *heap_of(char *block);
-/* Whether a block is alone in a heap that a thread got when its last was full, and not for the
- * first time. */
-bool heap_was_added_for(char *block, size_t spare);
-/* Before a thread's first block. */
+/* Whether a block of several MiB is alone in a successor, as the last one there was. */
+bool heap_comes_and_goes_with(char *block, size_t spare);
+/* Before a thread's first block, and any block during a trim, for whose end it waits. */
 void heap_meet_thread(void);
 /*
  * For a block from a heap whose first `kept` bytes are its own already. `spare` is what glibc took

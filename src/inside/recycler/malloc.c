@@ -35,10 +35,10 @@ __attribute__((constructor)) static void start(void)
 
 __attribute__((noinline)) static void note_small_growth(void)
 {
-    const bool was_known = is_known;
-    small_bytes_left = LOOK_BYTES;
+    const bool is_due = is_known && small_bytes_left < 0;
+    small_bytes_left = small_bytes_left < 0 ? (ptrdiff_t)LOOK_BYTES : small_bytes_left;
     is_known = true;
-    recycler_note_growth(was_known ? LOOK_BYTES : 0, GROWTH_SMALL);
+    recycler_note_growth(is_due ? LOOK_BYTES : 0, GROWTH_SMALL);
 }
 
 static inline bool is_large(size_t size)
@@ -48,7 +48,9 @@ static inline bool is_large(size_t size)
 
 static inline void before_small(size_t size)
 {
-    if (RARELY((small_bytes_left -= (ptrdiff_t)smaller(size, LOOK_BYTES) + HEADER_BYTES) < 0))
+    small_bytes_left -= (ptrdiff_t)smaller(size, LOOK_BYTES) + HEADER_BYTES;
+    if (RARELY(small_bytes_left < 0 ||
+               atomic_load_explicit(&heaps_in_trim, memory_order_relaxed) > 0))
         note_small_growth();
     glibc_is_running = true;
 }

@@ -243,7 +243,7 @@ static bool is_misplaced(char *start, const struct request *request)
     const size_t needed = request->size + spare_for(request);
     return !(header_of(start) & IS_MAPPED) &&
            ((needed + HEADER_BYTES > glibc.map_threshold && heap_outgrows(start, needed)) ||
-            (needed >= HUGE_MAPPING_BYTES && heap_was_added_for(start, spare_for(request))));
+            heap_comes_and_goes_with(start, spare_for(request)));
 }
 
 /*
