@@ -6,6 +6,9 @@
 #include "sys/bare/region.h"
 
 #include <string.h>
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
 
 /* For each call of mincore(). A thread's stack may be nearly full. */
 enum { CHUNK_PAGES = 256 };
@@ -25,6 +28,39 @@ static bool is_zero(const char *start, size_t bytes)
     return !bytes || (!*start && memcmp(start, start + 1, bytes - 1) == 0);
 }
 
+/* For whole pages. */
+static void write_past_caches(char *start, size_t bytes)
+{
+#ifdef __x86_64__
+    for (size_t at = 0; at < bytes; at += sizeof(__m128i))
+        _mm_stream_si128((void *)(start + at), _mm_setzero_si128());
+    _mm_sfence();
+#else
+    memset(start, 0, bytes);
+#endif
+}
+
+/* That is twice as fast on some processors, unless the block is in a cache. So both are tried. */
+void pages_overwrite(char *start, size_t bytes)
+{
+    const struct span span = pages_within(start, bytes, page_size());
+    if (span.bytes < UNCACHED_BYTES_LEAST) {
+        memset(start, 0, bytes);
+        return;
+    }
+    const size_t tried = UNCACHED_BYTES_LEAST / 16;
+    char *rest = span.start + 2 * tried;
+    const int64_t first = kernel.now_ns();
+    write_past_caches(span.start + tried, tried);
+    const int64_t second = kernel.now_ns();
+    memset(start, 0, (size_t)(span.start - start) + tried);
+    if (3 * (second - first) < 2 * (kernel.now_ns() - second)) {
+        write_past_caches(rest, span.bytes - 2 * tried);
+        rest = span.start + span.bytes;
+    }
+    memset(rest, 0, (size_t)(start + bytes - rest));
+}
+
 /* A page of zeros may be the shared one, which a write would replace. The others go in long runs.
  */
 void pages_zero(char *start, size_t bytes)
@@ -34,11 +70,11 @@ void pages_zero(char *start, size_t bytes)
     for (size_t step; bytes; start += step, bytes -= step) {
         step = smaller(bytes, page - ((uintptr_t)start & (page - 1)));
         if (is_zero(start, step)) {
-            memset(run, 0, (size_t)(start - run));
+            pages_overwrite(run, (size_t)(start - run));
             run = start + step;
         }
     }
-    memset(run, 0, (size_t)(start - run));
+    pages_overwrite(run, (size_t)(start - run));
 }
 
 /* Returns the whole pages between the edges. */

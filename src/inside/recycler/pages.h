@@ -15,7 +15,9 @@ struct span {
 
 struct span pages_within(char *start, size_t bytes, size_t unit);
 
-/* Each leaves zeros. This one makes no system call, and writes no page that has only zeros. */
+/* Each leaves zeros. This one writes every byte. */
+void pages_overwrite(char *start, size_t bytes);
+/* This makes no system call, and writes no page that has only zeros. */
 void pages_zero(char *start, size_t bytes);
 /* This gives the pages back. */
 void pages_drop(char *start, size_t bytes);

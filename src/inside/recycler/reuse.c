@@ -7,8 +7,6 @@
 #include "inside/runtime/next.h"
 #include "inside/runtime/segment.h"
 
-#include <string.h>
-
 /*
  * Advice for huge pages cannot be taken off, so such a block goes only to the caller that gave it.
  * On several nodes, a block of the same size is likely to be divided among threads as it was
@@ -110,7 +108,7 @@ void reuse_lend(struct block *block, struct span huge, size_t dirty)
     if (stays_dirty) {
         pages_clear_samples(block);
     } else {
-        memset(block->start, 0, whole);
+        pages_overwrite(block->start, whole);
         pages_clear(block->start + whole, dirty - whole);
     }
     /* Huge pages are marked too, so that the kernel can have them even if no call is made. */

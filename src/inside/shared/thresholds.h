@@ -14,6 +14,7 @@
 /* Blocks. */
 #define LARGE_BYTES             (64 * KIB)  /* Smaller ones are followed only in runs. zeros.sh */
 #define RUN_BYTES               (1 * MIB)   /* Of small blocks. ground.sh: objects */
+#define UNCACHED_BYTES_LEAST    (8 * MIB)   /* That may be cleared past the caches. make bench: programs */
 #define BLOCKS_MOST             8192        /* That are followed at once. unit: full table */
 
 /* glibc. */
