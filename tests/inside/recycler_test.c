@@ -399,6 +399,27 @@ static void fill_and_keep(void)
         take(100 * KIB, 100 * KIB, "kept");
 }
 
+static int (*real_mallopt)(int option, int value);
+
+/* As if another thread had put the threshold back at once, the first two times. */
+static int mallopt_overtaken(int option, int value)
+{
+    static int times;
+    return (size_t)value == ALWAYS_MAPPED_BYTES && times++ < 2 ? 1 : real_mallopt(option, value);
+}
+
+static void take_a_handle(void)
+{
+    real_mallopt = next.mallopt;
+    next.mallopt = mallopt_overtaken;
+    outcome->passed = true;
+    /* The first few may fit the heap as it is. */
+    for (int i = 0; i < 2; i++) {
+        const char *handle = glibc_new_handle();
+        outcome->passed &= handle && !(header_of(handle) & IS_MAPPED);
+    }
+}
+
 int main(void)
 {
     static const struct stand_in kernels[] = {
@@ -440,6 +461,8 @@ int main(void)
     }
     tap_check(run(wait_with_a_kept_block, kernels, true).passed, "idle: a kept block goes in time");
     tap_check(run(wait_with_ground, kernels, true).passed, "...and so does a heap's ground");
+    tap_check(run(take_a_handle, kernels, true).passed,
+              "a handle is in its heap, though another thread sets the threshold meanwhile");
     const size_t slow =
         run(fill_and_keep, &(struct stand_in){.slow_huge_pages = true}, true).collapses;
     if (huge_pages_are_enabled())

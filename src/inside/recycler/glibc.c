@@ -102,6 +102,19 @@ char *glibc_carve(size_t size, uint8_t alignment_log)
     return start;
 }
 
+/* Another thread may put the threshold back at any moment. */
+char *glibc_new_handle(void)
+{
+    enum { TRIES = 16 };
+    for (int i = 0; i < TRIES; i++) {
+        char *handle = glibc_carve(HANDLE_BYTES, 0);
+        if (!handle || !(header_of(handle) & IS_MAPPED))
+            return handle;
+        next.free(handle);
+    }
+    return NULL;
+}
+
 bool glibc_trim(char *handle, size_t least)
 {
     set(OPTION_PAD, GLIBC_PAD_BYTES);

@@ -66,7 +66,7 @@ bool glibc_note_unmapped(size_t bytes);
 size_t glibc_mapped_bytes(const struct request *request);
 /* A block with a mapping of its own, though the top has room for it; or NULL. */
 char *glibc_map(const struct request *request, size_t top_bytes);
-/* The opposite: a block from the heap, though that has to grow for it. */
+/* The opposite: a block from the heap, though that has to grow for it. It may be mapped still. */
 char *glibc_carve(size_t size, uint8_t alignment_log);
 /* Just as the program asked, but that it is not cleared. */
 char *glibc_allocate(size_t size, uint8_t alignment_log);
@@ -76,6 +76,8 @@ char *glibc_allocate(size_t size, uint8_t alignment_log);
  * the bottom of each heap, which it shrinks and grows again.
  */
 enum { HANDLE_BYTES = (128 << 10) - 8 };
+/* In this thread's heap; or NULL. */
+char *glibc_new_handle(void);
 /* Trims that heap if its top has at least `least` bytes. False if the handle is lost. */
 bool glibc_trim(char *handle, size_t least);
 

@@ -140,9 +140,10 @@ static struct heap *lock_heap_of(char *block)
 /* The top that follows a block, or 0. What is left over of an aligned block may lie between. */
 static uintptr_t top_after(char *block, size_t spare)
 {
-    const uintptr_t end = real_end(block) + HEADER_BYTES;
     const char *after = block + stride_of(block);
     const size_t stride = stride_of(after);
+    /* In this order, or a top that was just trimmed would seem to have a block after it. */
+    const uintptr_t end = real_end(block) + HEADER_BYTES;
     if (at(after) + stride == end)
         return at(after);
     const bool is_left_over =
@@ -182,10 +183,12 @@ void heap_meet_thread(void)
         unlock(self.own = heap);
     }
     next.free(first);
-    char *handle = is_new ? glibc_carve(HANDLE_BYTES, 0) : NULL;
+    char *handle = is_new ? glibc_new_handle() : NULL;
     if (handle) {
         heap_carve(handle, 0, 0);
         heap->handle = handle;
+    } else if (is_new) {
+        leaving = true;
     }
 }
 
