@@ -2,6 +2,8 @@
 
 #include "base/bare/clock.h"
 #include "base/heap.h"
+#include "base/record.h"
+#include "base/text.h"
 #include "sys/bare/proc.h"
 #include "sys/bare/region.h"
 #include "sys/files.h"
@@ -14,40 +16,40 @@
 #include <string.h>
 #include <unistd.h>
 
-struct process {
-    pid_t id, parent;
-    char state;
-    double resident_bytes;
-};
-
-struct family {
-    bool known;
-    struct process *members;
-    size_t count;
-};
-
 enum { TEXT_MOST = 2048 };
 
 /* Not through sys_read(): these are the running system's processes, whatever --sysroot says. */
 static bool read_file(pid_t id, const char *name, char text[static TEXT_MOST])
 {
-    char path[48];
+    char path[64];
     snprintf(path, sizeof path, "/proc/%ld/%s", (long)id, name);
     return short_file_read_into(path, text, TEXT_MOST);
 }
 
-/* "id (name) state parent ...", where the name may hold anything. */
-static bool read_process(pid_t id, struct process *process)
+/* "id (name) state parent ...", where the name may hold anything. See proc_pid_stat(5). */
+static bool read_stat(pid_t id, const char *file, struct process *process)
 {
-    enum { PARENT_FIELD = 4, RESIDENT_FIELD = 24 };
+    enum { PARENT = 4, MINOR = 10, MAJOR = 12, USER = 14, SYSTEM = 15, START = 22, RESIDENT = 24 };
     char text[TEXT_MOST];
-    char *at = read_file(id, "stat", text) ? strrchr(text, ')') : NULL;
-    if (!at || strlen(at) < strlen(") S "))
+    char *at = read_file(id, file, text) ? strrchr(text, ')') : NULL;
+    const char *name = at ? strchr(text, '(') : NULL;
+    if (!name || name > at || strlen(at) < strlen(") S "))
         return false;
     *process = (struct process){.id = id, .state = at[2]};
-    process->parent = (pid_t)strtol(at + strlen(") S "), &at, 10);
-    for (int field = PARENT_FIELD + 1; field <= RESIDENT_FIELD; field++)
-        process->resident_bytes = (double)strtoull(at, &at, 10) * (double)page_size();
+    snprintf(process->name, sizeof process->name, "%.*s", (int)(at - name - 1), name + 1);
+    at += strlen(") S ");
+    double fields[RESIDENT + 1];
+    for (int field = PARENT; field <= RESIDENT; field++)
+        fields[field] = (double)strtoll(at, &at, 10);
+    const double tick = 1 / (double)sysconf(_SC_CLK_TCK);
+    process->parent = (pid_t)fields[PARENT];
+    process->start_seconds = fields[START] * tick;
+    process->resident_bytes = fields[RESIDENT] * (double)page_size();
+    process->own = (struct process_counts){fields[MINOR] + fields[MAJOR], fields[MAJOR],
+                                           fields[USER] * tick, fields[SYSTEM] * tick};
+    process->reaped =
+        (struct process_counts){fields[MINOR + 1] + fields[MAJOR + 1], fields[MAJOR + 1],
+                                fields[USER + 2] * tick, fields[SYSTEM + 2] * tick};
     return true;
 }
 
@@ -56,6 +58,33 @@ static bool proc_is_ours(void)
 {
     char id[24] = "";
     return readlink("/proc/self", id, sizeof id - 1) > 0 && strtol(id, NULL, 10) == getpid();
+}
+
+bool process_read(pid_t id, struct process *process)
+{
+    return proc_is_ours() && read_stat(id, "stat", process);
+}
+
+bool process_read_first_thread(pid_t id, struct process *thread)
+{
+    char file[32];
+    snprintf(file, sizeof file, "task/%ld/stat", (long)id);
+    return read_stat(id, file, thread);
+}
+
+json_t *process_words(pid_t id)
+{
+    char *path = text_format("/proc/%ld/cmdline", (long)id);
+    FILE *stream = fopen(path, "re");
+    json_t *words = json_array();
+    char *word = NULL;
+    for (size_t room = 0; stream && getdelim(&word, &room, '\0', stream) > 0;)
+        json_array_append_new(words, value_of_word(word));
+    if (stream)
+        fclose(stream);
+    free(word);
+    free(path);
+    return words;
 }
 
 static int by_id(const void *left, const void *right)
@@ -74,7 +103,7 @@ static bool descends(const struct family *all, const struct process *process, pi
     return false;
 }
 
-static struct family family_of(pid_t root)
+struct family family_of(pid_t root)
 {
     struct family all = {0};
     DIR *folder = proc_is_ours() ? opendir("/proc") : NULL;
@@ -83,7 +112,7 @@ static struct family family_of(pid_t root)
     for (const struct dirent *entry; (entry = readdir(folder));) {
         const pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
         all.members = heap_grow(all.members, all.count, sizeof *all.members);
-        if (id > 0 && read_process(id, &all.members[all.count]))
+        if (id > 0 && read_stat(id, "stat", &all.members[all.count]))
             all.count++;
     }
     closedir(folder);
@@ -154,7 +183,7 @@ bool family_has_stopped_member(pid_t root)
 bool process_has_resumed(pid_t id)
 {
     struct process process;
-    return proc_is_ours() && read_process(id, &process) && !strchr("Tt", process.state);
+    return process_read(id, &process) && !strchr("Tt", process.state);
 }
 
 void stop_self(int number)

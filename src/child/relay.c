@@ -186,16 +186,22 @@ static void await_signal(struct relay *relay)
         hand_over_terminal(relay);
 }
 
-static void relay_until_exit(struct relay *relay, struct ending *ending)
+static void relay_until_exit(struct relay *relay, const struct relay_observer *observer,
+                             struct ending *ending)
 {
     for (;;) {
-        const pid_t changed =
-            wait4(relay->child, &ending->wait_status, WNOHANG | WUNTRACED, &ending->usage);
+        const pid_t changed = wait4(observer ? -1 : relay->child, &ending->wait_status,
+                                    WNOHANG | WUNTRACED, &ending->usage);
+        const bool stopped = changed > 0 && WIFSTOPPED(ending->wait_status);
+        if (changed == relay->witness && !stopped)
+            relay->witness = 0;
+        else if (observer && changed > 0 && !stopped)
+            observer->reaped(observer->context, &ending->usage);
         if (changed == 0)
             await_signal(relay);
-        else if (changed > 0 && WIFSTOPPED(ending->wait_status))
+        else if (changed == relay->child && stopped)
             follow_stop(relay, WSTOPSIG(ending->wait_status));
-        else
+        else if (changed == relay->child || changed < 0)
             return;
     }
 }
@@ -207,7 +213,8 @@ static void restore_signals(const void *context)
     sigprocmask(SIG_SETMASK, &relay->first_mask, NULL);
 }
 
-bool relay_run(const struct child *child, struct ending *ending, struct error *error)
+bool relay_run(const struct child *child, const struct relay_observer *observer,
+               struct ending *ending, struct error *error)
 {
     struct relay relay = {.child = -1, .reports = -1, .words = child->words};
     sigemptyset(&relay.overdue);
@@ -217,6 +224,8 @@ bool relay_run(const struct child *child, struct ending *ending, struct error *e
     struct ending *shared = child_shared_memory(sizeof *shared);
     if (!shared)
         return child_cannot_start(child, error);
+    if (observer)
+        prctl(PR_SET_CHILD_SUBREAPER, 1UL);
     const bool witnessed = start_witness(&relay);
     const int64_t start = clock_ns();
     if (witnessed)
@@ -224,7 +233,9 @@ bool relay_run(const struct child *child, struct ending *ending, struct error *e
     const bool started = relay.child > 0 || child_cannot_start(child, error);
     if (started) {
         release_inherited_files();
-        relay_until_exit(&relay, shared);
+        if (observer)
+            observer->started(observer->context, relay.child, relay.witness, start);
+        relay_until_exit(&relay, observer, shared);
         shared->seconds = seconds_since(start);
     }
     *ending = *shared;

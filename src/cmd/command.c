@@ -6,7 +6,6 @@
 #include "lab/gemm/gemm.h"
 #include "lab/gpu/gpu.h"
 #include "lab/ipi/ipi.h"
-#include "program/profile/profile.h"
 #include "program/run/run.h"
 
 #include <signal.h>
@@ -24,10 +23,9 @@ const struct command *const commands[] = {
 
 const struct command *const command_default = &command_run;
 
-const struct experiment *const experiments[] = {
-    &experiment_gemm,      &experiment_contend, &experiment_ipi,
-    &experiment_gpu,       &experiment_program, &experiment_trace,
-    &experiment_inventory, &experiment_stack,   NULL};
+const struct experiment *const experiments[] = {&experiment_gemm,    &experiment_contend,
+                                                &experiment_ipi,     &experiment_gpu,
+                                                &experiment_program, NULL};
 
 const struct command *command_find(const char *name)
 {

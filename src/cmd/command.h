@@ -41,11 +41,8 @@ struct command {
     void (*choose)(const struct plan *plan, size_t first, bool *wanted);
     /* Optional: adds its conclusion to page->result, and lays that out; also for a saved plan. */
     void (*present)(const struct plan *plan, struct page *page);
-    /* Optional, for one whose results have stacks and further tables: a new array of columns, or
-     * NULL. */
+    /* Optional, for one whose results have stacks and several tables: a new array of columns. */
     json_t *(*columns_of)(const char *table);
-    /* Optional: a new plan that is the sum of several that it saved. */
-    struct plan *(*merge)(struct plan *const *plans, size_t count);
 };
 
 extern const struct command command_diagnose, command_trace, command_fix, command_tune, command_run,

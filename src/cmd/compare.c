@@ -5,6 +5,7 @@
 #include "cmd/destination.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
+#include "cmd/profiles.h"
 #include "engine/table.h"
 #include "lab/compare/comparison.h"
 
@@ -16,10 +17,6 @@ enum { FILES_MOST = 10000 };
 static bool admit(struct comparison_question *question, const struct plan *plan, const char *path,
                   json_t *seen, struct error *error)
 {
-    if (!plan->experiment->run)
-        return MISUSE(
-            error, "%s is a trace; report merges traces, and sweep --shapes measures their shapes",
-            path);
     if (question->experiment && plan->experiment != question->experiment)
         return MISUSE(error, "%s is of the experiment %s, and the first file of %s", path,
                       plan->experiment->name, question->experiment->name);
@@ -51,7 +48,14 @@ static bool read_sides(const struct invocation *call, struct comparison_question
         if (divider)
             continue;
         struct side *side = &question->sides[question->count - 1];
-        struct plan *plan = saved_read(path, experiments, error);
+        struct plan *plan = NULL;
+        struct profile *profile = NULL;
+        if (saved_file_read(path, &plan, &profile, error) && profile)
+            error_set(
+                error, STATUS_USAGE,
+                "%s is a trace; report merges traces, and sweep --shapes measures their shapes",
+                path);
+        profile_free(profile);
         if (plan)
             side_add(side, plan);
         valid = plan && admit(question, plan, path, seen, error);

@@ -159,17 +159,14 @@ bool destination_open(struct destination *to, const struct invocation *call,
         .stream = standard,
         .columns_chosen = record_has(options, "columns"),
         .table = "rows",
-        .label = standard == stderr && job_rank() ? text_format("[rank %.20s] ", job_rank()) : NULL,
+        .label = standard == stderr && job_place().rank
+                     ? text_format("[rank %.20s] ", job_place().rank)
+                     : NULL,
     };
     to->is_private = record_has(options, "private") ? record_is(options, "private", "yes")
                                                     : to->format->is_posted;
-    json_t *other =
-        maker && maker->columns_of ? maker->columns_of(record_text(options, "table")) : NULL;
-    if (other) {
-        json_decref(known);
-        known = other;
+    if (record_has(options, "table") && !record_is(options, "table", "calls"))
         to->table = record_text(options, "table");
-    }
     to->columns = to->columns_chosen ? json_array() : json_incref(known);
     bool opened =
         suits(to, maker, options, error) &&
@@ -188,7 +185,8 @@ struct page destination_page(const struct destination *to, const struct experime
     json_t *axes = json_array();
     json_t *resolved = json_object();
     json_t *labels = json_object();
-    for (const struct option_spec *const *axis = experiment->axes; *axis; axis++) {
+    for (const struct option_spec *const *axis = experiment ? experiment->axes : NULL;
+         axis && *axis; axis++) {
         json_array_append_new(axes, json_string((*axis)->name));
         if ((*axis)->resolved_as && !to->columns_chosen)
             json_object_set_new(resolved, (*axis)->name, json_string((*axis)->resolved_as));

@@ -9,6 +9,7 @@
 #include "engine/plan.h"
 #include "output/format.h"
 #include "output/page.h"
+#include "program/profile/profile.h"
 #include "sys/outfile.h"
 
 struct destination {
@@ -33,7 +34,7 @@ bool destination_open(struct destination *to, const struct invocation *call,
                       struct error *error);
 /* For Markdown in a file. */
 bool destination_open_report(struct destination *to, const char *path, struct error *error);
-/* An empty page for `result`, which it takes over. */
+/* An empty page for `result`, which it takes over. A trace has no experiment. */
 struct page destination_page(const struct destination *to, const struct experiment *experiment,
                              json_t *result);
 /* Whether the format can hold such a page. It frees the page. */
@@ -50,6 +51,7 @@ void destination_abandon(struct destination *to);
  * around it and what it wrote to standard error. The plan is fit only for showing afterwards.
  */
 void privacy_strip_plan(struct plan *plan);
+void privacy_strip_profile(struct profile *profile);
 /* For a page whose plan is still needed whole. */
 void privacy_strip_host(struct page *page);
 /* Puts ~ for every home folder. */

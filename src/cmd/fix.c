@@ -39,7 +39,7 @@ static bool run_program(const struct invocation *call, const struct fix_setup *s
         ending->exec_errno = child_exec(&child);
         return true;
     }
-    if (!relay_run(&child, ending, error))
+    if (!relay_run(&child, NULL, ending, error))
         return false;
     char *summary = fix_summary(counts, setup->recycling);
     if (!ending->exec_errno)

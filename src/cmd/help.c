@@ -99,18 +99,25 @@ static void name_options(const struct command *command)
     free(options);
 }
 
+/* Takes them over. */
+static void name_columns(const char *owner, json_t *columns)
+{
+    for (size_t i = 0; i < json_array_size(columns); i++)
+        printf("column %s %s\n", owner, array_text(columns, i));
+    json_decref(columns);
+}
+
 void help_names(void)
 {
     for (const struct command *const *command = commands; *command; command++) {
         printf("command %s\n", (*command)->name);
         name_options(*command);
     }
-    for (const struct experiment *const *experiment = experiments; *experiment; experiment++) {
-        json_t *columns = experiment_columns(*experiment);
-        for (size_t i = 0; !(*experiment)->is_detail && i < json_array_size(columns); i++)
-            printf("column %s %s\n", (*experiment)->name, array_text(columns, i));
-        json_decref(columns);
-    }
+    for (const struct experiment *const *experiment = experiments; *experiment; experiment++)
+        name_columns((*experiment)->name, experiment_columns(*experiment));
+    for (const struct command *const *command = commands; *command; command++)
+        if ((*command)->columns_of)
+            name_columns((*command)->name, (*command)->columns_of(""));
     for (const struct machine_fact *fact = machine_facts; fact->key; fact++)
         printf("machine %s\n", fact->key);
     for (const struct candidate *candidate = candidates; candidate->name; candidate++)

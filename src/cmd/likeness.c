@@ -2,10 +2,8 @@
 
 #include "base/record.h"
 #include "blas/shape.h"
-#include "engine/saved.h"
-#include "engine/table.h"
+#include "cmd/profiles.h"
 #include "lab/gemm/gemm.h"
-#include "program/profile/profile.h"
 #include "program/trace/tracing.h"
 
 #include <string.h>
@@ -17,9 +15,10 @@ enum { REPLAYED_MOST = 100 };
 static json_t *replay_row(const json_t *row)
 {
     json_t *replay = json_object();
-    for (const struct option_spec *const *seen = experiment_trace.axes; *seen; seen++) {
-        const struct option_spec *axis = option_find(experiment_gemm.axes, (*seen)->name);
-        if (!axis || !record_has(row, axis->name))
+    for (const struct option_spec *const *known = experiment_gemm.axes; *known; known++) {
+        const struct option_spec *axis = *known;
+        if (!text_among(axis->name, TRACED_AXES " offset threads huge") ||
+            !record_has(row, axis->name))
             continue;
         /* Through the option's own parser, since a file may hold anything. */
         char *text = value_text(json_object_get(row, axis->name));
@@ -63,26 +62,29 @@ static json_t *replay_worst(const json_t *rows)
 /* A new array of axes for a saved trace: `all` shapes, most costly first, or the worst. Or NULL. */
 static json_t *replay_saved(const char *path, bool all, struct error *error)
 {
-    struct plan *plan = saved_read(path, experiments, error);
-    if (!plan)
+    struct plan *plan = NULL;
+    struct profile *profile = NULL;
+    if (!saved_file_read(path, &plan, &profile, error)) {
+        profile_free(profile);
         return NULL;
+    }
     json_t *shapes = json_array();
-    json_t *result = plan->experiment == &experiment_trace ? table_build(plan, false) : NULL;
-    const json_t *rows = record_get(result, "rows");
+    struct calls calls = profile ? calls_of(profile) : (struct calls){0};
+    const json_t *rows = calls.rows;
     for (size_t i = 0; all && i < json_array_size(rows) && json_array_size(shapes) < REPLAYED_MOST;
          i++)
         json_array_append_new(shapes, replay_row(json_array_get(rows, i)));
     if (!all)
         json_array_append_new(shapes, replay_worst(rows));
-    json_decref(result);
+    calls_free(&calls);
     if (!json_array_size(shapes)) {
         error_set(error, STATUS_USAGE, "--shapes: %s %s", path,
-                  plan->experiment == &experiment_trace ? "holds no call whose shape is known"
-                                                        : "was not saved by trace");
+                  profile ? "holds no call whose shape is known" : "was not saved by trace");
         json_decref(shapes);
         shapes = NULL;
     }
     plan_free(plan);
+    profile_free(profile);
     return shapes;
 }
 

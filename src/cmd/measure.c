@@ -18,7 +18,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static json_t *new_header(const struct invocation *call)
+json_t *measure_new_header(const struct invocation *call)
 {
     char date[32];
     struct tm parts;
@@ -31,7 +31,7 @@ static json_t *new_header(const struct invocation *call)
 }
 
 /* Scripts find every setting of a command in its results, as null if it has no value. */
-static json_t *settings_given(const struct invocation *call)
+json_t *measure_settings(const struct invocation *call)
 {
     json_t *record = json_pack("{si sn sb sn}", "margin", MARGIN_DEFAULT, "time_limit",
                                "sequential", false, "baseline");
@@ -47,7 +47,7 @@ static json_t *settings_given(const struct invocation *call)
 struct plan *measure_new_plan(const struct invocation *call, const struct experiment *experiment,
                               struct effort effort)
 {
-    struct plan *plan = plan_new(experiment, new_header(call), settings_given(call));
+    struct plan *plan = plan_new(experiment, measure_new_header(call), measure_settings(call));
     if (option_find(call->command->options, "resume"))
         record_give(plan->header, "conditions", conditions_read(experiment));
     struct settings *settings = &plan->settings;

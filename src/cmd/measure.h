@@ -22,6 +22,9 @@ struct presets {
     double time_limit, trial_seconds;
 };
 
+/* New records of what a result starts with, and of the options that are saved with it. */
+json_t *measure_new_header(const struct invocation *call);
+json_t *measure_settings(const struct invocation *call);
 /* A new plan with no cases, for this machine and these options. */
 struct plan *measure_new_plan(const struct invocation *call, const struct experiment *experiment,
                               struct effort effort);

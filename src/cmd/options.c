@@ -49,9 +49,20 @@ const struct option_spec option_private = {
     .help = "leave out arguments, host, home folders and stderr; yes in Markdown and SVG"};
 const struct option_spec option_table = {.name = "table",
                                          .kind = OPTION_WORD,
-                                         .words = "calls sites ranks",
+                                         .words = "calls sites ranks processes timeline",
                                          .fallback = "calls",
                                          .help = "the table of a trace for TSV, CSV and --columns"};
+const struct option_spec option_from = {.name = "from",
+                                        .value_name = "TIME",
+                                        .kind = OPTION_SECONDS,
+                                        .most = 1e9,
+                                        .help = "conclude about a trace from this time on"};
+const struct option_spec option_to = {.name = "to",
+                                      .value_name = "TIME",
+                                      .kind = OPTION_SECONDS,
+                                      .least = 0.001,
+                                      .most = 1e9,
+                                      .help = "conclude about a trace until this time"};
 const struct option_spec option_output = {.name = "output",
                                           .value_name = "FILE",
                                           .letter = 'o',

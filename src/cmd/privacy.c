@@ -3,7 +3,6 @@
 #include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
-#include "program/profile/profile.h"
 #include "program/run/run.h"
 
 #include <stdlib.h>
@@ -13,23 +12,20 @@
 /* What ends a path in a sentence, a command or a list. */
 #define BOUNDS " \t\n'\"`=:;,()[]"
 
-static void strip_commands(struct plan *plan)
+static void strip_commands(json_t *header)
 {
-    json_t *program = record_get(plan->header, "program");
-    json_t *words = json_pack("[ss]", "gemmfault", record_text(plan->header, "command"));
+    json_t *program = record_get(header, "program");
+    json_t *words = json_pack("[ss]", "gemmfault", record_text(header, "command"));
     json_array_append_new(words, json_string(LEFT_OUT));
     if (json_array_size(program) > 1) {
         program = json_pack("[Os]", json_array_get(program, 0), LEFT_OUT);
-        record_give(plan->header, "program", program);
+        record_give(header, "program", program);
     }
     if (json_array_size(program)) {
         json_array_append_new(words, json_string("--"));
         json_array_extend(words, program);
     }
-    record_give(plan->header, "invocation", words);
-    const char **shell_lines[] = {&plan->settings.prepare, &plan->settings.check};
-    for (size_t i = 0; i < LENGTH(shell_lines); i++)
-        *shell_lines[i] = *shell_lines[i] ? LEFT_OUT : NULL;
+    record_give(header, "invocation", words);
 }
 
 /* It follows the way in which the program ended; see child_failure_text(). */
@@ -43,32 +39,37 @@ static void strip_last_words(char *reason)
         *words = '\0';
 }
 
-/* Ranks can still be seen to share one. */
-static void number_host(json_t *record, json_t *numbers)
+/* Ranks can still be seen to share a host. */
+void privacy_strip_profile(struct profile *profile)
 {
-    const char *host = record_text(record, "host");
-    if (!*host)
-        return;
-    if (!json_object_get(numbers, host))
-        json_object_set_new(numbers, host, json_sprintf("host-%zu", json_object_size(numbers) + 1));
-    record_give(record, "host", json_copy(json_object_get(numbers, host)));
+    json_object_del(record_get(profile->header, "machine"), "host");
+    strip_commands(profile->header);
+    json_t *numbers = json_object();
+    for (size_t i = 0; i < profile->run_count; i++) {
+        const char **host = &profile->runs[i]->host;
+        if (**host && !json_object_get(numbers, *host))
+            json_object_set_new(numbers, *host,
+                                json_sprintf("host-%zu", json_object_size(numbers) + 1));
+        *host = profile_text(profile, value_string(json_object_get(numbers, *host)));
+    }
+    json_decref(numbers);
 }
 
 void privacy_strip_plan(struct plan *plan)
 {
     json_object_del(record_get(plan->header, "machine"), "host");
-    if (plan->experiment != &experiment_program && plan->experiment != &experiment_trace)
+    if (plan->experiment != &experiment_program)
         return;
-    strip_commands(plan);
-    json_t *numbers = json_object();
+    strip_commands(plan->header);
+    const char **shell_lines[] = {&plan->settings.prepare, &plan->settings.check};
+    for (size_t i = 0; i < LENGTH(shell_lines); i++)
+        *shell_lines[i] = *shell_lines[i] ? LEFT_OUT : NULL;
     for (struct plan_case *item = plan->cases; item < plan->cases + plan->count; item++) {
-        number_host(item->axes, numbers);
         if (item->reason)
             strip_last_words(item->reason);
         if (item->setback)
             strip_last_words(item->setback);
     }
-    json_decref(numbers);
 }
 
 void privacy_strip_host(struct page *page)

@@ -3,61 +3,72 @@
 #include "base/record.h"
 #include "cmd/measure.h"
 #include "cmd/options.h"
+#include "cmd/profiles.h"
 #include "engine/factor.h"
 #include "engine/joined.h"
 
 #include <stdlib.h>
 
-static struct plan *read_file(const char *path, struct error *error)
+/* Adds a trace to the profile. Any other file is a plan, and needs all the others to be like it. */
+static bool read_file(const char *path, struct plan **plan, const struct plan *first,
+                      struct profile **profile, json_t *seen, struct error *error)
 {
-    struct plan *plan = saved_read(path, experiments, error);
-    if (plan && command_of(plan) && command_of(plan)->takes_lists)
-        plan->was_cut_short = schedule_was_cut_short(plan);
-    return plan;
-}
-
-static bool go_together(const struct plan *first, const struct plan *other, struct error *error)
-{
-    const struct command *maker = command_of(first);
-    return (maker && maker == command_of(other) && first->experiment == other->experiment &&
-            (maker->merge || maker->takes_lists)) ||
-           MISUSE(error, "report merges only traces, or tables of one command such as sweep; "
-                         "compare sets other runs side by side");
+    if (!saved_file_read(path, plan, profile, error))
+        return false;
+    const struct command *maker = *plan ? command_of(*plan) : NULL;
+    if (maker && maker->takes_lists)
+        (*plan)->was_cut_short = schedule_was_cut_short(*plan);
+    if ((*profile && (first || *plan)) ||
+        (first && !(maker && maker->takes_lists && maker == command_of(first) &&
+                    first->experiment == (*plan)->experiment)))
+        return MISUSE(error, "report merges only traces, or tables of one command such as sweep; "
+                             "compare sets other runs side by side");
+    return !*plan || !plan_was_seen(*plan, seen) ||
+           MISUSE(error, "%s holds the same run as an earlier file", path);
 }
 
 /* One file, the traces of several ranks, or several tables. */
-static struct plan *read_files(const json_t *files, struct error *error)
+static bool read_files(const json_t *files, struct plan **whole, struct profile **profile,
+                       struct error *error)
 {
     const size_t count = json_array_size(files);
-    if (count == 1)
-        return read_file(array_text(files, 0), error);
     struct plan **plans = heap_array(count, sizeof(struct plan *));
     json_t *seen = json_object();
     bool valid = true;
-    for (size_t i = 0; valid && i < count; i++) {
-        plans[i] = read_file(array_text(files, i), error);
-        valid = plans[i] && go_together(plans[0], plans[i], error) &&
-                (!plan_was_seen(plans[i], seen) ||
-                 MISUSE(error, "%s holds the same run as an earlier file", array_text(files, i)));
-    }
+    for (size_t i = 0; valid && i < count; i++)
+        valid =
+            read_file(array_text(files, i), &plans[i], i ? plans[0] : NULL, profile, seen, error);
     json_decref(seen);
-    struct plan *whole = !valid                        ? NULL
-                         : command_of(plans[0])->merge ? command_of(plans[0])->merge(plans, count)
-                                                       : plans_join(plans, count, error);
+    if (valid && !*profile)
+        valid = (*whole = count == 1 ? plans[0] : plans_join(plans, count, error));
     for (size_t i = 0; i < count; i++)
-        plan_free(plans[i]);
+        if (plans[i] != *whole)
+            plan_free(plans[i]);
     free(plans);
-    return whole;
+    return valid;
 }
+
+/* `header` is that of the plan, or of a trace. */
+static bool refuse_others(const json_t *given, const struct option_spec *const *options,
+                          const char *owner, const json_t *header, struct error *error)
+{
+    for (; *options; options++)
+        if (record_has(given, (*options)->name))
+            return MISUSE(error, "--%s is for %s, and this is from %s", (*options)->name, owner,
+                          record_text(header, "command"));
+    return true;
+}
+
+#define TABLE "a table such as sweep saves"
+static const struct option_spec *const of_tables[] = {VIEW_OPTIONS, NULL};
 
 static bool put_questions(const json_t *given, struct plan *plan, struct error *error)
 {
-    static const struct option_spec *const questions[] = {VIEW_OPTIONS};
+    static const struct option_spec *const of_traces[] = {&option_from, &option_to, NULL};
     const bool is_table = command_of(plan) && command_of(plan)->takes_lists;
-    for (size_t i = 0; !is_table && i < LENGTH(questions); i++)
-        if (record_has(given, questions[i]->name))
-            return MISUSE(error, "--%s is for a table such as sweep saves, and this is from %s",
-                          questions[i]->name, record_text(plan->header, "command"));
+    if (!refuse_others(given, of_traces, "a trace", plan->header, error) ||
+        (!is_table && !refuse_others(given, of_tables, TABLE, plan->header, error)))
+        return false;
     const char *saved_for =
         plan->settings.advice_for ? plan->settings.advice_for : option_for.fallback;
     if (record_has(given, "for") && !record_is(given, "for", saved_for))
@@ -69,11 +80,38 @@ static bool put_questions(const json_t *given, struct plan *plan, struct error *
            factors_set_baseline(plan, record_text(given, "baseline"), error);
 }
 
-static bool save_again(struct plan *plan, struct saved *saved, struct error *error)
+static int report_trace(const struct invocation *call, struct profile *profile)
 {
-    struct error later;
-    const bool kept = !saved || saved_append_all(saved, plan, error);
-    return saved_close(saved, kept ? error : &later) && kept;
+    struct error error;
+    struct destination to;
+    struct profile_file *file;
+    if (!refuse_others(call->options, of_tables, TABLE, profile->header, &error) ||
+        !refuse_others(call->options, (const struct option_spec *[]){&option_for, NULL},
+                       "a diagnosis", profile->header, &error) ||
+        !profiles_have_period(call, profile, &error) ||
+        !profiles_open(call, stdout, &to, &file, &error))
+        return command_fail(&error);
+    const int saving = profile_file_close(file, profile, &error) ? STATUS_OK : command_fail(&error);
+    if (record_has(call->options, "margin"))
+        record_set_real(record_get(profile->header, "settings"), "margin",
+                        record_real(call->options, "margin"));
+    const int delivery = profiles_deliver(call, &to, profile);
+    return saving ? saving : delivery;
+}
+
+static int report_plan(const struct invocation *call, struct plan *plan)
+{
+    struct error error;
+    struct destination to;
+    if (!put_questions(call->options, plan, &error) ||
+        !measure_open(call, plan, stdout, &to, &(struct saved *){NULL}, &error))
+        return command_fail(&error);
+    plan->settings.quiet = false;
+    if (record_has(call->options, "margin"))
+        plan->settings.margin = record_real(call->options, "margin");
+    if (record_has(call->options, "language"))
+        plan->settings.language = record_text(call->options, "language");
+    return measure_deliver(&to, plan);
 }
 
 static int report(const struct invocation *call)
@@ -84,28 +122,19 @@ static int report(const struct invocation *call)
                   "--save keeps the sum of several traces, and one file is given");
         return command_fail(&error);
     }
-    struct plan *plan = read_files(call->files, &error);
-    struct destination to;
-    struct saved *saved = NULL;
-    if (!plan || !put_questions(call->options, plan, &error) ||
-        !measure_open(call, plan, stdout, &to, &saved, &error)) {
-        plan_free(plan);
-        return command_fail(&error);
-    }
-    const int saving = save_again(plan, saved, &error) ? STATUS_OK : command_fail(&error);
-    plan->settings.quiet = false;
-    if (record_has(call->options, "margin"))
-        plan->settings.margin = record_real(call->options, "margin");
-    if (record_has(call->options, "language"))
-        plan->settings.language = record_text(call->options, "language");
-    const int delivery = measure_deliver(&to, plan);
+    struct plan *plan = NULL;
+    struct profile *profile = NULL;
+    const int status = !read_files(call->files, &plan, &profile, &error) ? command_fail(&error)
+                       : profile ? report_trace(call, profile)
+                                 : report_plan(call, plan);
     plan_free(plan);
-    return saving ? saving : delivery;
+    profile_free(profile);
+    return status;
 }
 
 static const struct option_spec *const options[] = {
-    &option_margin,    &option_language, &option_for,    &option_table, &option_save,
-    &option_overwrite, VIEW_OPTIONS,     OUTPUT_OPTIONS, NULL};
+    &option_margin, &option_language,  &option_for,  &option_table,  &option_from, &option_to,
+    &option_save,   &option_overwrite, VIEW_OPTIONS, OUTPUT_OPTIONS, NULL};
 
 const struct command command_report = {
     .name = "report",

@@ -106,7 +106,7 @@ static bool can_start(const struct invocation *call, struct error *error)
 {
     if (record_flag(call->options, "same-output") && record_flag(call->options, "any-output"))
         return MISUSE(error, "--same-output and --any-output contradict each other");
-    if (job_size() <= 1)
+    if (job_place().size <= 1)
         return input_is_usable(call->options, error);
     json_t *words = value_of_words(call->program);
     char *program = value_command(words);
@@ -114,7 +114,7 @@ static bool can_start(const struct invocation *call, struct error *error)
               "a rank cannot run its program again by itself; put tune before the launcher: "
               "gemmfault tune -- %s -n %ld %s",
               getenv("SLURM_STEP_ID") && !getenv("OMPI_COMM_WORLD_SIZE") ? "srun" : "mpirun",
-              job_size(), program);
+              job_place().size, program);
     free(program);
     json_decref(words);
     return false;

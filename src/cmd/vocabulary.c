@@ -31,6 +31,13 @@ static const char *const others[] = {
     "source side sides unmatched missing_from differences row_id",
     "faults_per_huge_page memset_speedup prefault_speedup",
     "crossovers libraries feature call share total_ms mean_us min_us max_us sd_us",
+    /* A trace. */
+    "measured routine batch total_seconds calls fresh_calls total_faults ambiguous_calls",
+    "huge_samples huge_share caller output_site frames row_ids unseen_routines",
+    "blocks bytes_min bytes_max faulted_bytes refaulted_bytes faulting_threads faults_per_page",
+    "processes pid parent start_seconds end_seconds peak_bytes in_workers",
+    "timeline from_seconds to_seconds busy_seconds major_faults resident_bytes",
+    "saving_low_seconds saving_high_seconds complete allocator setup_seconds file_seconds",
     /* The blocks of a page. */
     "heading text close facts label concludes folded keys",
 };

@@ -46,7 +46,6 @@ struct experiment {
     char *(*caution)(const json_t *axes);
     /* Optional: adds the variables that the trial must start with; see child/environment.h. */
     bool (*prepare_environment)(const json_t *axes, json_t *variables, struct error *error);
-    bool is_detail;  /* Its cases only feed a conclusion, and are in no table. */
     bool supervises; /* `run` only starts other programs, and needs no process of its own. */
     /* In a process of its own: sets metrics in `sample`. */
     bool (*run)(const struct trial *trial, json_t *sample, struct error *error);

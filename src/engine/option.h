@@ -38,7 +38,7 @@ struct option_spec {
     bool repeated;          /* Values may hold commas: a list is made by repeating. */
     bool is_list;           /* No axis, yet it takes a list. */
     bool takes_percent;     /* Beside a size, a percentage, which stays a text such as "25%". */
-    bool spares_operands;   /* A flag with which the command needs none. */
+    bool spares_operands;   /* With it the command needs none. */
     const char *stands_for; /* Space-separated axes that this one sets together. */
     const struct option_spec *sets; /* A flag that gives another option... */
     const char *sets_to;            /* ...this value. */

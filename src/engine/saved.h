@@ -18,6 +18,8 @@ char *saved_name(const char *pattern);
  */
 char *saved_pattern_for_rank(const char *pattern);
 
+/* For lines that are not a plan's. NULL with the reason. */
+struct outfile *saved_open(const char *path, bool overwrite, struct error *error);
 /*
  * For a plan with the cases that it has so far. Nothing is written until a trial has a result, if
  * only a wrong one, so a run that comes to nothing leaves the name as it was. NULL with the reason.
@@ -30,21 +32,37 @@ struct saved *saved_reopen(const char *path, const struct experiment *const *kno
 /* Adds a trial's sample, or the reason why its case stopped. */
 bool saved_append(struct saved *saved, struct plan *plan, size_t index, size_t round,
                   json_t *sample, struct error *error);
-/* Adds, at once, every trial of a plan whose cases were not measured by a schedule. */
-bool saved_append_all(struct saved *saved, struct plan *plan, struct error *error);
 /* Accepts NULL. */
 bool saved_close(struct saved *saved, struct error *error);
 
 /* Whether the path is a file that starts as a saved one does. */
 bool saved_is_at(const char *path);
-/*
- * A new plan of the `known` experiments, or NULL with the reason. If the last line was cut, its
- * header has `cut_line`. The path "-" is standard input.
- */
+
+/* What is done with each line of a file. A last line that was cut only leaves its number. */
+struct saved_visitor {
+    bool (*line)(void *context, json_t *line, struct error *error);
+    void *context;
+    size_t cut_line;
+};
+
+/* False with the reason, which names the line. The path "-" is standard input. */
+bool saved_visit(const char *path, struct saved_visitor *visitor, struct error *error);
+bool saved_visit_stream(FILE *stream, const char *path, struct saved_visitor *visitor,
+                        struct error *error);
+/* Whether a line is a header, of a version up to that. */
+bool saved_check_version(const json_t *line, size_t newest, struct error *error);
+
+/* The context of a visitor that makes a plan of the `known` experiments. */
+struct plan_reader {
+    const struct experiment *const *known;
+    struct plan *plan;
+};
+
+bool plan_reader_add(void *reader, json_t *line, struct error *error);
+/* The plan, whose header has any `cut_line`; or NULL, and then it is freed. */
+struct plan *plan_reader_finish(const struct plan_reader *reader, bool is_valid, size_t cut_line);
+/* Those steps in one. */
 struct plan *saved_read(const char *path, const struct experiment *const *known,
                         struct error *error);
-/* The same from an open stream. */
-struct plan *saved_read_stream(FILE *stream, const char *path,
-                               const struct experiment *const *known, struct error *error);
 
 #endif

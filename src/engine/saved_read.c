@@ -45,23 +45,31 @@ static bool add_cases(struct plan *plan, const json_t *definitions, json_t *shar
     return valid;
 }
 
+bool saved_check_version(const json_t *line, size_t newest, struct error *error)
+{
+    const size_t version = record_count(line, "format_version");
+    if (version > newest)
+        return FAIL(
+            error,
+            "it has format version %zu, and this gemmfault reads up to %zu; use a newer gemmfault",
+            version, newest);
+    return (version && json_is_object(record_get(line, "machine"))) ||
+           FAIL(error, "this is not the header that --save writes");
+}
+
 static bool read_header(json_t *line, struct plan **plan, const struct experiment *const *known,
                         struct error *error)
 {
-    const size_t version = record_count(line, "format_version");
-    if (version > FORMAT_VERSION)
-        return FAIL(
-            error,
-            "it has format version %zu, and this gemmfault reads up to %d; use a newer gemmfault",
-            version, FORMAT_VERSION);
+    const struct experiment *experiment = experiment_find(known, record_text(line, "experiment"));
+    if (!experiment && record_has(line, "format_version") && record_has(line, "experiment"))
+        return FAIL(error, "it holds a '%s', which is no experiment that this gemmfault can run",
+                    record_text(line, "experiment"));
+    if (!saved_check_version(line, FORMAT_VERSION, error))
+        return false;
     const json_t *stored = record_get(line, "plan");
     json_t *settings = record_get(stored, "settings");
-    if (!version || !json_is_object(settings) || !json_is_object(record_get(line, "machine")))
+    if (!experiment || !json_is_object(settings))
         return FAIL(error, "this is not the header that --save writes");
-    const struct experiment *experiment = experiment_find(known, record_text(line, "experiment"));
-    if (!experiment)
-        return FAIL(error, "this gemmfault has no experiment '%s'; use a newer one",
-                    record_text(line, "experiment"));
     json_t *header = json_copy(line);
     json_object_del(header, "plan");
     *plan = plan_new(experiment, header, json_incref(settings));
@@ -103,13 +111,32 @@ static bool read_trial(const json_t *line, struct plan *plan, const struct exper
     return true;
 }
 
+bool plan_reader_add(void *reader, json_t *line, struct error *error)
+{
+    struct plan_reader *own = reader;
+    return own->plan ? read_trial(line, own->plan, own->known, error)
+                     : read_header(line, &own->plan, own->known, error);
+}
+
+struct plan *plan_reader_finish(const struct plan_reader *reader, bool is_valid, size_t cut_line)
+{
+    if (!is_valid) {
+        plan_free(reader->plan);
+        return NULL;
+    }
+    if (cut_line)
+        record_set_count(reader->plan->header, "cut_line", cut_line);
+    plan_settle(reader->plan);
+    return reader->plan;
+}
+
 struct saved_reader {
     FILE *stream;
     size_t number; /* Of the line that it has. */
     double bytes;  /* Of the file, so far. */
     char *text;
     size_t length, capacity;
-    bool ended, too_large;
+    bool ended, too_large, has_header;
 };
 
 /* A byte of 0 spoils the line, so nothing after one is kept. False at the end of the file. */
@@ -149,8 +176,8 @@ static bool read_value(struct saved_reader *reader, json_t **value, json_error_t
     return false;
 }
 
-static bool read_lines(struct saved_reader *reader, struct plan **plan,
-                       const struct experiment *const *known, struct error *error)
+static bool read_lines(struct saved_reader *reader, struct saved_visitor *visitor,
+                       struct error *error)
 {
     bool valid = true;
     json_t *line;
@@ -159,39 +186,31 @@ static bool read_lines(struct saved_reader *reader, struct plan **plan,
         if (reader->too_large)
             valid = FAIL(error, "a saved file holds at most %s, and a line of it %s",
                          text_size(SAVED_BYTES_MOST).text, text_size(SAVED_LINE_MOST).text);
-        else if (!line && *plan && !reader->ended)
-            record_set_count((*plan)->header, "cut_line", reader->number);
-        else if (!line && !*plan && text_among(text_trim(reader->text), "{"))
+        else if (!line && reader->has_header && !reader->ended)
+            visitor->cut_line = reader->number;
+        else if (!line && !reader->has_header && text_among(text_trim(reader->text), "{"))
             valid = FAIL(
                 error,
                 "this looks like the output of --format json; only a file from --save can be read");
         else if (!line)
             valid = FAIL(error, "not a line of JSON in UTF-8, as --save writes (%s)", syntax.text);
         else
-            valid = *plan ? read_trial(line, *plan, known, error)
-                          : read_header(line, plan, known, error);
+            valid = visitor->line(visitor->context, line, error);
+        reader->has_header = true;
         json_decref(line);
     }
     return valid && (!ferror(reader->stream) || FAIL(error, "%s", strerror(errno)));
 }
 
-struct plan *saved_read_stream(FILE *stream, const char *path,
-                               const struct experiment *const *known, struct error *error)
+bool saved_visit_stream(FILE *stream, const char *path, struct saved_visitor *visitor,
+                        struct error *error)
 {
-    struct plan *plan = NULL;
     struct saved_reader reader = {.stream = stream};
-    const bool valid = read_lines(&reader, &plan, known, error);
+    const bool valid = read_lines(&reader, visitor, error);
     free(reader.text);
-    if (!valid) {
+    if (!valid)
         error_set(error, error->status, "%s, line %zu: %s", path, reader.number, error->message);
-        plan_free(plan);
-        return NULL;
-    }
-    if (plan)
-        plan_settle(plan);
-    else
-        error_set(error, STATUS_FAILED, "%s is empty", path);
-    return plan;
+    return valid && (reader.has_header || FAIL(error, "%s is empty", path));
 }
 
 bool saved_is_at(const char *path)
@@ -203,33 +222,39 @@ bool saved_is_at(const char *path)
         return false;
     json_t *first = NULL;
     read_value(&reader, &first, NULL);
-    const bool saved = record_has(first, "format_version") && record_has(first, "plan");
+    const bool saved = record_has(first, "format_version") && !record_has(first, "rows");
     json_decref(first);
     free(reader.text);
     fclose(reader.stream);
     return saved;
 }
 
+bool saved_visit(const char *path, struct saved_visitor *visitor, struct error *error)
+{
+    if (strcmp(path, "-") == 0)
+        return saved_visit_stream(stdin, "standard input", visitor, error);
+    FILE *stream = fopen(path, "re");
+    if (!stream)
+        return FAIL(error, "cannot open %s: %s", path, strerror(errno));
+    struct stat facts = {0};
+    fstat(fileno(stream), &facts);
+    bool valid;
+    if (!S_ISREG(facts.st_mode) && !S_ISFIFO(facts.st_mode))
+        valid = FAIL(error, "%s is a directory or a device, not a saved file", path);
+    else if ((double)facts.st_size > SAVED_BYTES_MOST)
+        valid = FAIL(error, "%s has %s; a saved file holds at most %s", path,
+                     text_size((double)facts.st_size).text, text_size(SAVED_BYTES_MOST).text);
+    else
+        valid = saved_visit_stream(stream, path, visitor, error);
+    fclose(stream);
+    return valid;
+}
+
 struct plan *saved_read(const char *path, const struct experiment *const *known,
                         struct error *error)
 {
-    if (strcmp(path, "-") == 0)
-        return saved_read_stream(stdin, "standard input", known, error);
-    FILE *stream = fopen(path, "re");
-    if (!stream) {
-        error_set(error, STATUS_FAILED, "cannot open %s: %s", path, strerror(errno));
-        return NULL;
-    }
-    struct stat facts = {0};
-    fstat(fileno(stream), &facts);
-    struct plan *plan = NULL;
-    if (!S_ISREG(facts.st_mode) && !S_ISFIFO(facts.st_mode))
-        error_set(error, STATUS_FAILED, "%s is a directory or a device, not a saved file", path);
-    else if ((double)facts.st_size > SAVED_BYTES_MOST)
-        error_set(error, STATUS_FAILED, "%s has %s; a saved file holds at most %s", path,
-                  text_size((double)facts.st_size).text, text_size(SAVED_BYTES_MOST).text);
-    else
-        plan = saved_read_stream(stream, path, known, error);
-    fclose(stream);
-    return plan;
+    struct plan_reader reader = {.known = known};
+    struct saved_visitor visitor = {.line = plan_reader_add, .context = &reader};
+    const bool is_valid = saved_visit(path, &visitor, error);
+    return plan_reader_finish(&reader, is_valid, visitor.cut_line);
 }

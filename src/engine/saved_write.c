@@ -24,7 +24,7 @@ struct saved {
 
 char *saved_pattern_for_rank(const char *pattern)
 {
-    if (!job_rank() || strstr(pattern, "%r") || strstr(pattern, "%p") ||
+    if (!job_place().rank || strstr(pattern, "%r") || strstr(pattern, "%p") ||
         text_starts(pattern, "/dev/") || strcmp(pattern, "-") == 0)
         return text_copy(pattern);
     const char *dot = strrchr(pattern, '.');
@@ -37,6 +37,7 @@ char *saved_name(const char *pattern)
 {
     struct utsname system;
     uname(&system);
+    const char *rank = job_place().rank;
     char *name = text_copy("");
     for (const char *at = pattern; *at; at++) {
         const bool escape = at[0] == '%' && at[1] && strchr("hpr%", at[1]);
@@ -45,23 +46,34 @@ char *saved_name(const char *pattern)
         if (escape && *at == 'p')
             text_add(&name, "", "%ld", (long)getpid());
         else if (escape && *at != '%')
-            text_add(&name, "", "%s", *at == 'h' ? system.nodename : any_rank() ? any_rank() : "0");
+            text_add(&name, "", "%s", *at == 'h' ? system.nodename : rank ? rank : "0");
         else
             text_add(&name, "", "%c", *at);
     }
     return name;
 }
 
-static struct saved *open_as(const char *path, enum outfile_mode mode, struct error *error)
+static struct outfile *open_file(const char *path, enum outfile_mode mode, struct error *error)
 {
     struct outfile *file = outfile_open(path, mode, error);
-    if (!file) {
+    if (!file)
         error_set(error, error->status, "--save: %s%s", error->message,
                   error->status == STATUS_USAGE
                       ? "; choose another name, or add --overwrite to replace it"
                       : "");
+    return file;
+}
+
+struct outfile *saved_open(const char *path, bool overwrite, struct error *error)
+{
+    return open_file(path, overwrite ? OUTFILE_REPLACE : OUTFILE_NEW, error);
+}
+
+static struct saved *open_as(const char *path, enum outfile_mode mode, struct error *error)
+{
+    struct outfile *file = open_file(path, mode, error);
+    if (!file)
         return NULL;
-    }
     struct saved *saved = heap_array(1, sizeof *saved);
     *saved = (struct saved){.file = file, .path = text_copy(path)};
     saved->lines = heap_require(open_memstream(&saved->text, &saved->length));
@@ -175,7 +187,10 @@ struct saved *saved_reopen(const char *path, const struct experiment *const *kno
         error_set(error, STATUS_FAILED, "cannot read %s: %s", path, strerror(errno));
         return abandon(saved);
     }
-    if ((*plan = saved_read_stream(contents, path, known, error))) {
+    struct plan_reader reader = {.known = known};
+    struct saved_visitor visitor = {.line = plan_reader_add, .context = &reader};
+    const bool is_valid = saved_visit_stream(contents, path, &visitor, error);
+    if ((*plan = plan_reader_finish(&reader, is_valid, visitor.cut_line))) {
         find_the_end(saved, contents, record_has((*plan)->header, "cut_line"));
         saved->trials = (*plan)->saved_trials;
         saved->holds_result = true;
@@ -218,22 +233,6 @@ bool saved_append(struct saved *saved, struct plan *plan, size_t index, size_t r
                   json_t *sample, struct error *error)
 {
     return add_trial(saved, plan, index, round, sample, error) && write_lines(saved, error);
-}
-
-bool saved_append_all(struct saved *saved, struct plan *plan, struct error *error)
-{
-    bool kept = true;
-    for (size_t i = 0; kept && i < plan->count; i++) {
-        for (size_t trial = 0; kept && trial < plan->cases[i].trials; trial++) {
-            json_t *sample = case_sample(&plan->cases[i], trial);
-            const size_t round = record_count(sample, "round");
-            json_object_del(sample, "round");
-            json_object_update(sample, plan->cases[i].facts);
-            kept = add_trial(saved, plan, i, round, sample, error);
-            json_decref(sample);
-        }
-    }
-    return kept && write_lines(saved, error);
 }
 
 bool saved_close(struct saved *saved, struct error *error)

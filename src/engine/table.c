@@ -8,6 +8,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+void table_warn_of_cut(json_t *result, size_t line)
+{
+    warn(result, WARNING_CUT_LINE, NULL, "the last line (%zu) of the file was cut, and is left out",
+         line);
+}
+
 json_t *table_start(const struct plan *plan)
 {
     json_t *result = json_pack("{si ss}", "format_version", FORMAT_VERSION, "experiment",
@@ -19,9 +25,7 @@ json_t *table_start(const struct plan *plan)
     record_give(result, "warnings", json_array());
     record_give(result, "rows", json_array());
     if (record_has(plan->header, "cut_line"))
-        warn(result, WARNING_CUT_LINE, NULL,
-             "the last line (%zu) of the file was cut, and is left out",
-             record_count(plan->header, "cut_line"));
+        table_warn_of_cut(result, record_count(plan->header, "cut_line"));
     if (plan->was_cut_short)
         warn(result, WARNING_INCOMPLETE, NULL, INTERRUPTED_MESSAGE);
     char *unlike = value_command(record_get(plan->header, "runs_differ_in"));
@@ -216,8 +220,6 @@ json_t *table_build(const struct plan *plan, bool with_samples)
     json_t *result = table_start(plan);
     size_t comparisons = 0;
     for (size_t i = 0; i < plan->count; i++) {
-        if (plan->cases[i].experiment->is_detail && plan->cases[i].experiment != plan->experiment)
-            continue;
         json_t *row = table_row(plan, i, with_samples, result);
         const bool foreign = plan->cases[i].experiment != plan->experiment;
         if (foreign && !record_has(result, "controls"))

@@ -27,6 +27,7 @@ bool rows_vary(const json_t *rows, const char *key);
 const json_t *rows_first_with(const json_t *rows, const char *key);
 /* Adds a sentence to the result's `notes`, which stand under its table. */
 void table_note(json_t *result, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void table_warn_of_cut(json_t *result, size_t line);
 /* Says how often a table with that many comparisons will hold a false one, if it is large. */
 void table_warn_of_size(json_t *result, size_t comparisons);
 

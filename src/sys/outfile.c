@@ -21,8 +21,9 @@ struct outfile {
     char *name;
     char *target; /* Where its links lead; NULL for a stream. */
     enum outfile_mode mode;
-    int file;  /* What has the name now, or -1. */
-    off_t end; /* Of what is to stay. */
+    int file;       /* What has the name now, or -1. */
+    off_t end;      /* Of what is to stay. */
+    bool is_beside; /* Another file took the name first. */
 };
 
 static bool is_same(const struct stat *first, const struct stat *second)
@@ -185,6 +186,16 @@ void outfile_rewind_to(struct outfile *out, off_t place)
     out->end = place;
 }
 
+bool outfile_is_stream(const struct outfile *out)
+{
+    return !out->target;
+}
+
+void outfile_start_over(struct outfile *out)
+{
+    out->mode = out->mode == OUTFILE_EXTEND ? OUTFILE_REPLACE : out->mode;
+}
+
 static bool write_all(int file, const char *text, size_t length)
 {
     for (ssize_t written; length; text += written, length -= (size_t)written)
@@ -256,16 +267,14 @@ static int replace(struct outfile *out, const char *text, size_t length)
 }
 
 /* Neither that file nor the text is to be lost. */
-static bool write_beside(struct outfile *out, const char *text, size_t length, struct error *error)
+static int write_beside(struct outfile *out, const char *text, size_t length)
 {
     char *spare = text_format("%s.%ld", out->target, (long)getpid());
-    if ((errno = write_new(out, spare, NULL, text, length)))
-        cannot("write", out, error);
-    else
-        error_set(error, STATUS_FAILED, "something else has made %s meanwhile, so this is in %s",
-                  out->name, spare);
-    free(spare);
-    return false;
+    free(out->target);
+    out->target = spare;
+    const int refusal = write_new(out, spare, NULL, text, length);
+    out->is_beside = !refusal;
+    return refusal;
 }
 
 static bool write_to_file(struct outfile *out, const char *text, size_t length, struct error *error)
@@ -279,12 +288,12 @@ static bool write_to_file(struct outfile *out, const char *text, size_t length, 
     } else if (out->file >= 0) {
         refusal = replace(out, text, length);
     } else if ((refusal = write_new(out, out->target, NULL, text, length)) == EEXIST) {
-        return write_beside(out, text, length, error);
+        refusal = write_beside(out, text, length);
     }
     if ((errno = refusal))
         return cannot("write", out, error);
+    out->end = (out->mode == OUTFILE_EXTEND ? out->end : 0) + (off_t)length;
     out->mode = OUTFILE_EXTEND;
-    out->end += (off_t)length;
     return true;
 }
 
@@ -304,8 +313,11 @@ bool outfile_close(struct outfile *out, struct error *error)
     if (!out)
         return true;
     const bool closed = out->file < 0 || close(out->file) == 0 || cannot("write", out, error);
+    const bool is_in_place =
+        !out->is_beside || FAIL(error, "something else has made %s meanwhile, so this is in %s",
+                                out->name, out->target);
     free(out->name);
     free(out->target);
     free(out);
-    return closed;
+    return closed && is_in_place;
 }

@@ -28,8 +28,11 @@ bool outfile_would_change(const char *name, const char *other);
 FILE *outfile_contents(const struct outfile *out);
 /* Has the next write begin there, in place of the rest. */
 void outfile_rewind_to(struct outfile *out, off_t place);
+bool outfile_is_stream(const struct outfile *out);
+/* Has the next write replace all that was written, as a first one would. */
+void outfile_start_over(struct outfile *out);
 bool outfile_write(struct outfile *out, const char *text, size_t length, struct error *error);
-/* Accepts NULL. */
+/* Accepts NULL. It also fails if the name was taken meanwhile, and the text has gone beside it. */
 bool outfile_close(struct outfile *out, struct error *error);
 
 #endif

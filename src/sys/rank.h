@@ -1,12 +1,14 @@
-/* This process's place in a job that mpirun or srun started. */
+/* This process's place in a job that a launcher such as mpirun, srun or torchrun started. */
 #ifndef GEMMFAULT_SYS_RANK_H
 #define GEMMFAULT_SYS_RANK_H
 
-/* Its rank as the launcher spells it, or NULL if there is no such job. */
-const char *job_rank(void);
-/* The same, but also in the batch script that Slurm gives a rank, though it is no step. */
-const char *any_rank(void);
-/* How many ranks it has; 1 if there is no job, or the launcher does not say. */
-long job_size(void);
+struct job_place {
+    const char *rank;     /* As the launcher spells it; NULL unless there are several. */
+    long size;            /* 0 if the launcher does not say. */
+    char name[96];        /* What all ranks of the job share, and other jobs do not; or "". */
+    const char *launcher; /* Its command, up to the number of ranks. */
+};
+
+struct job_place job_place(void);
 
 #endif

@@ -63,15 +63,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct listener listener = {&calls, heap_array(1, sizeof(struct site_ledger))};
     scribble(&listener, &counts, data, size);
     free(fix_summary(&counts, true));
-    struct plan *plan = plan_new(&experiment_trace,
-                                 json_pack("{ss s{si} s[s]}", "command", "trace", "machine",
-                                           "page_bytes", 4096, "program", "true"),
-                                 json_pack("{si}", "margin", 5));
+    struct profile *profile = profile_new(json_pack(
+        "{ss s{si} s[s]}", "command", "trace", "machine", "page_bytes", 4096, "program", "true"));
     json_t *run = json_pack("{sf sf si}", "seconds", 0.1, "system_seconds", 0.1, "faults", 50000);
-    profile_record(plan, &listener, run);
-    render(plan);
+    record_ended(profile, &listener, run);
+    render_profile(profile, WHOLE_RUN);
     json_decref(run);
-    plan_free(plan);
+    profile_free(profile);
     free(listener.sites);
     return 0;
 }

@@ -105,7 +105,7 @@ check "a few faults in a long call are not-faults, with no interval" holds '.fin
 
 build client client.c -pthread -l:libopenblas.so.0
 gf trace --save traced.jsonl -- ./client all
-with_calls() { jq -c "if .sample.fresh_calls then .sample += {calls: $1, fresh_calls: $2} else . end" traced.jsonl; }
+with_calls() { jq -c "if .fresh_calls then . += {calls: $1, fresh_calls: $2} else . end" traced.jsonl; }
 for calls in '1 0' '500 3'; do
     # shellcheck disable=SC2086 # Two words.
     counts --shapes <(with_calls $calls)
@@ -113,7 +113,7 @@ for calls in '1 0' '500 3'; do
 done
 counts --shapes <(with_calls 10 5)
 check "...but a call that is often fresh is diagnosed so" holds '.rows[0].start == "fresh" and .settings.traced_fresh_calls == 5'
-gf diagnose --trials 1 -r 2 --shapes <(with_calls 1 1 | jq -c 'if .sample.total_faults then .sample.total_faults = 9 else . end')
+gf diagnose --trials 1 -r 2 --shapes <(with_calls 1 1 | jq -c 'if .total_faults then .total_faults = 9 else . end')
 check "...and a replay whose faults are unlike the trace's says so" printed 'took about 9 faults'
 counts --shapes <(with_calls 1 0) --start fresh
 check "...as is any for which the user says so" holds '.rows[0].start == "fresh"'

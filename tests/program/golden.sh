@@ -15,6 +15,10 @@ for golden in "$top_srcdir"/tests/program/golden/*.json; do
     [ -e "$saved" ] || saved=$top_srcdir/tests/released/${saved##*/}
     json report "$saved"
     check "${saved##*/} reports as it did" none < <(differences "$golden")
+    mv out first
+    gf report "$saved" "$saved" --save second.jsonl --overwrite
+    json report second.jsonl
+    check "...and the same from format 2" test "$(head -n 1 second.jsonl | jq .format_version) $(differences first | wc -l)" = '2 0'
 done
 check "a changed report would be noticed" test "$(differences "$top_srcdir/tests/program/golden/keep.json" | wc -l)" -gt 9
 finish

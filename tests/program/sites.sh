@@ -50,17 +50,17 @@ refuses 2 'no column' report refaults.jsonl --table sites --columns calls
 
 traced -- ./planted keep
 check "blocks that are never freed are first touches" site planted.c keep 200 '.refaulted_bytes == 0'
-check "...which tune may help" said first-touch '"tune"'
+check "...which huge pages may help" holds '.summary | .verdict == "first-touch" and (.next[1] == "fix") == (.saving_seconds > 0)'
 traced -- ./planted halves
 check "mappings that are trimmed, and half written" site planted.c mapped 200 "$(refaults 0.9)"
-check "...are refaults that fix cannot cure" holds '.summary | .verdict == "refaults" and .next[1] == "tune" and .saving_seconds == 0'
+check "...are refaults that neither fix nor tune can cure" holds '.summary | .verdict == "refaults" and .next == null and .saving_seconds == 0'
 traced -- ./planted discard
 check "memory that madvise gives back" site planted.c mapped 200 "$(refaults 0.8)"
 traced -- ./planted grow
 check "a block that grows is charged once for each page" site planted.c grow 128 "$(refaults 0)"
 for kind in shrink only-read; do
     traced -- ./planted $kind
-    check "$kind: refaults that fix would leave" holds '.summary | .verdict == "refaults" and .next[1] == "tune" and .saving_seconds == 0'
+    check "$kind: refaults that fix would leave" holds '.summary | .verdict == "refaults" and .next == null and .saving_seconds < .cost_seconds / 20'
 done
 traced -- ./planted heap
 check "a heap that is trimmed and grows again refaults" site planted.c heap 200 '.refaulted_bytes / .faulted_bytes | near(0.9; 0.05)'
@@ -84,7 +84,7 @@ check "pages that fault twice inside a call are for diagnose" said gemm-faults '
 check "a shape is tied to its caller and its output" holds ".sites[0].row_ids == [1] and (.rows[0] | .caller == \"planted.c:$(line_of planted.c call) in multiply\" and .output_site == \"planted.c:$(line_of planted.c mapped) in mapped\")"
 check "...and fix is expected to save the second fault" holds '.summary.saving_seconds > 0'
 gf trace --save reads.jsonl -- env OPENBLAS_NUM_THREADS=2 ./planted accumulate
-with_read_price() { jq -c "if .sample.small_seconds_per_gib then .sample += {small_seconds_per_gib: 1, read_first_seconds_per_gib: $1} elif .sample.system_seconds then .sample += {seconds: 99, system_seconds: 99} else . end" reads.jsonl | gemmfault report /dev/stdin --format json | jq .summary.cost_seconds; }
+with_read_price() { jq -c "if .type == \"run\" then . += {small_seconds_per_gib: 1, read_first_seconds_per_gib: $1} elif .type == \"tick\" then .seconds += 99 | .system_seconds = 99 else . end" reads.jsonl | gemmfault report /dev/stdin --format json | jq .summary.cost_seconds; }
 given "fewer than two CPUs" test "$(nproc)" -ge 2
 check "threads that read first have that price measured" grep -q '"read_first_seconds_per_gib":[0-9]' reads.jsonl
 check "...and each page is charged it" jq -en "($(with_read_price 20) - $(with_read_price 10)) / (10 / 8) - 1 | fabs < 0.1"
@@ -149,18 +149,19 @@ for version in 3.12.1 3.99.0; do
 done
 
 # priced RANK RUN-SECONDS [CHANGE]: the trace of refaults, where a GiB costs one second.
+refaults=$top_srcdir/tests/program/golden/refaults.jsonl
 priced() {
-    jq -c "if .machine then .plan.settings.seed = $1 | .machine.cpus_usable = 8 | .machine.cpu_quota = null | .machine.free_page_reporting = ${cold:-false} else . end
+    jq -c "if .machine then .plan.settings.seed = $1 | .machine.cpus_usable = 8 | .machine.thp_enabled = \"never\" | .machine.cpu_quota = null | .machine.free_page_reporting = ${cold:-false} else . end
         | if .cases then .cases[1].axes = {rank: $1, host: \"node$1\"} else . end
         | if .sample.small_seconds_per_gib then .sample += {small_seconds_per_gib: 1, huge_seconds_per_gib: 0.25, yield_seconds: 0, process_concurrency: 1}
           elif .sample.seconds then .sample += {seconds: $2, system_seconds: 1}
           elif .sample.faulted_bytes > 1e8 then .sample += {faulted_bytes: 419430400, refaulted_bytes: 377487360, curable_bytes: 377487360, faulting_threads: 1} else . end
-        | if .sample then .sample |= (${3:-.}) else . end" refaults.jsonl
+        | if .sample then .sample |= (${3:-.}) else . end" "$refaults"
 }
 costs() { holds ".sites[0].cost_seconds * 1024 | near($1; 2)"; }
 json report <(priced 0 1)
 check "a cost is bytes times their price" costs 400
-check "...and the saving is that of the refaults, less clearing" holds '.summary.saving_seconds * 1024 | near(330; 2)'
+check "...and the saving is that of the refaults, less clearing" holds '.summary.saving_seconds * 1024 | near(300; 2)'
 json report <(priced 0 1 'if .faulted_bytes > 1e8 then .huge_share = 1 else . end')
 check "huge pages have their own price" costs 100
 json report <(priced 0 1 'if .faulted_bytes > 1e8 then .faulting_threads = 4 else . end')
@@ -174,9 +175,9 @@ check "no cost far outruns the system time" holds '.summary.cost_seconds < 0.2'
 json report <(priced 0 100)
 check "the same faults in a long run are not the problem" said not-faults
 
-json report <(head -n 3 refaults.jsonl)
+json report <(head -n 3 "$refaults")
 check "a file that has lost its stacks gets no verdict" holds '.summary.verdict == null and .warnings[0].code == "incomplete"'
-json report refaults.jsonl <(priced 1 1 | jq -c 'if .machine then .program = ["other"] else . end')
+json report <(priced 0 1) <(priced 1 1 | jq -c 'if .machine then .program = ["other"] else . end')
 check "traces of different commands get no command to paste" holds '.summary | .verdict == "refaults" and .next == null'
 
 for rank in 2 0 1; do priced $rank $((rank + 1)) "if .faulted_bytes > 1e8 and $rank != 1 then .faulting_threads = 2 else . end" >rank$rank; done

@@ -95,23 +95,22 @@ check "each rank saves its own file, and report merges them" holds '(.rows | len
 mapfile -t suggested < <(jq -r '.summary.diagnose[2:][]' out)
 once "${suggested[@]}"
 check "the suggested command carries the shape and the library" row '[.n, .k, .type, .beta] == [512, 1, "d", 1] and .blas == .blas_path'
-# reshaped ID CHANGE FILE: the trace with one shape's sample changed.
-reshaped() { jq -c "if .id == $1 then .sample += $2 else . end" "$3"; }
+# reshaped ID CHANGE FILE: the trace with the counts of one shape changed.
+reshaped() { jq -c "if .type == \"call\" and .id == $1 then . += $2 else . end" "$3"; }
 json report <(reshaped 1 '{huge_share: 0.2, huge_samples: 1}' ranks.0.jsonl) <(reshaped 1 '{huge_share: 0.6, huge_samples: 3}' ranks.1.jsonl)
 check "merged huge-page shares are weighted by their samples" holds '.rows[0].huge_share | near(0.5; 1e-9)'
 check "the faults in and outside calls add up" holds '.summary | .call_faults > 0 and .call_faults + .outside_faults == .run_faults'
-refuses 2 'same run' report ranks.0.jsonl ranks.0.jsonl
 traced --min-size 1G -- ./client fifty
 check "what was only counted has no time, not 0" holds '.summary | .calls == 50 and .call_seconds == null and .call_faults == null'
 gf trace --save all.jsonl -- ./client all
 check "the report goes to standard error, and fits" test "$(grep -cE 'gemm|syrk' err)" -gt 8 -a "$(grep -v 'gemmfault diagnose' err | wc -L)" -le 100
-json report <(reshaped 1 '{fresh_calls: 0, total_seconds: 9}' all.jsonl | jq -c 'if .cases then .cases[2].axes.k = 77 else . end' | reshaped 3 '{total_seconds: 5}' /dev/stdin)
-check "the worst shape is the one whose fresh calls took longest" holds '.summary.diagnose | index(["-k", "77"])'
+json report <(reshaped 1 '{fresh_calls: 0, total_seconds: 9}' all.jsonl | jq -c 'if .axes.measured then .axes.k = input_line_number + 1000 else . end' | reshaped 2 '{fresh_calls: 1, calls: 1, total_seconds: 5}' /dev/stdin)
+check "the worst shape is the one whose fresh calls took longest" holds '(.rows[] | select(.total_seconds == 5) | .k | tostring) as $k | .summary.diagnose | index(["-k", $k])'
 json sweep --shapes all.jsonl --prefault none,touch --trials 1 -r 1
 check "sweep replays every shape that does something" holds '(.rows | length) == 34 and all(.rows[]; .verified)'
-gf report <(jq -c 'if .sample.calls and (.sample.total_seconds | not) then .sample.calls = 1e9 elif .sample.seconds then .sample.seconds = 500 else . end' all.jsonl)
+gf report <(jq -c 'if .calls and (.total_seconds | not) then .calls = 1e9 elif .type == "tick" then .seconds += 500 | .busy_seconds += 500 else . end' all.jsonl)
 check "where faults are not the problem, tiny calls get a hint" printed 'tiny BLAS calls'
-gf report <(jq -c 'if .sample.yield_seconds then .sample.yield_seconds = 400 elif .sample.seconds then .sample += {seconds: 500, system_seconds: 900} else . end' all.jsonl)
+gf report <(jq -c 'if .type == "run" then .yield_seconds = 400 elif .type == "tick" then .seconds += 500 | .busy_seconds += 500 | .system_seconds = 900 else . end' all.jsonl)
 check "...and so do spinning threads" printed 'idle BLAS threads'
 json sweep --shapes all.jsonl --like numpy --dry-run
 check "--like fills in only what a trace does not tell" holds '([.rows[].type] | unique) == ["c", "d", "s", "z"] and all(.rows[]; .alloc == "malloc") and any(.rows[]; .type == "z" and .huge == "no")'

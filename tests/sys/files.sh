@@ -7,8 +7,9 @@ exec </dev/null
 released=$top_srcdir/tests/released
 tiny=(-s 16 -r 1 --trials 1)
 cp "$released/sweep.jsonl" old.jsonl
-gf trace --save first.jsonl -- true
-gf trace --save second.jsonl -- true
+PMI_RANK=0 gf trace --save part.jsonl -- true
+PMI_RANK=1 gf trace --save part.jsonl -- true
+mv part.0.jsonl first.jsonl && mv part.1.jsonl second.jsonl
 
 # kept OPTION OLD WRAPPER... -- ARGUMENT...: the command fails, and changes nothing in its folder.
 kept() {

@@ -18,18 +18,18 @@ static bool hooking;
 static size_t startup_objects; /* These head the loader's list for good. */
 
 /* The loader's list, and its counts of the objects that it has ever added and removed. */
-struct census {
+struct loaded_objects {
     size_t objects;
     unsigned long long added, removed;
 };
 
-static struct census surveyed;
+static struct loaded_objects surveyed;
 
 static int count_object(struct dl_phdr_info *info, size_t size, void *argument)
 {
     (void)size;
-    struct census *census = argument;
-    *census = (struct census){census->objects + 1, info->dlpi_adds, info->dlpi_subs};
+    struct loaded_objects *census = argument;
+    *census = (struct loaded_objects){census->objects + 1, info->dlpi_adds, info->dlpi_subs};
     return 0;
 }
 
@@ -51,7 +51,8 @@ static int visit_object(struct dl_phdr_info *info, size_t size, void *argument)
 }
 
 /* New objects join the end of the list. Some may have left again, so a few old ones can be met. */
-static void visit_new_objects(const struct census *now, void (*action)(const struct object *))
+static void visit_new_objects(const struct loaded_objects *now,
+                              void (*action)(const struct object *))
 {
     const unsigned long long added = surveyed.objects ? now->added - surveyed.added : now->objects;
     struct visit visit = {added < now->objects ? now->objects - (size_t)added : 0, action};
@@ -92,7 +93,7 @@ static void hook_definitions(const struct object *object)
 
 static void survey(void)
 {
-    struct census now = {0};
+    struct loaded_objects now = {0};
     dl_iterate_phdr(count_object, &now);
     if (now.removed != surveyed.removed)
         bindings_sweep();
@@ -223,7 +224,7 @@ __attribute__((destructor)) static void report_unannounced(void)
 {
     if (!hooking || !filters_are_harmless() || getpid() != first_process)
         return;
-    struct census now = {0};
+    struct loaded_objects now = {0};
     dl_iterate_phdr(count_object, &now);
     visit_new_objects(&now, bindings_report_missed);
 }

@@ -28,13 +28,13 @@ static void set_pending(struct observed_block *block, size_t bytes)
     block->pending = bytes;
 }
 
-static void count_block(struct ledger_stack *stack, const struct observed_block *block)
+void block_count(struct ledger_stack *stack, size_t bytes, uint32_t weight)
 {
-    stack->blocks += block->weight;
-    if (!stack->bytes_min || block->bytes < stack->bytes_min)
-        stack->bytes_min = block->bytes;
-    if (block->bytes > stack->bytes_max)
-        stack->bytes_max = block->bytes;
+    stack->blocks += weight;
+    if (!stack->bytes_min || bytes < stack->bytes_min)
+        stack->bytes_min = bytes;
+    if (bytes > stack->bytes_max)
+        stack->bytes_max = bytes;
 }
 
 static void reserve_refaults(struct observed_block *block)
@@ -61,13 +61,19 @@ bool block_begin(struct observed_block *block, size_t faulted)
         residency_absent_bytes(block->start + block->settled, block->bytes - block->settled);
     if (absent == RESIDENCY_UNKNOWN)
         return false;
-    if (absent + faulted == 0)
+    if (absent + faulted == 0) {
+        returned_leaves_holes(block->start, block->bytes - block->settled);
         return false;
+    }
     block->absent = absent + smaller(faulted, block->bytes - smaller(absent, block->bytes));
     block->looked_ns = clock_ns();
     reserve_refaults(block);
+    const size_t first_touches = less(block->absent, block->refault_most);
+    block->passes_holes =
+        block->kind != BLOCK_MAPPING &&
+        returned_leaves_holes(block->start, less(block->bytes - block->settled, first_touches));
     block->stack = capture_stack(block->kind);
-    count_block(block->stack, block);
+    block_count(block->stack, block->bytes, block->weight);
     set_pending(block, block->absent);
     const uint64_t looks = block->stack->looks++;
     if (looks < FIRST_SAMPLES || looks % SAMPLE_ONE_IN == 0) {
@@ -115,16 +121,32 @@ static void sample_threads(struct observed_block *block, size_t faulted)
     block->process_faults = process_faults;
 }
 
-static void note_activity(int64_t since_ns, uint64_t bytes)
+static void note_faults(struct ledger_stack *stack, int64_t since_ns, uint64_t bytes,
+                        uint64_t refaulted)
 {
+    if (!stack->since_ns || since_ns < stack->since_ns)
+        stack->since_ns = since_ns;
+    stack->faulted_bytes += bytes;
+    stack->refaulted_bytes += refaulted;
     if (!process) {
         const uint32_t place = ledger->process_count++;
         process = &ledger->processes[place < LEDGER_PROCESSES ? place : LEDGER_PROCESSES - 1];
+        process->id = place < LEDGER_PROCESSES - 1 ? getpid() : 0;
     }
     if (!process->first_ns || since_ns < process->first_ns)
         process->first_ns = since_ns;
     process->last_ns = clock_ns();
     process->faulted_bytes += bytes;
+    process->refaulted_bytes += refaulted;
+}
+
+void block_note_small(struct ledger_stack *stack, char *start, size_t bytes, int64_t since_ns)
+{
+    const size_t faulted = less(bytes, residency_absent_bytes(start, bytes));
+    const size_t refaulted = smaller(faulted, returned_used_before(start, bytes));
+    returned_note_used(start, bytes);
+    note_faults(stack, since_ns, faulted, refaulted);
+    stack->curable_bytes += refaulted;
 }
 
 void block_look(struct observed_block *block)
@@ -135,15 +157,19 @@ void block_look(struct observed_block *block)
     if (absent == RESIDENCY_UNKNOWN)
         return;
     const size_t faulted = block->absent - smaller(absent, block->absent);
-    const size_t refaulted = smaller(faulted, block->refault_most);
-    block->stack->faulted_bytes += faulted * block->weight;
-    block->stack->refaulted_bytes += refaulted * block->weight;
+    const size_t reserved = smaller(faulted, block->refault_most);
+    /* An allocator gives pages back in one of its mappings, and takes new ones in any. */
+    const size_t refaulted =
+        reserved + (block->kind == BLOCK_MAPPING ? returned_take(faulted - reserved) : 0);
+    if (block->passes_holes)
+        block->stack->stranded_bytes += (faulted - refaulted) * block->weight;
     block->refaulted += refaulted;
-    block->refault_most -= refaulted;
-    block->from_returned -= smaller(refaulted, block->from_returned);
+    block->refault_most -= reserved;
+    block->from_returned -= smaller(reserved, block->from_returned);
     block->absent = absent;
     if (faulted) {
-        note_activity(block->looked_ns, faulted * block->weight);
+        note_faults(block->stack, block->looked_ns, faulted * block->weight,
+                    refaulted * block->weight);
         if (block->thread) {
             sample_page_size(block, faulted);
             sample_threads(block, faulted);
@@ -209,5 +235,8 @@ void block_discard(struct observed_block *block, char *start, size_t bytes)
     if (block->thread && !block->stack->sampled_bytes)
         sample_page_size(block, bytes - absent);
     block->absent += bytes - absent;
-    block->refault_most += bytes - absent;
+    if (block->kind == BLOCK_MAPPING)
+        returned_add(bytes - absent);
+    else
+        block->refault_most += bytes - absent;
 }

@@ -22,6 +22,7 @@ struct observed_block {
     size_t from_returned; /* The part of those from returned_take(), which goes back if unused. */
     size_t pending;       /* Its part of the stack's pending_bytes. */
     size_t refaulted;
+    bool passes_holes; /* Its heap grew for it, though much freed memory lay unused there. */
     int64_t looked_ns;
     /* If it is one of the sample: its thread, and the faults before it. */
     const void *thread;
@@ -41,6 +42,9 @@ size_t block_end(struct observed_block *block, bool recyclable);
 void block_shrink(struct observed_block *block, char *start, size_t bytes);
 /* Before the program gives a part back to the kernel, and keeps the addresses. */
 void block_discard(struct observed_block *block, char *start, size_t bytes);
+void block_count(struct ledger_stack *stack, size_t bytes, uint32_t weight);
+/* A range has been filled with small blocks since then, and had no pages before. */
+void block_note_small(struct ledger_stack *stack, char *start, size_t bytes, int64_t since_ns);
 /* In a forked child. */
 void blocks_start_afresh(void);
 
@@ -84,6 +88,9 @@ void returned_add(size_t bytes);
  * a heap, which gives back its end later and then grows over the same addresses again.
  */
 void returned_note_free(char *start, size_t bytes, size_t resident);
+void returned_note_used(const char *start, size_t bytes);
+/* A new block has taken that much of what was freed. Does its heap still have large holes? */
+bool returned_leaves_holes(const char *start, size_t reused);
 /* How many bytes at the start of a range were used before. */
 size_t returned_used_before(const char *start, size_t bytes);
 

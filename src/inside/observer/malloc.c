@@ -8,10 +8,21 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* Of small blocks, until the next is shown to the observer. */
+static THREAD_LOCAL ptrdiff_t small_bytes_left;
+
+static inline bool is_due(size_t size)
+{
+    if ((small_bytes_left -= (ptrdiff_t)(size + 2 * sizeof size)) >= 0)
+        return false;
+    small_bytes_left = SMALL_STEP_BYTES;
+    return true;
+}
+
 EXPORTED void *malloc(size_t size)
 {
     if (size < LARGE_BYTES)
-        return next.malloc(size);
+        return is_due(size) ? observer_after_small(next.malloc(size), size) : next.malloc(size);
     const struct observation observation = observer_before(size, BLOCK_MALLOC, false);
     return observer_after(&observation, next.malloc(size));
 }
@@ -31,8 +42,11 @@ EXPORTED void free(void *ptr)
 EXPORTED void *calloc(size_t nmemb, size_t size)
 {
     size_t total;
-    if (__builtin_mul_overflow(nmemb, size, &total) || total < LARGE_BYTES)
+    if (__builtin_mul_overflow(nmemb, size, &total))
         return next.calloc(nmemb, size);
+    if (total < LARGE_BYTES)
+        return is_due(total) ? observer_after_small(next.calloc(nmemb, size), total)
+                             : next.calloc(nmemb, size);
     const struct observation observation = observer_before(total, BLOCK_CALLOC, true);
     return observer_after(&observation, next.calloc(nmemb, size));
 }
@@ -48,11 +62,18 @@ EXPORTED void *realloc(void *ptr, size_t size)
     return observer_after(&observation, next.realloc(ptr, size));
 }
 
+/* Those for which fix reuses the holes that glibc passes over. */
+static enum block_kind kind_for(size_t alignment)
+{
+    return alignment > 2 * sizeof alignment && alignment <= (size_t)getpagesize() ? BLOCK_ALIGNED
+                                                                                  : BLOCK_MALLOC;
+}
+
 EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
     if (size < LARGE_BYTES)
         return next.posix_memalign(memptr, alignment, size);
-    const struct observation observation = observer_before(size, BLOCK_MALLOC, false);
+    const struct observation observation = observer_before(size, kind_for(alignment), false);
     const int refusal = next.posix_memalign(memptr, alignment, size);
     observer_after(&observation, refusal ? NULL : *memptr);
     return refusal;
@@ -62,7 +83,7 @@ static void *aligned(void *(*allocate)(size_t, size_t), size_t alignment, size_t
 {
     if (size < LARGE_BYTES)
         return allocate(alignment, size);
-    const struct observation observation = observer_before(size, BLOCK_MALLOC, false);
+    const struct observation observation = observer_before(size, kind_for(alignment), false);
     return observer_after(&observation, allocate(alignment, size));
 }
 

@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+enum { FILE_BYTES_LEAST = 16 << 20 };
+
 DECLARE_NEXT(dlclose)
 DECLARE_NEXT(_exit)
 DECLARE_NEXT(sched_yield)
@@ -31,6 +33,8 @@ void *wrapped_mmap(void *addr, size_t len, int prot, int flags, int fd, off_t of
     const bool of_allocator = observer_is_allocator(__builtin_return_address(0));
     if (flags & MAP_FIXED && !of_allocator)
         observer_unmap(addr, len, false);
+    if (len >= FILE_BYTES_LEAST && !(flags & MAP_ANONYMOUS) && !(prot & PROT_EXEC))
+        observer_note_file(fd, len);
     if (len < LARGE_BYTES || !(flags & MAP_ANONYMOUS) || !(prot & PROT_WRITE) || of_allocator)
         return onward_mmap(addr, len, prot, flags, fd, offset);
     const struct observation observation =

@@ -8,12 +8,17 @@
 #include "inside/runtime/runtime.h"
 #include "sys/bare/proc.h"
 #include "sys/bare/region.h"
+#include "sys/bare/residency.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 enum { FILE_BYTES_MOST = 256 << 20 };
+/* As in linux/magic.h. */
+#define TMPFS_MAGIC 0x01021994
+#define HUGETLBFS_MAGIC 0x958458f6
 
 static struct timed_lock lock = TIMED_LOCK_INITIALIZER;
 static atomic_bool observing, unloaded;
@@ -24,7 +29,10 @@ static THREAD_LOCAL struct {
     bool inside;     /* This library, where a signal handler may find it. */
     bool allocating; /* An allocator's functions may call one another through us. */
     bool forking;
-    unsigned yields;
+    unsigned yields, small_steps;
+    char *small_end; /* Of the last small block that was shown. */
+    int64_t small_ns;
+    struct ledger_stack *small_stack;
     int saved_errno, cancelling;
 } self;
 
@@ -185,6 +193,39 @@ void *observer_after(const struct observation *observation, void *start)
     live_review();
     leave();
     return start;
+}
+
+/* Blocks that follow one another up to absent pages are being cut from new ground. */
+void *observer_after_small(void *start, size_t bytes)
+{
+    enum { STEPS_TO_A_STACK = 4 };
+    if (!start || !observing || self.inside)
+        return start;
+    char *from = self.small_end;
+    const int64_t since_ns = self.small_ns;
+    self.small_end = (char *)start + bytes;
+    self.small_ns = clock_ns();
+    const size_t step = (uintptr_t)self.small_end - (uintptr_t)from;
+    if (step < SMALL_STEP_BYTES / 4 || step > 2 * (size_t)SMALL_STEP_BYTES || !enter())
+        return start;
+    if (residency_of_page(self.small_end + 2 * page_size()) != PAGE_RESIDENT) {
+        if (self.small_steps++ % STEPS_TO_A_STACK == 0)
+            self.small_stack = capture_stack(BLOCK_SMALL);
+        block_note_small(self.small_stack, from, step, since_ns);
+    }
+    leave();
+    return start;
+}
+
+void observer_note_file(int file, size_t bytes)
+{
+    struct statfs system;
+    if (!enter())
+        return;
+    if (fstatfs(file, &system) == 0 && system.f_type != TMPFS_MAGIC &&
+        system.f_type != HUGETLBFS_MAGIC)
+        block_count(capture_stack(BLOCK_FILE), bytes, 1);
+    leave();
 }
 
 struct freed_block observer_before_free(void *start, size_t new_bytes)

@@ -29,6 +29,12 @@ struct observation observer_before(size_t bytes, enum block_kind kind, bool touc
 /* `start` is NULL if it failed. Returns `start`. */
 void *observer_after(const struct observation *observation, void *start);
 
+/* For one small block in every so many bytes. Returns `start`. */
+enum { SMALL_STEP_BYTES = 256 << 10 };
+void *observer_after_small(void *start, size_t bytes);
+/* The program is about to map that much of a file. */
+void observer_note_file(int file, size_t bytes);
+
 struct freed_block {
     char *start;
     size_t bytes, resident;

@@ -11,6 +11,7 @@
 enum { STRETCHES = 64, GAP_MOST = 8 << 20 };
 
 static size_t gone_bytes;
+static size_t hole_bytes; /* Freed, and resident still. */
 static struct stretch {
     uintptr_t start, end;
 } stretches[STRETCHES];
@@ -18,7 +19,7 @@ static size_t oldest;
 
 void returned_forget(void)
 {
-    gone_bytes = 0;
+    gone_bytes = hole_bytes = 0;
     memset(stretches, 0, sizeof stretches);
 }
 
@@ -34,7 +35,7 @@ void returned_add(size_t bytes)
     gone_bytes += bytes;
 }
 
-static void note_used(const char *start, size_t bytes)
+void returned_note_used(const char *start, size_t bytes)
 {
     const struct stretch used = {(uintptr_t)start, (uintptr_t)start + bytes};
     for (struct stretch *known = stretches; known < stretches + STRETCHES; known++) {
@@ -58,12 +59,24 @@ static bool tops_a_stretch(const char *start)
 
 void returned_note_free(char *start, size_t bytes, size_t resident)
 {
-    const bool is_mapped = residency_of_page(start + bytes / 2) != PAGE_UNMAPPED;
+    const enum page_state state = residency_of_page(start + bytes / 2);
+    const bool is_mapped = state != PAGE_UNMAPPED;
+    hole_bytes += state == PAGE_RESIDENT ? resident : 0;
     if (!is_mapped)
         gone_bytes += resident;
     /* A heap that is trimmed will grow over the same addresses. */
     if (is_mapped || tops_a_stretch(start))
-        note_used(start, resident);
+        returned_note_used(start, resident);
+}
+
+bool returned_leaves_holes(const char *start, size_t reused)
+{
+    hole_bytes -= reused < hole_bytes ? reused : hole_bytes;
+    for (const struct stretch *known = stretches;
+         hole_bytes > HOLE_BYTES_MOST && known < stretches + STRETCHES; known++)
+        if (known->start < (uintptr_t)start && (uintptr_t)start < known->end + GAP_MOST)
+            return hole_bytes > (known->end - known->start) / 2;
+    return false;
 }
 
 size_t returned_used_before(const char *start, size_t bytes)

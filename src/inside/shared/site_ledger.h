@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 #define SITES_VARIABLE "GEMMFAULT_SITES"
-#define SITES_MAGIC UINT64_C(0x3173657469736667)
+#define SITES_MAGIC UINT64_C(0x3273657469736667)
 
 enum {
     LEDGER_STACKS = 8192,
@@ -30,13 +30,23 @@ struct ledger_frame {
     uint64_t place;    /* A line, or an address as the object's file has it. */
 };
 
-enum block_kind { BLOCK_MALLOC, BLOCK_CALLOC, BLOCK_MAPPING, BLOCK_NONE };
+enum block_kind {
+    BLOCK_MALLOC,
+    BLOCK_CALLOC,
+    BLOCK_ALIGNED,
+    BLOCK_SMALL, /* A stretch of a heap that small blocks were cut from. */
+    BLOCK_MAPPING,
+    BLOCK_FILE, /* A large mapping of one, whose faults are not counted. */
+    BLOCK_NONE,
+};
 
 /* Where only some blocks are looked at, each counts for those that were passed over. */
 struct ledger_stack {
     _Atomic uint64_t blocks, bytes_min, bytes_max;
     _Atomic uint64_t faulted_bytes, refaulted_bytes;
-    _Atomic uint64_t curable_bytes; /* Refaulted in blocks that the recycler would keep. */
+    _Atomic uint64_t curable_bytes;  /* Refaulted in blocks that the recycler would keep. */
+    _Atomic uint64_t stranded_bytes; /* First touches, while the heap had as much in holes. */
+    _Atomic int64_t since_ns; /* The earliest that new counts can be from. The command resets it. */
     _Atomic int64_t pending_bytes;  /* Absent at the last look, and perhaps used since. */
     _Atomic uint64_t import_faults; /* Of any kind, in the stretch of an import that led here. */
     /* From a sample of the blocks. */
@@ -60,7 +70,8 @@ struct ledger_link {
 
 struct ledger_process {
     _Atomic int64_t first_ns, last_ns; /* The span in which it was seen to fault. */
-    _Atomic uint64_t faulted_bytes;
+    _Atomic uint64_t faulted_bytes, refaulted_bytes;
+    _Atomic int32_t id;
 };
 
 struct site_ledger {

@@ -81,7 +81,7 @@ void view_captions(const struct experiment *experiment, struct page *page, const
         page->plot.captions = json_array();
     add_caption(page, where);
     json_t *facts = json_object();
-    if (experiment->summarise)
+    if (experiment && experiment->summarise)
         experiment->summarise(record_get(page->result, "rows"), facts);
     const char *label;
     json_t *text;

@@ -78,7 +78,7 @@ void view_plot(const struct experiment *experiment, struct page *page, char *tit
 /* Bars whatever was asked for, named by an array of columns. Takes over all three. */
 void view_bars(const struct experiment *experiment, struct page *page, char *title, json_t *rows,
                json_t *names);
-/* Adds the machine, what the rows share, and a line on the method. */
+/* Adds the machine, what the rows of any experiment share, and a line on the method. */
 void view_captions(const struct experiment *experiment, struct page *page, const char *method);
 
 /* machine.c: The machine and the command, for a reader. */

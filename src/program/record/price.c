@@ -2,6 +2,7 @@
 
 #include "base/bare/clock.h"
 #include "base/heap.h"
+#include "child/supervisor.h"
 #include "engine/statistics.h"
 #include "prefault/prefault.h"
 #include "sys/bare/mapping.h"
@@ -50,7 +51,7 @@ static double price_of_a_pass(const struct paging *paging, size_t bytes)
     return (seconds + seconds_since(unmapping)) * 0x1p30 / (double)bytes;
 }
 
-static double small_price(double run_seconds)
+void price_small_pages(struct traced_run *run, double run_seconds)
 {
     const size_t bytes =
         round_up((size_t)fmin(0x1p22, fmax(0x1p19, run_seconds * 0x1p20)), page_size());
@@ -59,12 +60,12 @@ static double small_price(double run_seconds)
     for (size_t i = 0; i < SMALL_PASSES; i++)
         if ((passes[count] = price_of_a_pass(&(struct paging){HUGE_NO, page_size()}, bytes)) > 0)
             count++;
-    return median(passes, count);
+    run->small_seconds_per_gib = median(passes, count);
 }
 
 /* Clearing is far quicker within the cache, which real arrays outgrow. The first pass may be cold.
  */
-static double huge_price(double run_seconds)
+void price_huge_pages(struct traced_run *run, double run_seconds)
 {
     const size_t huge = huge_page_size();
     double price = NAN;
@@ -73,7 +74,7 @@ static double huge_price(double run_seconds)
                      price_of_a_pass(
                          &(struct paging){HUGE_YES, huge},
                          round_up((size_t)fmin(0x1p27, fmax(0x1p24, run_seconds * 0x1p26)), huge)));
-    return price;
+    run->huge_seconds_per_gib = price;
 }
 
 enum { READERS = 2, READ_BYTES = 4 << 20, READ_PASSES = 3 };
@@ -107,25 +108,35 @@ static double seconds_for_team(bool reads)
 }
 
 /* Each write replaces the zero page, and interrupts the other thread, which a guest finds dear. */
-static double read_first_price(void)
+void price_reads(struct traced_run *run)
 {
     double passes[READ_PASSES];
     size_t count = 0;
     for (size_t i = 0; i < READ_PASSES && cpus_usable() >= READERS; i++)
         if ((passes[count] = seconds_for_team(true) - seconds_for_team(false)) > 0)
             count++;
-    return median(passes, count);
+    run->read_first_seconds_per_gib = median(passes, count);
 }
 
-struct prices prices_measure(double run_seconds, bool with_huge_pages, bool with_reads)
+double price_of_yield(void)
 {
     const int64_t begun = clock_ns();
     for (size_t i = 0; i < YIELDS && seconds_since(begun) < 1e-3; i++)
         sched_yield();
     /* More than this is another process's turn, and no system time of ours. */
-    const double yield = fmin(2e-6, seconds_since(begun) / YIELDS);
-    return (struct prices){.small = small_price(run_seconds),
-                           .huge = with_huge_pages ? huge_price(run_seconds) : (double)NAN,
-                           .read_first = with_reads ? read_first_price() : (double)NAN,
-                           .yield = yield};
+    return fmin(2e-6, seconds_since(begun) / YIELDS);
+}
+
+static double faults_of_nothing(const json_t *variables)
+{
+    const struct child child = {"true", (char *[]){(char[]){"true"}, NULL}, variables};
+    const struct terms terms = {.input = -1, .output = -1, .timeout = 5, .memory_cap = NAN};
+    struct ending ending;
+    return supervise(&child, &terms, &ending, &(struct error){0}) ? (double)ending.usage.ru_minflt
+                                                                  : (double)NAN;
+}
+
+double price_of_preloading(const json_t *variables)
+{
+    return faults_of_nothing(variables) - faults_of_nothing(NULL);
 }

@@ -1,18 +1,16 @@
 /*
- * Makes a profile. The *listener* shares two *ledgers* with the program, one of calls and one of
- * sites, and reads them once it has ended. The program could have written anything there, so every
- * index and length is checked.
+ * Makes a profile while a program runs. The *listener* shares two *ledgers* with the program, one
+ * of calls and one of sites. The program could have written anything there, so every index and
+ * length is checked. A *census* reads the kernel's counts of its processes, which costs it nothing.
  */
 #ifndef GEMMFAULT_PROGRAM_RECORD_RECORD_H
 #define GEMMFAULT_PROGRAM_RECORD_RECORD_H
 
-#include "base/error.h"
-#include "engine/plan.h"
+#include "child/child.h"
+#include "child/family.h"
 #include "inside/shared/call_ledger.h"
 #include "inside/shared/site_ledger.h"
-
-#include <jansson.h>
-#include <stdbool.h>
+#include "program/profile/profile.h"
 
 /* It lasts as long as the process. */
 struct listener {
@@ -23,30 +21,59 @@ struct listener {
 /* Makes them, and adds the variables that have a child write to them. */
 bool listener_open(struct listener *listener, uint64_t measured_bytes, json_t *variables,
                    struct error *error);
-/* Why something may be missing from the ledgers, or NULL. The caller frees it. */
-char *listener_unobserved(const struct listener *listener);
 
-/* From the ledgers of a program that has ended to the cases of a trace. */
+/* Each adds a run to a profile that has none, and keeps a file, if there is one, up to date. */
 
-/* `run` is its sample of the program experiment. */
-void profile_record(struct plan *plan, const struct listener *listener, json_t *run);
+/* Runs the program under the relay. There is no run if it could not be executed. */
+bool record_program(struct profile *profile, struct profile_file *file, char *const *words,
+                    uint64_t measured_bytes, struct ending *ending, struct error *error);
+/* From the ledgers of one that has ended, and its sample of the program experiment. */
+void record_ended(struct profile *profile, const struct listener *listener, const json_t *sample);
+/* watch.c: A running process and its descendants, until it ends or gemmfault is interrupted. */
+bool record_process(struct profile *profile, struct profile_file *file, pid_t process,
+                    double seconds_most, struct error *error);
 
-/* shapes.c: The calls in a ledger, as cases of the trace experiment. */
+/* census.c */
 
-/*
- * Adds a case for each shape, most costly first. Returns a new array with the id of the case of
- * each measured entry, or 0.
- */
-size_t *shapes_from_ledger(struct plan *plan, const struct call_ledger *ledger);
+struct census {
+    struct traced_run *run;
+    struct profile *profile;
+    pid_t root;    /* The program's first process. */
+    pid_t keeper;  /* The process that orphans fall to, or 0 if the root is only watched. */
+    pid_t ignored; /* Another child of that. */
+    bool has_begun;
+    double root_start, unspent_seconds, took_seconds;
+    struct process_counts before; /* Of a watched family, as the watch began. */
+    struct known_process *known;  /* Beside each process of the run. */
+    struct process_counts evicted;
+};
 
-/*
- * inventory.c: The ledger of sites, as a case of the inventory experiment and one for each stack
- * that matters.
- */
+/* `reaped` is of the processes that the keeper has waited for. False once the root has ended. */
+bool census_take(struct census *census, double seconds, const struct rusage *reaped,
+                 struct tick *tick);
+/* How long after a tick at that time the next is due. */
+double census_interval(const struct census *census, double seconds);
+void census_free(struct census *census);
 
-/* `shape_ids` is from shapes_from_ledger(). */
-void inventory_add(struct plan *plan, const struct listener *listener, const size_t *shape_ids,
-                   double run_seconds);
+/* shapes.c: The calls in a ledger. */
+
+/* Replaces the run's. Returns a new array with the shape of each measured entry, or NULL. */
+const struct traced_shape **shapes_from_ledger(struct profile *profile, struct traced_run *run,
+                                               const struct call_ledger *ledger);
+
+/* samples.c: The ledger of sites. */
+
+struct site_reader;
+
+struct site_reader *site_reader_new(struct profile *profile, struct traced_run *run,
+                                    const struct listener *listener);
+/* Adds bursts for what is new since the last time. A tick has to follow. */
+void site_reader_poll(struct site_reader *reader, int64_t start_ns, bool is_last);
+/* Names the new samples, and brings all that is not counted by bursts up to date. */
+void site_reader_describe(struct site_reader *reader, const struct traced_shape *const *shapes);
+/* All that has faulted, or may have. */
+double site_reader_bytes(const struct site_reader *reader);
+void site_reader_free(struct site_reader *reader);
 
 /*
  * frames.c: From the frames in a ledger to records of `function`, `file`, `line`, `object` and
@@ -62,14 +89,14 @@ json_t *frames_resolve(const struct site_ledger *ledger, const struct ledger_sta
 
 /* price.c: What fresh memory costs on this machine. */
 
-/* NaN for what cannot be had. */
-struct prices {
-    double small, huge; /* Seconds for a GiB to be faulted in and given back. */
-    double read_first;  /* Further seconds for a GiB that two threads read before they write it. */
-    double yield;       /* Seconds for a call of sched_yield(). */
-};
-
-/* Takes about a hundredth of the run that it is for, and from two to fifty milliseconds. */
-struct prices prices_measure(double run_seconds, bool with_huge_pages, bool with_reads);
+/* These set the run's, in about a hundredth of that time, and from two to fifty milliseconds. */
+void price_small_pages(struct traced_run *run, double run_seconds);
+void price_huge_pages(struct traced_run *run, double run_seconds);
+/* Further seconds for a GiB that two threads read before they write it. */
+void price_reads(struct traced_run *run);
+/* Seconds for a call of sched_yield(). */
+double price_of_yield(void);
+/* The faults that preloading with those variables adds to a program; NaN if that is unknown. */
+double price_of_preloading(const json_t *variables);
 
 #endif

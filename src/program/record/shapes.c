@@ -4,8 +4,8 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "blas/bare/routines.h"
-#include "program/profile/profile.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static void describe(json_t *record, const struct call_ledger *ledger,
@@ -38,59 +38,66 @@ static void describe(json_t *record, const struct call_ledger *ledger,
     free(beta);
     record_set_text(record, "layout", shape->row_major ? "row" : "col");
     record_give_text(record, "trans", text_format("%c%c", shape->trans_a, shape->trans_b));
-    if (!entry->finished)
-        return;
-    record_set_count(record, "offset", entry->page_offset);
-    if (entry->threads > 0)
-        record_set_real(record, "threads", (double)entry->threads);
-    record_set_text(record, "huge",
-                    entry->advised_huge    ? "yes"
-                    : entry->advised_small ? "no"
-                                           : "system");
 }
 
-static json_t *entry_record(const struct call_ledger *ledger, const struct ledger_entry *entry)
+static struct call_counts counts_of(struct profile *profile, const struct call_ledger *ledger,
+                                    const struct ledger_entry *entry)
 {
-    json_t *record = json_pack("{ss}", "routine", "other");
+    const bool is_known = entry->described && entry->shape.understood;
+    const bool measured = entry->finished != 0;
+    const double scale = measured ? 1 : (double)NAN;
+    json_t *axes = json_pack("{ss}", "routine", "other");
     if (entry->described)
-        describe(record, ledger, entry);
-    record_set_count(record, "calls", entry->calls);
-    if (entry->finished) {
-        record_set_real(record, "total_seconds", (double)entry->nanoseconds / 1e9);
-        record_set_count(record, "total_faults", entry->faults);
-        record_set_count(record, "ambiguous_calls", entry->overlapped);
-        record_set_count(record, "huge_samples", entry->huge_samples);
-        record_set_real(record, "huge_share",
-                        (double)entry->huge_millionths / 1e6 / (double)entry->huge_samples);
-        if (!entry->described || entry->shape.understood)
-            record_set_count(record, "fresh_calls", entry->fresh);
-    }
-    return record;
+        describe(axes, ledger, entry);
+    const char *huge = entry->advised_huge ? "yes" : entry->advised_small ? "no" : "system";
+    const struct call_counts counts = {
+        .shape = profile_shape(profile, axes, measured),
+        .calls = (double)entry->calls,
+        .fresh_calls = is_known || !entry->described ? scale * (double)entry->fresh : (double)NAN,
+        .ambiguous_calls = scale * (double)entry->overlapped,
+        .total_seconds = scale * (double)entry->nanoseconds / 1e9,
+        .total_faults = scale * (double)entry->faults,
+        .huge_samples = scale * (double)entry->huge_samples,
+        .huge_share = scale * (double)entry->huge_millionths / 1e6 / (double)entry->huge_samples,
+        .offset = is_known ? scale * (double)entry->page_offset : (double)NAN,
+        .threads = is_known && entry->threads > 0 ? scale * (double)entry->threads : (double)NAN,
+        .huge = profile_text(profile, is_known && measured ? huge : NULL)};
+    json_decref(axes);
+    return counts;
 }
 
-static void tally_table(json_t *totals, const struct call_ledger *ledger,
-                        const struct ledger_table *table)
+/* The profile has no other run, so a shape's id is the place of its counts. */
+static void add_table(struct profile *profile, struct traced_run *run,
+                      const struct call_ledger *ledger, const struct ledger_table *table,
+                      const struct traced_shape **shapes)
 {
-    for (const struct ledger_entry *entry = table->entries;
-         table->in_use && entry <= &table->entries[LEDGER_SHAPES]; entry++)
-        if (entry->calls)
-            totals_add(totals, entry_record(ledger, entry));
-}
-
-size_t *shapes_from_ledger(struct plan *plan, const struct call_ledger *ledger)
-{
-    json_t *totals = json_object();
-    tally_table(totals, ledger, &ledger->measured);
-    tally_table(totals, ledger, &ledger->counted);
-    totals_into_plan(totals, plan);
-    size_t *ids = heap_array(LEDGER_SHAPES + 1, sizeof *ids);
-    for (size_t i = 0; ledger->measured.in_use && i <= LEDGER_SHAPES; i++) {
-        if (!ledger->measured.entries[i].calls)
+    for (size_t i = 0; table->in_use && i <= LEDGER_SHAPES; i++) {
+        if (!table->entries[i].calls)
             continue;
-        json_t *record = entry_record(ledger, &ledger->measured.entries[i]);
-        ids[i] = totals_id(totals, record);
-        json_decref(record);
+        const struct call_counts counts = counts_of(profile, ledger, &table->entries[i]);
+        if (counts.shape->id > run->call_count)
+            RUN_ADD(run, call, counts);
+        else
+            call_counts_add(&run->calls[counts.shape->id - 1], &counts);
+        if (shapes && !isnan(counts.total_seconds))
+            shapes[i] = counts.shape;
     }
-    json_decref(totals);
-    return ids;
+}
+
+const struct traced_shape **shapes_from_ledger(struct profile *profile, struct traced_run *run,
+                                               const struct call_ledger *ledger)
+{
+    const struct traced_shape **shapes =
+        heap_array(LEDGER_SHAPES + 1, sizeof(const struct traced_shape *));
+    for (size_t i = 0; i < run->call_count; i++)
+        run->calls[i].calls = 0;
+    add_table(profile, run, ledger, &ledger->measured, shapes);
+    add_table(profile, run, ledger, &ledger->counted, NULL);
+    char *unseen = NULL;
+    for (size_t i = 0; i < UNSEEN_STEMS; i++)
+        if (*ledger->unseen[i].name)
+            text_add(&unseen, " ", "%.*s", UNSEEN_NAME_MOST, ledger->unseen[i].name);
+    run->unseen_routines = profile_text(profile, unseen);
+    free(unseen);
+    return shapes;
 }

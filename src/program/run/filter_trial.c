@@ -17,6 +17,7 @@
 /* Those beyond the loader's own. With all arguments 0, none of them changes anything. */
 static const long calls[] = {
     SYS_fstat,
+    SYS_fstatfs,
     SYS_futex,
     SYS_getcpu,
     SYS_getdents64,

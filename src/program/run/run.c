@@ -16,7 +16,13 @@
 #include <string.h>
 #include <unistd.h>
 
-void program_describe(json_t *sample, const struct ending *ending)
+bool program_is_under_fix(void)
+{
+    const char *inherited = getenv("LD_PRELOAD");
+    return inherited && (strstr(inherited, RECYCLE_LIBRARY) || strstr(inherited, PRELOAD_LIBRARY));
+}
+
+static void program_describe(json_t *sample, const struct ending *ending)
 {
     const struct rusage *usage = &ending->usage;
     record_set_real(sample, "seconds", ending->seconds);
@@ -26,8 +32,7 @@ void program_describe(json_t *sample, const struct ending *ending)
     record_set_real(sample, "peak_rss_mib", (double)usage->ru_maxrss / 1024);
     if (ending->wait_status)
         record_give_text(sample, "failure", child_failure_text(ending->wait_status));
-    const char *inherited = getenv("LD_PRELOAD");
-    if (inherited && (strstr(inherited, RECYCLE_LIBRARY) || strstr(inherited, PRELOAD_LIBRARY)))
+    if (program_is_under_fix())
         record_set_flag(sample, "under_fix", true);
 }
 
@@ -139,10 +144,10 @@ const struct experiment experiment_program = {
     .review = review,
 };
 
-char *program_title(const struct plan *plan)
+char *program_title(const json_t *header)
 {
     enum { WORDS_MOST = 4 };
-    const json_t *words = record_get(plan->header, "program");
+    const json_t *words = record_get(header, "program");
     char *text = NULL;
     for (size_t i = 0; i < json_array_size(words) && i < WORDS_MOST; i++) {
         const char *word = array_text(words, i);

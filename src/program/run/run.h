@@ -17,11 +17,11 @@
 
 extern const struct experiment experiment_program;
 
-/* Sets its metrics. */
-void program_describe(json_t *sample, const struct ending *ending);
+/* Whether it would inherit the libraries of fix. */
+bool program_is_under_fix(void);
 
 /* Its command, cut short to serve as a title; or NULL. The caller frees it. */
-char *program_title(const struct plan *plan);
+char *program_title(const json_t *header);
 
 /*
  * input.c: The standard input of a program that is run many times, each of which must read the

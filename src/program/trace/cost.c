@@ -1,11 +1,7 @@
 #include "program/trace/cost.h"
 
-#include "base/heap.h"
-#include "base/record.h"
 #include "base/text.h"
 #include "inside/shared/site_ledger.h"
-#include "inside/shared/thresholds.h"
-#include "program/profile/profile.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,81 +15,64 @@ struct byte_prices {
 
 /* A stack as it was recorded, before it is held to the kernel's own counts. */
 struct stack_counts {
-    double faulted, refaulted, curable, pending, import_faults;
+    double faulted, refaulted, curable, stranded, pending, import_faults;
     double huge_share, threads;
     double read_first; /* Bytes that were read before they were written, and so faulted twice. */
-    bool zeroed;
 };
 
-static double figure(const struct plan *plan, size_t index, const char *metric)
+bool stack_is(const struct stack_cost *stack, const char *kind)
 {
-    return plan_median(plan, index, metric).middle;
+    return strcmp(stack->sample->kind, kind) == 0;
 }
 
-static double amount(const struct plan *plan, size_t index, const char *metric)
+static struct byte_prices byte_prices_of(const struct traced_run *run)
 {
-    return fmax(0, figure(plan, index, metric));
-}
-
-static struct byte_prices byte_prices_of(const struct plan *plan, size_t inventory)
-{
-    const json_t *machine = plan_machine(plan);
     struct byte_prices prices = {
-        .page = fmax(4096, record_real(machine, "page_bytes")),
-        .small = amount(plan, inventory, "small_seconds_per_gib") / 0x1p30,
-        .cpus =
-            fmax(1, fmin(record_real(machine, "cpus_usable"), record_real(machine, "cpu_quota"))),
-        .processes = fmax(1, figure(plan, inventory, "process_concurrency")),
+        .page = fmax(4096, run->page_bytes),
+        .small = run->small_seconds_per_gib / 0x1p30,
+        .cpus = fmax(1, run->cpus),
+        .processes = fmax(1, run->process_concurrency),
     };
     /* The price of cold memory cannot be measured at will; this is the most that is assumed. */
-    prices.cold = record_flag(machine, "free_page_reporting") ? prices.small : 0;
-    prices.huge_page = fmax(prices.page, record_real(machine, "thp_bytes"));
+    prices.cold = run->free_page_reporting ? prices.small : 0;
+    prices.huge_page = fmax(prices.page, run->thp_bytes);
     /* Where they were too few to measure, clearing is taken for an eighth of the small price. */
-    const double huge = figure(plan, inventory, "huge_seconds_per_gib") / 0x1p30;
+    const double huge = run->huge_seconds_per_gib / 0x1p30;
     prices.huge = huge >= 0 ? huge : prices.small / 8;
     return prices;
 }
 
 /* An import is met before any of the user's own code, or a BLAS maps a buffer that it keeps. */
-static bool is_startup(const json_t *frames, const struct stack_counts *counts)
+static bool is_startup(const struct call_stack *stack, const struct stack_counts *counts)
 {
-    for (size_t i = 0;
-         i < json_array_size(frames) && !record_flag(json_array_get(frames, i), "own"); i++)
-        if (text_starts(record_text(json_array_get(frames, i), "file"), IMPORT_MACHINERY))
+    for (size_t i = 0; i < stack->depth && !stack->frames[i]->own; i++)
+        if (text_starts(stack->frames[i]->file, IMPORT_MACHINERY))
             return true;
-    const char *object = strrchr(record_text(json_array_get(frames, 0), "object"), '/');
+    const char *object = stack->depth ? strrchr(stack->frames[0]->object, '/') : NULL;
     return object && (strstr(object, "blas") || strstr(object, "blis") || strstr(object, "mkl")) &&
-           !record_flag(json_array_get(frames, 0), "own") &&
-           counts->refaulted < counts->faulted / 2;
+           !stack->frames[0]->own && counts->refaulted < counts->faulted / 2;
 }
 
-static void read_stack(const struct plan *plan, size_t index, struct stack_cost *stack,
-                       struct stack_counts *counts)
+static void read_stack(const struct stack_sample *sample, const struct burst *sum, bool has_end,
+                       struct stack_cost *stack, struct stack_counts *counts)
 {
-    const json_t *axes = plan->cases[index].axes;
     *counts = (struct stack_counts){
-        .faulted = amount(plan, index, "faulted_bytes"),
-        .pending = amount(plan, index, "pending_bytes"),
-        .import_faults = amount(plan, index, "import_faults"),
-        .huge_share = fmin(1, amount(plan, index, "huge_share")),
-        .threads = fmax(1, figure(plan, index, "faulting_threads")),
-        .zeroed = record_is(axes, "kind", "calloc"),
+        .faulted = sum->faulted_bytes,
+        .pending = has_end ? fmax(0, sample->pending_bytes) : 0,
+        .import_faults = sum->import_faults,
+        .huge_share = fmin(1, fmax(0, sample->huge_share)),
+        .threads = fmax(1, sample->faulting_threads),
     };
-    if (counts->zeroed || record_is(axes, "kind", "mmap"))
-        counts->read_first = fmin(1, fmax(0, figure(plan, index, "faults_per_page") - 1)) *
-                             counts->faulted * (1 - counts->huge_share);
-    counts->refaulted = fmin(counts->faulted, amount(plan, index, "refaulted_bytes"));
-    counts->curable = fmin(counts->refaulted, amount(plan, index, "curable_bytes"));
-    *stack = (struct stack_cost){
-        .frames = record_get(axes, "frames"),
-        .row_ids = record_get(axes, "row_ids"),
-        .is_call = record_is(axes, "kind", "call"),
-        .is_mapping = record_is(axes, "kind", "mmap"),
-        .is_startup = is_startup(record_get(axes, "frames"), counts),
-        .blocks = amount(plan, index, "blocks"),
-        .bytes_min = figure(plan, index, "bytes_min"),
-        .bytes_max = figure(plan, index, "bytes_max"),
-    };
+    *stack = (struct stack_cost){.sample = sample, .blocks = sum->blocks};
+    /* The count has the faults of the whole process, and only zeros are often read. */
+    if (text_among(sample->kind, "calloc mmap") || fabs(sample->faults_per_page - 2) < 0.25)
+        counts->read_first = fmin(1, fmax(0, sample->faults_per_page - 1)) * counts->faulted *
+                             (1 - counts->huge_share);
+    counts->refaulted = fmin(counts->faulted, sum->refaulted_bytes);
+    counts->stranded = fmin(counts->faulted - counts->refaulted, sum->stranded_bytes);
+    counts->curable = fmin(counts->refaulted, sum->curable_bytes) +
+                      (stack_is(stack, "aligned") ? counts->stranded : 0);
+    stack->is_startup = is_startup(sample->stack, counts);
     if (!stack->is_startup)
         counts->import_faults = 0;
 }
@@ -213,29 +192,50 @@ static struct correction correct_by_system_time(const struct estimate *estimate,
                                .cold_price = cold > 0 ? cold / first_bytes : 0};
 }
 
-static double clearing_price(const struct byte_prices *prices)
-{
-    return prices->small / REUSED_PER_REFAULTED;
-}
-
 /* Returns the seconds of its surcharge for cold memory. */
 static double price_stack(const struct estimate *estimate, struct correction correction,
-                          const struct stack_counts *counts, struct stack_cost *stack)
+                          size_t index, struct run_cost *cost)
 {
+    const struct stack_counts *counts = &estimate->counts[index];
+    struct stack_cost *stack = &cost->stacks[index];
     const struct byte_prices *prices = &estimate->prices;
     const double at_once = fmin(prices->cpus, counts->threads * prices->processes);
     const double price = price_of(estimate, counts) * correction.scale / at_once;
     stack->faulted_bytes = round(counts->faulted);
-    stack->refaulted_bytes = counts->refaulted;
+    stack->refaulted_bytes = round(counts->refaulted);
+    stack->read_share = counts->read_first / fmax(1, counts->faulted);
     stack->huge_share = counts->huge_share;
     stack->refault_seconds = counts->refaulted * price;
     const double cold = (counts->faulted - counts->refaulted) * correction.cold_price / at_once;
     stack->seconds = counts->faulted * price + cold +
                      import_seconds(estimate, counts) * correction.scale / prices->processes;
-    /* The recycler has to clear each block itself, in the one thread that asks for it. */
-    const double clearing = clearing_price(prices) / fmin(prices->cpus, prices->processes);
-    stack->saving_seconds = counts->curable * fmax(0, price - clearing);
+    stack->stranded_seconds = counts->stranded * price;
+    const double alone = fmin(prices->cpus, prices->processes);
+    if (!stack->is_startup)
+        saving_add(cost, stack, counts->curable,
+                   (struct cure_prices){price, prices->small / alone, prices->huge / alone});
     return cold;
+}
+
+/* Waits count only where the program has mapped a large file, and go to those by their sizes. */
+static void charge_files(struct run_cost *cost, struct period period)
+{
+    const struct traced_run *run = cost->run;
+    double mapped = run->watched ? 0 : (double)INFINITY;
+    for (size_t i = 0; i < run->burst_count; i++)
+        if (stack_is(&cost->stacks[run->bursts[i].sample], "file"))
+            mapped = fmin(mapped, run->bursts[i].from);
+    const double seconds =
+        period_counts(run, (struct period){fmax(mapped, period.from), period.to}).file_seconds;
+    double bytes = 0;
+    for (const struct stack_cost *stack = cost->stacks; stack < cost->stacks + cost->count; stack++)
+        bytes +=
+            stack_is(stack, "file") && !stack->is_startup ? fmax(0, stack->sample->bytes_max) : 0;
+    cost->file_seconds = bytes > 0 || cost->run->watched ? fmax(0, seconds) : 0;
+    for (struct stack_cost *stack = cost->stacks; bytes > 0 && stack < cost->stacks + cost->count;
+         stack++)
+        if (stack_is(stack, "file") && !stack->is_startup)
+            stack->seconds = cost->file_seconds * fmax(0, stack->sample->bytes_max) / bytes;
 }
 
 static void add_up(struct run_cost *cost)
@@ -245,32 +245,39 @@ static void add_up(struct run_cost *cost)
          stack++) {
         if (stack->is_startup) {
             cost->startup_seconds += stack->seconds;
-        } else {
+        } else if (!stack_is(stack, "file")) {
             cost->refault_seconds += stack->refault_seconds;
             cost->first_touch_seconds += stack->seconds - stack->refault_seconds;
-            cost->saving_seconds += stack->saving_seconds;
+            cost->stranded_seconds += stack->stranded_seconds;
+            cost->faulted_bytes += stack->faulted_bytes;
+            cost->refaulted_bytes += stack->refaulted_bytes;
         }
         cost->explained_seconds += stack->seconds;
     }
     cost->seconds = cost->refault_seconds + cost->first_touch_seconds + cost->call_seconds +
-                    cost->startup_seconds + cost->unexplained_seconds;
+                    cost->file_seconds + cost->startup_seconds + cost->unexplained_seconds;
 }
 
 /* Faults cannot have taken longer than the run. */
 static void fit_into_run(struct run_cost *cost)
 {
-    const double scale = fmin(1, 0.95 * cost->run_seconds / cost->seconds);
+    const double most = 0.95 * cost->run_seconds;
+    const double scale = fmin(1, most / cost->seconds);
     for (struct stack_cost *stack = cost->stacks; stack < cost->stacks + cost->count; stack++) {
         stack->seconds *= scale;
         stack->refault_seconds *= scale;
+        stack->stranded_seconds *= scale;
         stack->saving_seconds *= scale;
     }
     double *parts[] = {
         &cost->refault_seconds,   &cost->first_touch_seconds, &cost->call_seconds,
-        &cost->startup_seconds,   &cost->unexplained_seconds, &cost->seconds,
-        &cost->explained_seconds, &cost->saving_seconds,      &cost->prefault_saving_seconds};
+        &cost->file_seconds,      &cost->startup_seconds,     &cost->unexplained_seconds,
+        &cost->seconds,           &cost->explained_seconds,   &cost->stranded_seconds,
+        &cost->recycling_seconds, &cost->curable_seconds,     &cost->saving.middle,
+        &cost->saving.low};
     for (size_t i = 0; i < LENGTH(parts); i++)
         *parts[i] *= scale;
+    cost->saving.high = fmin(cost->saving.high, most);
 }
 
 static void allow_for_reads(struct estimate *estimate, const struct run_cost *cost)
@@ -283,23 +290,33 @@ static void allow_for_reads(struct estimate *estimate, const struct run_cost *co
         estimate->counts[i].read_first *= share;
 }
 
-static void price_run(const struct plan *plan, size_t run, struct call_faults calls,
-                      struct estimate *estimate, struct run_cost *cost)
+/* The first program starts as the run does, and any others at any time. */
+static double startup_allowance(const struct traced_run *run, struct period period)
 {
+    const double all = fmax(0, run->startup_faults - fmax(0, run->own_faults));
+    const double of_first = all / fmax(1, run->programs);
+    return (period.from > 0 ? 0 : of_first) + (all - of_first) * period_share(run, period);
+}
+
+static void price_run(struct period period, const struct tick *counts, struct estimate *estimate,
+                      struct run_cost *cost)
+{
+    const struct traced_run *run = cost->run;
+    const struct call_faults calls = call_faults_of(run, period_share(run, period));
     const struct byte_prices *prices = &estimate->prices;
     const double fault = prices->page * prices->small;
-    hold_to_counts(estimate, cost, amount(plan, run, "peak_rss_mib") * 0x1p20);
+    hold_to_counts(estimate, cost, fmax(0, counts->peak_bytes));
     const double huge_repeats =
         calls.repeated_huge * share_out(&estimate->faults_left, calls.repeated_huge);
     const double counted = share_out(&estimate->faults_left, calls.repeated_small);
     const double repeats = calls.repeated_small * counted;
     allow_for_reads(estimate, cost);
-    const double allowance = amount(plan, run + 1, "startup_faults");
+    const double allowance = startup_allowance(run, period);
     const double startup = allowance * share_out(&estimate->faults_left, allowance);
     /* Threads that race for a page lose their time together, so a repeat is half as dear. */
     const double repeat = fault / fmin(2, prices->cpus);
-    const double shootdown = fmax(
-        0, amount(plan, run + 1, "read_first_seconds_per_gib") / 0x1p30 * prices->page - repeat);
+    const double shootdown =
+        fmax(0, run->read_first_seconds_per_gib / 0x1p30 * prices->page - repeat);
     const double in_reads =
         counted * (calls.read_first * repeat + calls.read_by_threads * shootdown);
     const double in_calls = in_reads + (repeats - counted * calls.read_first) * repeat +
@@ -308,70 +325,53 @@ static void price_run(const struct plan *plan, size_t run, struct call_faults ca
         estimate, cost, in_calls + (startup + estimate->faults_left) * fault);
     double cold_seconds = 0;
     for (size_t i = 0; i < cost->count; i++) {
-        const double cold =
-            price_stack(estimate, correction, &estimate->counts[i], &cost->stacks[i]);
+        const double cold = price_stack(estimate, correction, i, cost);
         cold_seconds += cost->stacks[i].is_startup ? 0 : cold;
     }
     cost->call_seconds = in_calls * correction.scale / prices->processes;
     /* On several nodes fix makes no prefault unless it is told to. */
-    if (!(record_real(plan_machine(plan), "numa_nodes") > 1))
-        cost->prefault_saving_seconds = in_reads * correction.scale / prices->processes;
+    const double prefaulted =
+        run->numa_nodes > 1 ? 0 : in_reads * correction.scale / prices->processes;
+    cost->saving.middle += prefaulted;
+    cost->saving.low += prefaulted / 2;
+    cost->saving.high += prefaulted * 2;
     cost->startup_seconds = startup * fault * correction.scale / prices->processes;
     cost->unexplained_seconds =
         estimate->faults_left * fault * correction.scale / prices->processes;
+    charge_files(cost, period);
     add_up(cost);
     cost->cold_share = cold_seconds > 0 ? cold_seconds / cost->first_touch_seconds : 0;
     fit_into_run(cost);
 }
 
-static bool is_of(const struct plan *plan, size_t index, const struct experiment *experiment)
+struct run_cost run_cost_of(const struct traced_run *run, struct period period)
 {
-    return index < plan->count && plan->cases[index].experiment == experiment;
-}
-
-/* A file may have lost its last lines. */
-static bool is_whole(const struct plan *plan, size_t inventory)
-{
-    for (size_t i = inventory + 1; is_of(plan, i, &experiment_stack); i++)
-        if (!(figure(plan, i, "faulted_bytes") >= amount(plan, i, "refaulted_bytes")))
-            return false;
-    return figure(plan, inventory, "small_seconds_per_gib") > 0;
-}
-
-struct run_cost run_cost_of(const struct plan *plan, size_t run, struct call_faults calls)
-{
-    struct run_cost cost = {.rank = NAN,
-                            .host = record_text(plan_machine(plan), "host"),
-                            .run_seconds = figure(plan, run, "seconds"),
-                            .system_seconds = figure(plan, run, "system_seconds"),
-                            .faults = figure(plan, run, "faults"),
-                            .seconds = NAN};
-    const size_t inventory = run + 1;
-    if (!is_of(plan, inventory, &experiment_inventory))
+    const struct tick counts = period_counts(run, period);
+    const double share = period_share(run, period);
+    struct run_cost cost = {.run = run,
+                            .run_seconds = counts.seconds,
+                            .busy_seconds = counts.busy_seconds,
+                            .system_seconds = counts.system_seconds,
+                            .faults = counts.faults - round(share * fmax(0, run->own_faults)),
+                            .major_faults = counts.major_faults,
+                            .is_priced = run->small_seconds_per_gib > 0 && !run->damaged};
+    if (!cost.is_priced) {
+        cost.seconds = cost.faulted_bytes = cost.refaulted_bytes = cost.file_seconds = NAN;
         return cost;
-    cost.is_damaged = !is_whole(plan, inventory) || !(cost.run_seconds > 0);
-    if (cost.is_damaged)
-        return cost;
-    const struct plan_case *item = &plan->cases[inventory];
-    cost.is_priced = true;
-    cost.rank = record_real(item->axes, "rank");
-    cost.host = record_text(item->axes, "host");
-    cost.spinning_seconds = fmin(cost.system_seconds, amount(plan, inventory, "yield_seconds"));
-    cost.in_workers = figure(plan, inventory, "in_workers") > 0;
-    cost.sampled = figure(plan, inventory, "sampled") > 0;
-    cost.unobserved = !(figure(plan, inventory, "observers") > 0);
-    cost.partly_observed = figure(plan, inventory, "abstainers") > 0;
-    cost.unresolved = json_string_value(record_get(item->facts, "unresolved"));
-    cost.unseen_routines = record_get(item->facts, "unseen_routines");
-    while (is_of(plan, inventory + 1 + cost.count, &experiment_stack))
-        cost.count++;
+    }
+    cost.spinning_seconds = fmin(cost.system_seconds, fmax(0, run->yield_seconds) * counts.seconds /
+                                                          run_last_tick(run)->seconds);
+    cost.count = run->sample_count;
     cost.stacks = heap_array(cost.count, sizeof *cost.stacks);
-    struct estimate estimate = {.prices = byte_prices_of(plan, inventory),
+    struct estimate estimate = {.prices = byte_prices_of(run),
                                 .counts = heap_array(cost.count, sizeof *estimate.counts),
                                 .faults_left = fmax(0, cost.faults)};
+    struct burst *sums = period_bursts(run, period);
+    const bool has_end = period.to >= run_last_tick(run)->seconds;
     for (size_t i = 0; i < cost.count; i++)
-        read_stack(plan, inventory + 1 + i, &cost.stacks[i], &estimate.counts[i]);
-    price_run(plan, run, calls, &estimate, &cost);
+        read_stack(&run->samples[i], &sums[i], has_end, &cost.stacks[i], &estimate.counts[i]);
+    price_run(period, &counts, &estimate, &cost);
+    free(sums);
     free(estimate.counts);
     return cost;
 }

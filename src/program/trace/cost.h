@@ -1,45 +1,46 @@
 /*
- * What the faults of one traced run cost, and at which stacks. Times are estimates of wall time,
- * from bytes and page sizes. docs/tracing.md gives the method.
+ * What the faults of one traced run cost in a period, and at which stacks. Times are estimates of
+ * wall time, from bytes and page sizes. docs/tracing.md gives the method.
  */
 #ifndef GEMMFAULT_PROGRAM_TRACE_COST_H
 #define GEMMFAULT_PROGRAM_TRACE_COST_H
 
-#include "engine/plan.h"
+#include "engine/statistics.h"
+#include "program/trace/period.h"
 
-/* A stack that allocated memory, or that called a BLAS routine. It borrows from the plan. */
+/* One for each sample of the run, in their order. */
 struct stack_cost {
-    json_t *frames;  /* Innermost first, as docs/format.md has them. */
-    json_t *row_ids; /* The shapes that it called, or whose outputs it allocated. */
-    bool is_call, is_startup, is_mapping;
-    double blocks, bytes_min, bytes_max;
-    double faulted_bytes, refaulted_bytes, huge_share;
-    double seconds, refault_seconds, saving_seconds;
+    const struct stack_sample *sample;
+    bool is_startup;
+    double blocks, faulted_bytes, refaulted_bytes, huge_share;
+    double read_share; /* Of its bytes: those that were read first, and so faulted twice. */
+    double seconds, refault_seconds, stranded_seconds;
+    double saving_seconds; /* By recycling alone. */
 };
 
+bool stack_is(const struct stack_cost *stack, const char *kind);
+
 struct run_cost {
-    double rank; /* NaN if it was no part of a job. */
-    const char *host;
-    double run_seconds, system_seconds, faults;
+    const struct traced_run *run; /* NULL in a sum. */
+    double run_seconds, busy_seconds, system_seconds, faults, major_faults;
     bool is_priced; /* If not, it is from a release that recorded no sites, or it is damaged. */
-    bool is_damaged;
 
     /* The part of the first touches that is a surcharge for cold memory, and is only assumed. */
     double cold_share;
-    double prefault_saving_seconds; /* What fix saves inside calls, beside saving_seconds. */
-    /* These five make up `seconds`. */
-    double refault_seconds, first_touch_seconds, call_seconds, startup_seconds, unexplained_seconds;
+    /* These six make up `seconds`. */
+    double refault_seconds, first_touch_seconds, call_seconds, file_seconds, startup_seconds,
+        unexplained_seconds;
     double seconds;
-    double explained_seconds; /* Of those, what stacks and calls account for. */
-    double saving_seconds;
-    double spinning_seconds; /* Of threads that yield in a loop. */
+    double explained_seconds;              /* Of those, what stacks and calls account for. */
+    double stranded_seconds;               /* A part of the first touches. */
+    double faulted_bytes, refaulted_bytes; /* Without start-up. */
+    double spinning_seconds;               /* Of threads that yield in a loop. */
 
-    bool sampled;    /* Only some blocks were looked at. */
-    bool in_workers; /* Some were allocated by other threads than the first. */
-    bool unsettled;  /* Much was still in use when a process was killed or replaced. */
-    bool unobserved, partly_observed;
-    const char *unresolved; /* Why native frames have no names, or NULL. */
-    json_t *unseen_routines;
+    struct interval saving;   /* By fix, if the run waits for all of it. */
+    double recycling_seconds; /* The part of that which is not from huge pages or a prefault. */
+    double curable_seconds;   /* What recycling would save if it cleared nothing. */
+
+    bool unsettled; /* Much was still in use when a process was last seen. */
     struct stack_cost *stacks;
     size_t count;
 };
@@ -51,7 +52,24 @@ struct call_faults {
         read_by_threads; /* The small ones that a beta causes, and a part of those. */
 };
 
-/* `run` is a case of the program experiment. The caller frees the stacks. */
-struct run_cost run_cost_of(const struct plan *plan, size_t run, struct call_faults calls);
+/* calls.c */
+struct call_faults call_faults_of(const struct traced_run *run, double share);
+
+/* The caller frees the stacks. */
+struct run_cost run_cost_of(const struct traced_run *run, struct period period);
+
+/* saving.c: What fix would make of a stack's bytes, by the rules of inside/shared/thresholds.h. */
+
+/* Seconds of wall time for a byte. */
+struct cure_prices {
+    double fault;       /* As the stack had it. */
+    double small, huge; /* For the one thread that asks for a block. */
+};
+
+/* Adds to the run's saving. `curable` are the bytes that the observer found fix would recycle. */
+void saving_add(struct run_cost *cost, struct stack_cost *stack, double curable,
+                struct cure_prices prices);
+/* Whether fix gives huge pages to new memory there. */
+bool run_has_huge_pages(const struct traced_run *run);
 
 #endif

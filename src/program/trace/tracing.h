@@ -1,7 +1,7 @@
 /*
- * A *tracing* is what trace concludes from a profile: the *cost* of each run and stack (cost.h),
- * the *sites* that the stacks come to, the BLAS *calls*, and a *verdict* with the next step. It is
- * a pure function of the profile, so a saved trace concludes as it did live.
+ * A *tracing* is what trace concludes from a period of a profile: the *cost* of each run and stack
+ * (cost.h), the *sites* that the stacks come to, the BLAS *calls*, and a *verdict* with the next
+ * step. It is a pure function of the profile, so a saved trace concludes as it did live.
  */
 #ifndef GEMMFAULT_PROGRAM_TRACE_TRACING_H
 #define GEMMFAULT_PROGRAM_TRACE_TRACING_H
@@ -10,80 +10,99 @@
 #include "output/page.h"
 #include "program/trace/cost.h"
 
-/* calls.c: What the BLAS calls of a trace come to. Whatever was not measured is NaN. */
+/* calls.c: What the BLAS calls of a whole trace come to. Whatever was not measured is NaN. */
 
 struct calls {
+    json_t *rows;    /* One for each shape, summed over the runs, costliest first. */
+    size_t *row_ids; /* By the id of a shape; 0 if it has none. */
     double count, fresh, seconds, faults;
     double tiny;    /* Those that were only counted. */
     bool ambiguous; /* Some counted each other's faults. */
-    struct call_faults repeats;
-    json_t *worst; /* The row from calls_worst(), or NULL. */
+    json_t *worst;  /* The row from calls_worst(), or NULL. */
 };
 
 /* Of the rows with a whole shape, that whose fresh calls took longest, or else the first; or NULL.
  */
 json_t *calls_worst(const json_t *rows);
-/* The caller frees `worst`. */
-struct calls calls_of(const struct plan *plan);
+struct calls calls_of(const struct profile *profile);
+void calls_free(struct calls *calls);
 /* Whether threads read many pages of fresh outputs before they wrote them. */
-bool calls_read_with_threads(const struct plan *plan);
+bool calls_read_with_threads(const struct traced_run *run);
+
+/* allocators.c: Those that a runtime has built in, each known by the file that asks for memory. */
+
+#define JEMALLOC_KEEP_HUGE "thp:always,dirty_decay_ms:-1,muzzy_decay_ms:-1,oversize_threshold:0"
+
+struct built_in_allocator {
+    const char *name, *owner, *file;
+    bool maps;           /* It takes mappings, and not blocks from malloc. */
+    const char *setting; /* What to put before a command so that it keeps them. */
+};
+
+/* Ends with a NULL name. */
+extern const struct built_in_allocator built_in_allocators[];
+double allocator_seconds(const struct built_in_allocator *allocator, const struct run_cost *cost);
 
 /*
  * site.c: A site is the innermost frame of an allocation that is the user's own or, if there is
- * none, the innermost that says something. Sites borrow from the plan.
+ * none, the innermost that says something.
  */
 
 struct site {
-    const json_t *frame; /* NULL for the stacks that were not kept apart. */
-    json_t *stack;       /* The costliest that leads here. */
-    json_t *row_ids;     /* Its own array: the shapes whose outputs it allocated. */
-    bool is_startup;
+    const struct frame *frame;          /* NULL for the stacks that were not kept apart. */
+    const struct stack_cost *costliest; /* Of those that lead here. */
+    json_t *row_ids;                    /* Its own array: the shapes whose outputs it allocated. */
     double blocks, bytes_min, bytes_max;
     double faulted_bytes, refaulted_bytes, huge_bytes;
     double seconds, refault_seconds;
-    double stack_seconds;
 };
 
 /* The frame that stands for a stack, or NULL. */
-const json_t *site_frame(const json_t *frames);
+const struct frame *site_frame(const struct call_stack *stack);
 /* As in "model.py:41 in step" or "Rf_duplicate in libR.so". The caller frees it. */
-char *site_text(const json_t *frame);
+char *site_text(const struct frame *frame);
 
-/* A new array, costliest first, summed over the runs. */
-struct site *sites_of(const struct run_cost *costs, size_t run_count, size_t *count);
-void sites_free(struct site *sites, size_t count);
-
-/* What trace concludes. It borrows from the plan. Whatever was not measured is NaN. */
+/* What trace concludes. It borrows from the profile. Whatever was not measured is NaN. */
 
 enum trace_verdict {
     TRACE_UNPRICED, /* Saved by a release that recorded no sites. */
     TRACE_NOT_FAULTS,
     TRACE_REFAULTS,
     TRACE_FIRST_TOUCH,
+    TRACE_FRAGMENTATION,
     TRACE_GEMM_FAULTS,
+    TRACE_FILE_FAULTS,
     TRACE_UNEXPLAINED,
 };
 
-enum next_step { NEXT_NOTHING, NEXT_FIX, NEXT_TUNE, NEXT_DIAGNOSE };
+enum next_step { NEXT_NOTHING, NEXT_FIX, NEXT_TUNE, NEXT_DIAGNOSE, NEXT_TRACE };
 enum trace_hint { HINT_NONE, HINT_TINY_CALLS, HINT_SPINNING };
+/* Why the run may not wait for the faults. */
+enum saving_doubt { DOUBT_NONE, DOUBT_THREADS, DOUBT_RANKS };
 
 struct tracing {
-    const struct plan *plan;
+    const struct profile *profile;
+    struct period period;
     struct run_cost *costs; /* One for each run, by rank. */
     size_t runs;
-    struct run_cost sum;          /* Of them all, without stacks. */
-    const struct run_cost *worst; /* The one whose faults cost most; NULL without a run. */
-    double least_seconds;         /* The least that they cost in any run. */
-    double job_seconds;           /* The longest run. */
-    struct interval saving;       /* The wall time that fix would save. */
-    struct site *sites;
+    struct run_cost sum;            /* Of them all, without stacks. */
+    const struct run_cost *worst;   /* The one whose faults cost most. */
+    const struct run_cost *telling; /* The same without start-up, which the verdict is about. */
+    double least_seconds;           /* The least that they cost in any run. */
+    double job_seconds;             /* The longest run. */
+    bool is_complete;
+    struct interval saving; /* The wall time that fix would save. */
+    enum saving_doubt doubt;
+    struct site *sites; /* Costliest first, summed over the runs. */
     size_t site_count;
+    const struct built_in_allocator *allocator; /* Most of the cost is in its mappings; or NULL. */
+
+    double setup_seconds;   /* If first touches matter, and were nearly all made by then. */
+    struct run_cost steady; /* The telling run after that, without stacks. */
 
     struct calls calls;
     double outside_faults;
-    const char *unobserved; /* Why calls may be missing, or NULL. */
-    const char *failure;    /* How a run ended, if one did not succeed; or NULL. */
-    bool not_loaded;        /* No process loaded the libraries. */
+    const char *failure; /* How a run ended, if one did not succeed; or NULL. */
 
     enum trace_verdict verdict;
     enum trace_hint hint;
@@ -92,21 +111,29 @@ struct tracing {
     json_t *diagnose; /* The command that examines the worst shape, or NULL. */
 };
 
-struct tracing tracing_of(const struct plan *plan);
+/* For a profile with at least one run. */
+struct tracing tracing_of(const struct profile *profile, struct period period);
 /* Takes over the command for `calls.worst`, which only the lab can spell. Accepts NULL. */
 void tracing_offer_diagnosis(struct tracing *tracing, json_t *command);
 void tracing_free(struct tracing *tracing);
 /* NULL for TRACE_UNPRICED. */
 const char *trace_verdict_name(enum trace_verdict verdict);
 
-/* Adds it to the result of the same plan. */
-void tracing_write(const struct tracing *tracing, json_t *result);
-/* A new array of the columns of `sites` or of `ranks`; NULL for any other table. */
+/* site.c */
+void sites_find(struct tracing *tracing);
+
+/* tracing_write.c: A new result. */
+json_t *tracing_result(const struct tracing *tracing);
+/* A new array of the columns of a table, as --table names it. */
 json_t *tracing_columns(const char *table);
 
 /* view.c: A trace: the verdict, the sites, what to do next, and then the calls and the ranks. */
 
 void view_tracing(const struct tracing *tracing, struct page *page);
+
+/* view_next.c: What to do about the verdict. */
+
+void view_next(const struct tracing *tracing, struct page *page);
 
 /* view_calls.c: The BLAS calls of a trace. */
 

@@ -27,12 +27,21 @@ static char *verdict_sentence(const struct tracing *tracing)
     case TRACE_FIRST_TOUCH:
         return text_format("%s first touches: memory that the program needs, faulted in once.",
                            how_much(sum->first_touch_seconds, sum));
+    case TRACE_FRAGMENTATION:
+        return text_format(
+            "%s new memory that is taken while freed memory is not being reused: the "
+            "heap keeps growing past its holes.",
+            how_much(sum->stranded_seconds, sum));
+    case TRACE_FILE_FAULTS:
+        return text_format("%s the wait for %s major faults, which read a mapped file or swap from "
+                           "the disk.",
+                           how_much(sum->file_seconds, sum), text_number(sum->major_faults).text);
     case TRACE_GEMM_FAULTS:
         return text_copy("Much of that is inside BLAS calls, where pages of a fresh output fault "
                          "more than once.");
     case TRACE_UNEXPLAINED:
-        return text_copy("Most of it is unexplained: it is in no block of 64 KiB or more that was "
-                         "seen to be allocated.");
+        return text_copy("Most of it is unexplained: it is in no memory that was seen to be "
+                         "allocated.");
     case TRACE_NOT_FAULTS:
     case TRACE_UNPRICED:
         break;
@@ -40,103 +49,71 @@ static char *verdict_sentence(const struct tracing *tracing)
     if (tracing->failure)
         return text_format("But the program %s, so whether they matter in a whole run is unclear.",
                            tracing->failure);
+    if (!tracing->is_complete)
+        return text_copy("So far they are not the problem.");
     if (sum->startup_seconds < sum->seconds / 2)
         return text_copy("They are not the problem.");
     return text_copy("That is mostly start-up; in the work itself they are not the problem.");
+}
+
+/* As in "this 3.0 s run". The caller frees it. */
+static char *extent(const struct tracing *tracing, const char *noun)
+{
+    const struct brief seconds = view_seconds(tracing->job_seconds);
+    if (tracing->period.from > 0 || isfinite(tracing->period.to))
+        return text_format("the %s from second %g of this %s", seconds.text, tracing->period.from,
+                           noun);
+    if (tracing->worst->run->watched)
+        return text_format("the %s that were watched", seconds.text);
+    return text_format(tracing->is_complete ? "this %s %s" : "the first %s of this %s",
+                       seconds.text, noun);
 }
 
 static void view_verdict(const struct tracing *tracing, struct page *page)
 {
     const struct run_cost *worst = tracing->worst;
     char *sentence = verdict_sentence(tracing);
+    char *whole = extent(tracing, tracing->runs == 1 ? "run" : "job");
+    if (tracing->runs == 1 &&
+        worst->busy_seconds + worst->file_seconds < 0.8 * worst->run_seconds - 0.05)
+        text_add(&whole, ", ", "in which it was busy for %s",
+                 view_seconds(worst->busy_seconds).text);
+    if (tracing->allocator && tracing->verdict != TRACE_NOT_FAULTS)
+        text_add(&sentence, " ", "It is in the allocator that %s has built in.",
+                 tracing->allocator->owner);
+    if (tracing->runs > 1 && worst->run->ranks > (double)tracing->runs)
+        text_add(&sentence, " ", "The job had %.0f ranks.", worst->run->ranks);
     if (tracing->runs == 1)
-        page_text(page, "Page faults cost about %s of this %s run. %s",
-                  view_seconds(worst->seconds).text, view_seconds(worst->run_seconds).text,
-                  sentence);
+        page_text(page, "Page faults cost about %s of %s. %s", view_seconds(worst->seconds).text,
+                  whole, sentence);
     else
-        page_text(
-            page,
-            "Page faults cost each of %zu ranks about %s to %s of this %s job, and %s in all. %s",
-            tracing->runs, view_seconds(tracing->least_seconds).text,
-            view_seconds(worst->seconds).text, view_seconds(tracing->job_seconds).text,
-            view_seconds(tracing->sum.seconds).text, sentence);
+        page_text(page,
+                  "Page faults cost each of %zu ranks about %s to %s of %s, and %s in all. %s",
+                  tracing->runs, view_seconds(tracing->least_seconds).text,
+                  view_seconds(worst->seconds).text, whole, view_seconds(tracing->sum.seconds).text,
+                  sentence);
+    free(whole);
     free(sentence);
 }
 
-static void view_hint(const struct tracing *tracing, struct page *page)
+static void view_setup(const struct tracing *tracing, struct page *page)
 {
-    if (tracing->hint == HINT_TINY_CALLS)
+    if (!isnan(tracing->setup_seconds))
         page_text(page,
-                  "The program makes %s tiny BLAS calls. Fewer and larger ones, or a batched "
-                  "routine, may help.",
-                  text_number(tracing->calls.tiny).text);
-    else if (tracing->hint == HINT_SPINNING)
-        page_text(page,
-                  "Its threads spend %s spinning, as idle BLAS threads do between calls. Fewer "
-                  "threads may be as fast: try OMP_NUM_THREADS=1.",
-                  view_seconds(tracing->sum.spinning_seconds).text);
+                  "The first touches are set-up, and are over after %g s. From then on faults cost "
+                  "about %s of %s of busy time. --from %g concludes about that part alone.",
+                  tracing->setup_seconds, view_seconds(tracing->steady.seconds).text,
+                  view_seconds(tracing->steady.busy_seconds).text, tracing->setup_seconds);
 }
 
-static const json_t *costliest_place(const struct tracing *tracing)
+/* Where a process other than the first took most of the faults. */
+static void view_processes(const struct tracing *tracing, struct page *page)
 {
-    for (size_t i = 0; i < tracing->site_count; i++)
-        if (!tracing->sites[i].is_startup)
-            return tracing->sites[i].frame;
-    return NULL;
-}
-
-static void view_lack_of_lines(const struct tracing *tracing, struct page *page)
-{
-    const json_t *place = costliest_place(tracing);
-    if (!place || record_has(place, "line") || tracing->sum.unresolved ||
-        (tracing->verdict != TRACE_REFAULTS && tracing->verdict != TRACE_FIRST_TOUCH))
-        return;
-    page_text(page, record_flag(place, "own")
-                        ? "To see lines, compile the program with -g."
-                        : "The costliest site is in a library or an interpreter. Lines are shown "
-                          "only for Python, and for C, C++ and Fortran with -g.");
-}
-
-static void view_step(const struct tracing *tracing, struct page *page)
-{
-    const struct brief saving = view_seconds(tracing->saving.middle);
-    const json_t *place = costliest_place(tracing);
-    if (tracing->step == NEXT_FIX && record_flag(place, "own"))
-        page_text(page,
-                  "Reuse the memory instead of allocating it anew, or save about %s with no edit:",
-                  saving.text);
-    else if (tracing->step == NEXT_FIX)
-        page_text(page, "Recycling the memory would save about %s, with no edit:", saving.text);
-    else if (tracing->step == NEXT_DIAGNOSE)
-        page_text(page, "To find the mechanism and its cure for the worst shape:");
-    else if (tracing->verdict == TRACE_REFAULTS)
-        page_text(page, "Keep that memory instead of giving it back. fix would not, since it is "
-                        "the program's own mappings, or blocks that shrink, are hardly written, or "
-                        "would cost as much to clear. "
-                        "To see whether any setting helps:");
-    else if (tracing->verdict == TRACE_FIRST_TOUCH && tracing->step == NEXT_NOTHING)
-        page_text(page, "It is in huge pages already, so only needing less memory would help.");
-    else if (tracing->verdict == TRACE_FIRST_TOUCH && tracing->saving.middle > 0.001)
-        page_text(page, "Recycling would save only about %s, but huge pages may help. To find out:",
-                  saving.text);
-    else if (tracing->verdict == TRACE_FIRST_TOUCH)
-        page_text(page, "Recycling cannot help, but huge pages may. To find out:");
-    else if (tracing->step == NEXT_TUNE)
-        page_text(page, "To see whether any setting helps:");
-}
-
-static void view_next(const struct tracing *tracing, struct page *page)
-{
-    view_step(tracing, page);
-    if (tracing->step == NEXT_NOTHING)
-        return;
-    char *command =
-        tracing->next
-            ? value_command(tracing->next)
-            : text_format("gemmfault %s -- PROGRAM  # these traces are of different commands",
-                          tracing->step == NEXT_FIX ? "fix" : "tune");
-    page_code(page, command);
-    free(command);
+    const struct traced_run *run = tracing->worst->run;
+    if (tracing->runs == 1 && run->process_count > 2 && tracing->verdict != TRACE_NOT_FAULTS &&
+        run->processes[0].faults < run_last_tick(run)->faults / 2)
+        page_text(page, "%zu processes were seen; --table processes lists them.",
+                  run->process_count);
 }
 
 /* Of very many, those that are left out are in the other formats. */
@@ -165,20 +142,22 @@ static void view_ranks(const struct tracing *tracing, struct page *page)
 
 void view_tracing(const struct tracing *tracing, struct page *page)
 {
-    page->title = program_title(tracing->plan);
+    page->title = program_title(tracing->profile->header);
     if (tracing->sum.is_priced) {
         view_verdict(tracing, page);
         view_sites(tracing, page);
-        view_lack_of_lines(tracing, page);
+        view_setup(tracing, page);
         view_site_plot(tracing, page);
     } else {
         page_text(page, "This trace has no sites or prices, so there is no verdict; trace the "
                         "program again for one.");
-        view_bars(tracing->plan->experiment, page,
-                  text_copy("The time of the BLAS calls, by shape"),
-                  json_incref(record_get(page->result, "rows")), value_of_spaced("routine n m k"));
+        page->plot = (struct plot){.title = text_copy("The time of the BLAS calls, by shape"),
+                                   .rows = json_incref(tracing->calls.rows),
+                                   .value = "total_seconds",
+                                   .label = "seconds in these calls",
+                                   .names = value_of_spaced("routine n m k")};
+        view_captions(NULL, page, "From one run");
     }
-    view_hint(tracing, page);
     view_next(tracing, page);
     if (page->columns_chosen || strcmp(page->table, "rows") != 0) {
         page_table(page, json_incref(page->columns), record_get(page->result, page->table));
@@ -186,11 +165,16 @@ void view_tracing(const struct tracing *tracing, struct page *page)
         view_calls(tracing, page);
         if (tracing->runs > 1)
             view_ranks(tracing, page);
+        view_processes(tracing, page);
     }
-    if (tracing->sum.is_priced)
+    if (tracing->worst->run->watched)
+        page_text(
+            page,
+            "Costs are rough, from the kernel's count of faults and their price on this machine.");
+    else if (tracing->sum.is_priced)
         page_text(
             page,
             "Costs are estimates, from %sthe bytes that faulted and their price on this machine.",
-            tracing->sum.sampled ? "a sample of " : "");
+            tracing->worst->run->sampled ? "a sample of " : "");
     view_stacks(tracing, page);
 }

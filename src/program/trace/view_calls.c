@@ -3,16 +3,13 @@
 #include "base/record.h"
 #include "base/text.h"
 #include "engine/table.h"
-#include "output/views/views.h"
-#include "program/profile/profile.h"
 
 #include <stdlib.h>
 
 enum { LINES_MOST = 10 };
 
-static void view_shapes(const struct plan *plan, struct page *page, json_t *rows)
+static void view_shapes(const json_t *settings, struct page *page, json_t *rows)
 {
-    json_t *varying = view_varying_axes(&experiment_trace, rows);
     json_t *columns = value_of_spaced("id routine n m k beta calls seconds fresh faults");
     json_t *lines = json_array();
     json_t *looks = json_object();
@@ -35,7 +32,7 @@ static void view_shapes(const struct plan *plan, struct page *page, json_t *rows
         json_object_size(looks) < json_array_size(lines) ? "layout trans pad blas" : "");
     json_decref(looks);
     for (size_t i = 0; i < json_array_size(telling); i++)
-        if (array_holds(varying, array_text(telling, i)))
+        if (rows_vary(rows, array_text(telling, i)))
             json_array_append(columns, json_array_get(telling, i));
     if (rows_first_with(lines, "batch"))
         json_array_insert_new(columns, 5, json_string("batch"));
@@ -47,11 +44,10 @@ static void view_shapes(const struct plan *plan, struct page *page, json_t *rows
                   json_array_size(rows) - LINES_MOST);
     if (only_counted)
         page_text(page, "Calls with an output under %s and little work are only counted (-).",
-                  text_size((double)plan->settings.min_size).text);
+                  text_size(record_real(settings, "min_size")).text);
     json_decref(telling);
     json_decref(lines);
     json_decref(columns);
-    json_decref(varying);
 }
 
 static void view_unseen(const json_t *routines, struct page *page)
@@ -74,14 +70,15 @@ void view_calls(const struct tracing *tracing, struct page *page)
     json_t *rows = record_get(page->result, "rows");
     if (json_array_size(rows)) {
         page_heading(page, "BLAS calls");
-        view_shapes(tracing->plan, page, rows);
+        view_shapes(record_get(page->result, "settings"), page, rows);
     } else if (!tracing->sum.is_priced) {
         page_text(page, "No BLAS call was seen.");
     }
+    const json_t *summary = record_get(page->result, "summary");
     if (!isnan(calls->seconds))
-        page_text(page, "Measured calls took %s s, %s%% of the run, and %s of its %s faults.",
+        page_text(page, "Measured calls took %s s, %s%% of the whole run, and %s faults.",
                   text_number(calls->seconds).text,
-                  text_number(100 * calls->seconds / tracing->sum.run_seconds).text,
-                  text_number(calls->faults).text, text_number(tracing->sum.faults).text);
-    view_unseen(tracing->sum.unseen_routines, page);
+                  text_number(100 * record_real(summary, "call_share")).text,
+                  text_number(calls->faults).text);
+    view_unseen(record_get(summary, "unseen_routines"), page);
 }

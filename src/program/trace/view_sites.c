@@ -28,13 +28,34 @@ static void add_output(char **text, const json_t *rows, const json_t *ids)
                  json_array_size(ids) > 1 ? " and others" : "");
 }
 
-static void view_site(const struct site *site, struct page *page)
+static void add_blocks(char **text, const struct site *site)
 {
-    char *text = site_text(site->frame);
-    text_add(&text, ": ", "%.0f block%s of %s", site->blocks, site->blocks == 1 ? "" : "s",
+    const double blocks = fmax(1, round(site->blocks));
+    text_add(text, ": ", "%.0f block%s of %s", blocks, blocks == 1 ? "" : "s",
              text_size(site->bytes_min).text);
     if (site->bytes_max > 1.1 * site->bytes_min)
-        text_add(&text, " to ", "%s", text_size(site->bytes_max).text);
+        text_add(text, " to ", "%s", text_size(site->bytes_max).text);
+    if (site->costliest->read_share > 0.5)
+        text_add(text, ", ", "read before they are written");
+}
+
+static void view_site(const struct site *site, struct page *page)
+{
+    const struct stack_cost *stack = site->costliest;
+    char *text = stack_is(stack, "unknown") ? NULL : site_text(site->frame);
+    if (stack_is(stack, "file")) {
+        page_fact(page, view_seconds(site->seconds).text, "%s: a mapped file of %s", text,
+                  text_size(site->bytes_max).text);
+        free(text);
+        return;
+    }
+    if (stack_is(stack, "unknown"))
+        text_add(&text, ": ", "%s", text_size(site->faulted_bytes).text);
+    else if (stack_is(stack, "small"))
+        text_add(&text, ": ", "%s of small objects%s", text_size(site->faulted_bytes).text,
+                 site->refault_seconds > site->seconds / 2 ? ", in a heap that is trimmed" : "");
+    else
+        add_blocks(&text, site);
     const double refaults = site->refault_seconds / site->seconds;
     if (refaults < 0.1)
         text_add(&text, ", ", "first touches");
@@ -54,7 +75,7 @@ void view_sites(const struct tracing *tracing, struct page *page)
     double other_seconds = 0;
     for (size_t i = 0; i < tracing->site_count; i++) {
         const struct site *site = &tracing->sites[i];
-        if (site->is_startup)
+        if (site->costliest->is_startup)
             continue;
         if (shown < LINES_MOST && site->seconds >= least) {
             view_site(site, page);
@@ -75,8 +96,7 @@ void view_sites(const struct tracing *tracing, struct page *page)
                   "start-up: imports, loading code, and the BLAS's own buffers");
     if (sum->unexplained_seconds >= least)
         page_fact(page, view_seconds(sum->unexplained_seconds).text,
-                  "unexplained: small objects, stacks, static arrays, mapped files, or copies "
-                  "after a fork");
+                  "unexplained: stacks, static arrays, mapped files, or copies after a fork");
 }
 
 static void add_bar(json_t *bars, char *name, const char *phase, double seconds, double refaults)
@@ -95,7 +115,7 @@ void view_site_plot(const struct tracing *tracing, struct page *page)
     json_t *bars = json_array();
     for (size_t i = 0; i < tracing->site_count && json_array_size(bars) < BARS_MOST; i++) {
         const struct site *site = &tracing->sites[i];
-        if (!site->is_startup && site->seconds >= SHARE_LEAST / 4 * sum->seconds)
+        if (!site->costliest->is_startup && site->seconds >= SHARE_LEAST / 4 * sum->seconds)
             add_bar(bars, site_text(site->frame), "first_touches", site->seconds,
                     site->refault_seconds);
     }
@@ -113,7 +133,7 @@ void view_site_plot(const struct tracing *tracing, struct page *page)
         .phases = value_of_spaced("refaults first_touches other_faults"),
         .names = value_of_spaced("site"),
     };
-    view_captions(tracing->plan->experiment, page,
+    view_captions(NULL, page,
                   "By the place that allocated the memory; estimated from bytes and page sizes");
 }
 
@@ -126,11 +146,11 @@ static void add_stack(json_t *stacks, char *text, double seconds)
     free(text);
 }
 
-static char *folded(const json_t *frames)
+static char *folded(const struct call_stack *stack)
 {
-    char *text = text_copy(json_array_size(frames) ? "" : "[other places]");
-    for (size_t i = json_array_size(frames); i-- > 0;) {
-        char *name = site_text(json_array_get(frames, i));
+    char *text = text_copy(stack->depth ? "" : "[other places]");
+    for (size_t i = stack->depth; i-- > 0;) {
+        char *name = site_text(stack->frames[i]);
         for (char *at = name; (at = strchr(at, ';'));)
             *at = ':';
         text_add(&text, ";", "%s", name);
@@ -143,14 +163,19 @@ void view_stacks(const struct tracing *tracing, struct page *page)
 {
     page->stacks = json_object();
     double startup = tracing->sum.startup_seconds;
+    const struct profile *profile = tracing->profile;
+    double *seconds = heap_array(profile->stack_count, sizeof *seconds);
     for (const struct run_cost *cost = tracing->costs; cost < tracing->costs + tracing->runs;
          cost++) {
         for (size_t i = 0; i < cost->count; i++) {
-            add_stack(page->stacks, folded(cost->stacks[i].frames), cost->stacks[i].seconds);
+            seconds[cost->stacks[i].sample->stack->id - 1] += cost->stacks[i].seconds;
             if (cost->stacks[i].is_startup)
                 startup -= cost->stacks[i].seconds;
         }
     }
+    for (size_t i = 0; i < profile->stack_count; i++)
+        add_stack(page->stacks, folded(profile->stacks[i]), seconds[i]);
+    free(seconds);
     add_stack(page->stacks, text_copy("[repeated in BLAS calls]"), tracing->sum.call_seconds);
     add_stack(page->stacks, text_copy("[start-up]"), startup);
     add_stack(page->stacks, text_copy("[unexplained]"), tracing->sum.unexplained_seconds);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "blas/blas.h"
 #include "child/environment.h"
+#include "program/trace/tracing.h"
 #include "sys/self.h"
 
 #include <stdlib.h>
@@ -21,7 +22,6 @@
 #define MIMALLOC_KEEP_HUGE                                                                         \
     "MIMALLOC_LARGE_OS_PAGES=1 MIMALLOC_ALLOW_DECOMMIT=0 MIMALLOC_PURGE_DELAY=-1 "                 \
     "MIMALLOC_RESERVE_OS_MEMORY=1GiB"
-#define JEMALLOC_KEEP_HUGE "thp:always,dirty_decay_ms:-1,muzzy_decay_ms:-1,oversize_threshold:0"
 
 enum {
     REFAULTS = 1 << PROBLEM_REFAULTS,

@@ -1,4 +1,3 @@
-#include "base/heap.h"
 #include "base/record.h"
 #include "program/tune/standing.h"
 
@@ -10,57 +9,32 @@ static const char *const keys[PROBLEMS] = {
     [PROBLEM_SPARSE_HUGE] = "huge_seconds", [PROBLEM_MAPPINGS] = "mapping_seconds",
 };
 
-/* Those whose memory costs a tenth of the whole, each known by the file that asks for it. */
-static void note_allocators(json_t *record, const struct run_cost *cost)
-{
-    static const struct built_in {
-        const char *name, *file;
-        bool maps;
-    } allocators[] = {{"torch", "libc10", false},
-                      {"cpython", "python3", true},
-                      {"arrow", "libarrow.", true},
-                      {"polars", "polars", true},
-                      {"duckdb", "duckdb", true}};
-    for (const struct built_in *one = allocators; one < allocators + LENGTH(allocators); one++) {
-        double seconds = 0;
-        for (const struct stack_cost *stack = cost->stacks; stack < cost->stacks + cost->count;
-             stack++) {
-            const char *file =
-                strrchr(record_text(json_array_get(stack->frames, 0), "object"), '/');
-            if (!stack->is_startup && stack->is_mapping == one->maps && file &&
-                strstr(file, one->file))
-                seconds += stack->seconds;
-        }
-        record_set_flag(record, one->name, seconds > cost->seconds / 10);
-    }
-}
-
 json_t *symptoms_record(const struct tracing *tracing)
 {
     const struct run_cost *cost = tracing->worst;
-    if (!cost || !cost->is_priced)
+    if (!cost->is_priced)
         return json_null();
-    double seconds[PROBLEMS] = {[PROBLEM_REFAULTS] = cost->saving_seconds,
+    double seconds[PROBLEMS] = {[PROBLEM_REFAULTS] = cost->curable_seconds,
                                 [PROBLEM_CALLS] = cost->call_seconds,
                                 [PROBLEM_UNEXPLAINED] = cost->unexplained_seconds};
-    const bool huge_unasked = record_is(plan_machine(tracing->plan), "thp_enabled", "always");
+    const bool huge_unasked = strcmp(cost->run->thp_enabled, "always") == 0;
     double unused_bytes = 0;
     double used_bytes = 0;
     for (const struct stack_cost *stack = cost->stacks; stack < cost->stacks + cost->count;
          stack++) {
-        if (stack->is_startup || stack->is_call)
+        if (stack->is_startup || stack_is(stack, "call") || stack_is(stack, "file"))
             continue;
         if (huge_unasked)
             seconds[PROBLEM_SPARSE_HUGE] +=
                 (stack->seconds - stack->saving_seconds) * stack->huge_share;
-        if (stack->is_mapping) {
+        if (stack_is(stack, "mmap")) {
             seconds[PROBLEM_MAPPINGS] += stack->seconds * (1 - stack->huge_share);
             continue;
         }
-        const bool sparse = stack->faulted_bytes < stack->blocks * stack->bytes_min / 2 &&
-                            stack->bytes_min > 0x1p22;
+        const bool sparse = stack->faulted_bytes < stack->blocks * stack->sample->bytes_min / 2 &&
+                            stack->sample->bytes_min > 0x1p22;
         if (sparse)
-            unused_bytes += stack->blocks * stack->bytes_min - stack->faulted_bytes;
+            unused_bytes += stack->blocks * stack->sample->bytes_min - stack->faulted_bytes;
         else
             seconds[PROBLEM_FIRST_TOUCHES] +=
                 (stack->seconds - stack->refault_seconds) * (1 - stack->huge_share);
@@ -71,8 +45,9 @@ json_t *symptoms_record(const struct tracing *tracing)
     for (enum problem problem = 0; problem < PROBLEMS; problem++)
         record_set_real(record, keys[problem], seconds[problem]);
     record_set_flag(record, "sparse", unused_bytes > 2 * used_bytes);
-    note_allocators(record, cost);
-    record_set_flag(record, "in_workers", cost->in_workers);
+    for (const struct built_in_allocator *one = built_in_allocators; one->name; one++)
+        record_set_flag(record, one->name, allocator_seconds(one, cost) > cost->seconds / 10);
+    record_set_flag(record, "in_workers", cost->run->in_workers);
     return record;
 }
 

@@ -12,13 +12,17 @@ enum { MEASURED_BYTES = 64 << 10 };
 static json_t *what_it_showed(const struct plan *plan, const struct listener *listener,
                               json_t *sample)
 {
-    struct plan *trace =
-        plan_new(&experiment_trace, json_incref(plan->header), plan_settings_record(plan));
-    profile_record(trace, listener, sample);
-    struct tracing tracing = tracing_of(trace);
+    struct profile *profile =
+        profile_new(json_pack("{sO so}", "machine", record_get(plan->header, "machine"), "settings",
+                              plan_settings_record(plan)));
+    record_ended(profile, listener, sample);
+    const struct traced_run *run = profile->runs[0];
+    record_set_real(sample, "programs", run->programs);
+    record_set_text(sample, "unobserved", *run->unobserved ? run->unobserved : NULL);
+    struct tracing tracing = tracing_of(profile, WHOLE_RUN);
     json_t *record = symptoms_record(&tracing);
     tracing_free(&tracing);
-    plan_free(trace);
+    profile_free(profile);
     return record;
 }
 

@@ -228,7 +228,7 @@ void view_tuning(const struct tuning *tuning, struct page *page)
             tuning->runs == 1 ? "" : "s");
     if (tuning->count)
         view_ranking(tuning, page);
-    page->title = program_title(tuning->plan);
+    page->title = program_title(tuning->plan->header);
     page->concluding = true;
     char *title;
     if (tuning->outcome == TUNING_BEST || tuning->outcome == TUNING_LIKELY) {

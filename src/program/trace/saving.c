@@ -1,0 +1,62 @@
+#include "program/trace/cost.h"
+
+#include "base/text.h"
+#include "inside/shared/thresholds.h"
+
+/* How far the price of a fault in a program can be from the measured one, by docs/figures.md. */
+#define PRICE_LOW 0.75
+#define PRICE_HIGH 1.4
+
+bool run_has_huge_pages(const struct traced_run *run)
+{
+    /* A rank may be pinned to its node. */
+    return text_among(run->thp_enabled, "always madvise") &&
+           run->thp_bytes <= HEADROOM_BYTES_LEAST / 8 && (!(run->numa_nodes > 1) || run->rank >= 0);
+}
+
+static void add_bytes(struct interval *saving, double bytes, double fault, struct interval cure)
+{
+    saving->middle += bytes * fmax(0, fault - cure.middle);
+    saving->low += bytes * fmax(0, PRICE_LOW * fault - cure.high);
+    saving->high += bytes * fmax(0, PRICE_HIGH * fault - cure.low);
+}
+
+/* The first of a kind shows that it gets filled. */
+static double bytes_in_huge_pages(const struct stack_cost *stack, double curable)
+{
+    const struct stack_sample *sample = stack->sample;
+    const bool is_mapping = stack_is(stack, "mmap");
+    const bool is_small = stack_is(stack, "small");
+    const bool is_filled =
+        is_small || stack->faulted_bytes >= FILLED_SHARE_WHOLE * stack->blocks * sample->bytes_min;
+    const double first = is_small ? RUN_BYTES : stack->faulted_bytes / fmax(1, stack->blocks);
+    const double bytes =
+        stack->faulted_bytes - fmax(curable, is_mapping ? 0 : stack->refaulted_bytes);
+    if (!is_filled || (is_mapping && !(sample->bytes_max >= HUGE_MAPPING_BYTES)))
+        return 0;
+    return fmax(0, bytes - first) * (1 - stack->huge_share);
+}
+
+void saving_add(struct run_cost *cost, struct stack_cost *stack, double curable,
+                struct cure_prices prices)
+{
+    /* Beyond the caches, clearing takes about as long as the kernel does for a huge page. */
+    const double cached = fmin(prices.small / REUSED_PER_REFAULTED, prices.huge);
+    const bool is_vast = stack->sample->bytes_max >= UNCACHED_BYTES_LEAST / 2;
+    const struct interval clearing = {is_vast ? (cached + prices.huge) / 2 : cached, cached / 2,
+                                      prices.huge};
+    /* From outside, nothing tells whether fix could keep the memory. */
+    if (cost->run->watched) {
+        cost->saving.high +=
+            stack->refaulted_bytes * fmax(0, PRICE_HIGH * prices.fault - clearing.low);
+        return;
+    }
+    stack->saving_seconds = curable * fmax(0, prices.fault - clearing.middle);
+    cost->recycling_seconds += stack->saving_seconds;
+    cost->curable_seconds += curable * prices.fault;
+    add_bytes(&cost->saving, curable, prices.fault, clearing);
+    /* Huge pages may be slow to get, and then fix does without. */
+    if (run_has_huge_pages(cost->run))
+        add_bytes(&cost->saving, bytes_in_huge_pages(stack, curable), prices.fault,
+                  (struct interval){2 * prices.huge, prices.huge, INFINITY});
+}

@@ -1,0 +1,127 @@
+#include "base/record.h"
+#include "program/trace/tracing.h"
+
+#include <stdlib.h>
+
+static const struct frame *costliest_place(const struct tracing *tracing)
+{
+    for (size_t i = 0; i < tracing->site_count; i++)
+        if (!tracing->sites[i].costliest->is_startup)
+            return tracing->sites[i].frame;
+    return NULL;
+}
+
+static void view_lack_of_lines(const struct tracing *tracing, struct page *page)
+{
+    const struct frame *place = costliest_place(tracing);
+    if (!place || place->line > 0 || *tracing->telling->run->unresolved || tracing->allocator ||
+        (tracing->verdict != TRACE_REFAULTS && tracing->verdict != TRACE_FIRST_TOUCH))
+        return;
+    page_text(page, place->own ? "To see lines, compile the program with -g."
+                               : "The costliest site is in a library or an interpreter. Lines are "
+                                 "shown only for Python, and for C, C++ and Fortran with -g.");
+}
+
+static void view_hint(const struct tracing *tracing, struct page *page)
+{
+    if (tracing->hint == HINT_TINY_CALLS)
+        page_text(page,
+                  "The program makes %s tiny BLAS calls. Fewer and larger ones, or a batched "
+                  "routine, may help.",
+                  text_number(tracing->calls.tiny).text);
+    else if (tracing->hint == HINT_SPINNING)
+        page_text(page,
+                  "Its threads spend %s spinning, as idle BLAS threads do between calls. Fewer "
+                  "threads may be as fast: try OMP_NUM_THREADS=1.",
+                  view_seconds(tracing->sum.spinning_seconds).text);
+}
+
+static void view_fix(const struct tracing *tracing, struct page *page)
+{
+    const struct frame *place = costliest_place(tracing);
+    const struct interval saving = tracing->saving;
+    char *range =
+        saving.low > saving.high / 20
+            ? text_format("%s to %s", view_seconds(saving.low).text, view_seconds(saving.high).text)
+            : text_format("up to %s", view_seconds(saving.high).text);
+    if (tracing->doubt == DOUBT_THREADS)
+        page_text(page,
+                  "The main thread was busy meanwhile and hardly faulted, so these faults may "
+                  "be off the critical path, and curing them may save nothing.");
+    else if (tracing->doubt == DOUBT_RANKS)
+        page_text(page, "The ranks differ. The saving is at its most if the others wait for the "
+                        "worst, and at its least if that rank has time to spare.");
+    if (tracing->verdict == TRACE_FIRST_TOUCH)
+        page_text(page, "Huge pages would save %s, with no edit:", range);
+    else if (place && place->own && tracing->verdict == TRACE_REFAULTS)
+        page_text(page, "Reuse the memory instead of allocating it anew, or save %s with no edit:",
+                  range);
+    else
+        page_text(page, "Recycling the memory would save %s, with no edit:", range);
+    free(range);
+}
+
+static const char *advice_without_command(const struct tracing *tracing)
+{
+    switch (tracing->verdict) {
+    case TRACE_REFAULTS:
+        return "Keep that memory in the program instead of giving it back. No setting is likely to "
+               "help, since it is the program's own mappings, or blocks that shrink or are hardly "
+               "written.";
+    case TRACE_FIRST_TOUCH:
+    case TRACE_FRAGMENTATION:
+        return run_has_huge_pages(tracing->telling->run)
+                   ? "It is in huge pages already, so only needing less memory would help."
+                   : "Huge pages cannot be had here, so only needing less memory would help.";
+    case TRACE_FILE_FAULTS:
+        return "If the program reads the file at random, madvise(MADV_RANDOM) on the mapping stops "
+               "the kernel from reading ahead. If it reads all of it, MADV_SEQUENTIAL or "
+               "MADV_WILLNEED has it read sooner.";
+    default:
+        return NULL;
+    }
+}
+
+static void view_step(const struct tracing *tracing, struct page *page)
+{
+    if (tracing->step == NEXT_FIX) {
+        view_fix(tracing, page);
+    } else if (tracing->step == NEXT_NOTHING) {
+        if (advice_without_command(tracing))
+            page_text(page, "%s", advice_without_command(tracing));
+    } else if (tracing->step == NEXT_TRACE) {
+        page_text(page,
+                  "To see the lines, and what fix would save, start the program under trace:");
+    } else if (tracing->step == NEXT_DIAGNOSE) {
+        page_text(page, "To find the mechanism and its cure for the worst shape:");
+    } else if (tracing->allocator) {
+        page_text(page, "Its own setting may help, before the command:");
+        page_code(page, tracing->allocator->setting);
+        page_text(page, "To measure that, and check the results:");
+    } else if (tracing->verdict == TRACE_FIRST_TOUCH) {
+        page_text(page,
+                  "Recycling would hardly help, but huge pages for all memory may. To find out:");
+    } else if (tracing->verdict == TRACE_REFAULTS) {
+        page_text(page,
+                  "Reuse the memory if you can. fix would spend much of its gain on clearing it, "
+                  "which other settings do not. To try those, and check the results:");
+    } else {
+        page_text(page, "To see whether any setting helps:");
+    }
+}
+
+void view_next(const struct tracing *tracing, struct page *page)
+{
+    view_lack_of_lines(tracing, page);
+    view_hint(tracing, page);
+    view_step(tracing, page);
+    if (tracing->step == NEXT_NOTHING)
+        return;
+    char *command =
+        tracing->next
+            ? value_command(tracing->next)
+            : text_format("gemmfault %s -- PROGRAM  # these traces are of different commands",
+                          tracing->step == NEXT_FIX ? "fix" : "tune");
+    page_code(page, command);
+    free(command);
+}
