@@ -205,6 +205,11 @@ static long perform(const char *mode)
     }
     if (IS("busy"))
         return faults_after_a_busy_time();
+    if (IS("seldom")) {
+        for (int round = 0; round < 100; round++)
+            free(filled(malloc(40 * MIB), round % 10 ? 2 * MIB : 40 * MIB));
+        return 0;
+    }
     if (IS("holes"))
         return leave_holes();
     if (IS("protected"))

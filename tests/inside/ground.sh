@@ -23,6 +23,8 @@ check "...and finds the plain run's zeros" both 'plain > 100000 && fixed >= plai
 check "successors: large blocks beyond a thread's first heap take under a tenth" both 'fixed * 10 < plain' successors
 check "...and its scratch block is not cleared each time" both 'fixed <= plain + 10' scratch
 check "malloc_trim() gives back blocks and ground" both 'fixed <= plain + 2' asked
+gf fix --verbose -- ./ground seldom
+check "blocks that are filled only now and then are hardly ever cleared" exited 0 'recycled .* in [1-9] blocks'
 check "holes: aligned blocks take no more memory than in the plain run" both 'fixed <= plain + 32 && fixed < 100' holes
 check "protection on a heap's block ends where the heap is trimmed" both 'fixed == plain' protected
 check "a program's own mallopt() is obeyed" both 'fixed <= plain + 2' trimming

@@ -9,7 +9,8 @@ static struct kind {
     int credit;
     uint8_t doublings; /* Of the next change in credit, while the evidence stays the same. */
     bool known, advised, altered;
-    bool was_filled; /* Its last fresh block, in which zeros that were written show too. */
+    bool was_filled;  /* Its last fresh block, in which zeros that were written show too. */
+    bool was_in_vain; /* No block that its last credit paid for was seen written. */
     float filled_share;
     size_t unseen_bytes; /* Freed since the last look at one. */
 } kinds[1 << KIND_BITS];
@@ -81,6 +82,7 @@ static void note_cleared(struct kind *kind, const struct block *block)
         note_share(kind, share);
         kind->credit = 2 * CREDIT_FOR_FILLED;
         kind->doublings = 0;
+        kind->was_in_vain = false;
     } else if (kind->credit > 0) {
         kind->credit--;
     }
@@ -97,7 +99,11 @@ static void note_fresh(struct kind *kind, double share)
         return;
     }
     kind->doublings = as_before ? (uint8_t)smaller(kind->doublings + 2U, CREDIT_DOUBLINGS_MOST) : 0;
+    /* One filled block among sparse ones has misled us before. */
+    if (filled && !as_before && kind->was_in_vain)
+        return;
     kind->credit = filled ? CREDIT_FOR_FILLED << kind->doublings : 1 - (1 << kind->doublings);
+    kind->was_in_vain |= filled;
 }
 
 bool kind_is_due_a_look(const struct block *block)
