@@ -126,9 +126,9 @@ bool kind_note_freed(const struct block *block)
         return true;
     }
     const double share = (double)block->resident / (double)block->request.size;
-    /* It was recycled and taken back, with any zeros that it held, so a fresh one has to tell. */
-    if (block->reuses && share < FILLED_SHARE_LEAST && kind->credit > 0)
-        kind->credit = 0;
+    /* Its pages were taken back, with any zeros that they held, so a fresh one has to tell. */
+    if ((block->reuses || block->huge) && share < FILLED_SHARE_LEAST)
+        kind->credit = kind->credit < 0 ? kind->credit : 0;
     else
         note_fresh(kind, share);
     return share >= FILLED_SHARE_LEAST;
