@@ -102,6 +102,22 @@ static void leave_holes(void)
     }
 }
 
+static void touch_only_headers(void)
+{
+    for (int round = 0; round < 30; round++) {
+        for (size_t i = 0; i < 900; i++)
+            blocks[i] = filled(malloc(MIB), 10);
+        for (size_t i = 0; i < 900; i++)
+            free(blocks[i]);
+    }
+}
+
+static void fill_now_and_then(void)
+{
+    for (int round = 0; round < 60; round++)
+        free(filled(malloc(40 * MIB), round % 10 ? 2 * MIB : 40 * MIB));
+}
+
 static void add_to_new_blocks(void)
 {
     for (int round = 0; round < 6; round++) {
@@ -153,6 +169,10 @@ int main(int count, char **words)
         leave_holes();
     else if (IS("unwritten"))
         add_to_new_blocks();
+    else if (IS("headers"))
+        touch_only_headers();
+    else if (IS("seldom"))
+        fill_now_and_then();
     else if (IS("purges"))
         purge_in_turn();
     else if (IS("file") && count > 2)

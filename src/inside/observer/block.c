@@ -199,14 +199,24 @@ static bool is_only_read(const struct observed_block *block)
 
 size_t block_end(struct observed_block *block, bool recyclable)
 {
+    const size_t if_refault = block->refault_most ? page_size() * block->weight : 0;
+    const int64_t since_ns = block->looked_ns;
     block_look(block);
+    /* The page with its header came in before the first look, and may be all that it cost. */
+    if ((block->kind == BLOCK_MALLOC || block->kind == BLOCK_ALIGNED) &&
+        resident_bytes(block) <= page_size())
+        note_faults(block->stack, since_ns, page_size() * block->weight, if_refault);
     release_refaults(block);
     set_pending(block, 0);
     if (block->kind == BLOCK_CALLOC && block->thread && resident_bytes(block) >= block->bytes / 2)
         block->stack->only_read = is_only_read(block);
+    /* The recycler goes by the block before. */
+    const bool is_filled =
+        (double)resident_bytes(block) >= FILLED_SHARE_LEAST * (double)block->bytes;
     if (recyclable && !block->settled && !block->stack->only_read && block->kind != BLOCK_MAPPING &&
-        (double)resident_bytes(block) >= FILLED_SHARE_LEAST * (double)block->bytes)
+        is_filled && !block->stack->was_sparse)
         block->stack->curable_bytes += block->refaulted * block->weight;
+    block->stack->was_sparse = !is_filled;
     return resident_bytes(block);
 }
 

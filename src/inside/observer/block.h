@@ -104,7 +104,7 @@ void returned_forget(void);
 
 /* How many blocks this one stands for, or 0 if it is to be passed over. */
 uint32_t pace_weight(size_t bytes);
-/* After a look that began then. */
-void pace_note_look(size_t bytes, int64_t start_ns);
+/* After a look that began then, at a block of that weight. */
+void pace_note_look(size_t bytes, uint32_t weight, int64_t start_ns);
 
 #endif

@@ -189,7 +189,7 @@ void *observer_after(const struct observation *observation, void *start)
                                    .settled = observation->settled};
     if (block_begin(&block, faults * page_size()))
         live_add(&block);
-    pace_note_look(block.bytes, start_ns);
+    pace_note_look(block.bytes, block.weight, start_ns);
     live_review();
     leave();
     return start;
@@ -241,7 +241,7 @@ struct freed_block observer_before_free(void *start, size_t new_bytes)
         freed_block.resident = block_end(block, !new_bytes || new_bytes >= block->bytes / 4 * 3);
         if (new_bytes && new_bytes < freed_block.resident)
             returned_add(freed_block.resident - new_bytes);
-        pace_note_look(block->bytes, start_ns);
+        pace_note_look(block->bytes, block->weight, start_ns);
         live_remove(block);
     }
     leave();
@@ -278,13 +278,15 @@ bool observer_unmap(void *start, size_t bytes, bool moving)
     const int64_t start_ns = clock_ns();
     if (!bytes || bytes > PTRDIFF_MAX || (uintptr_t)start % page_size() || !enter())
         return false;
-    bool followed = false;
-    for (struct observed_block *block; (block = live_find(start, bytes)); followed = true)
+    uint32_t weight = 0;
+    for (struct observed_block *block; (block = live_find(start, bytes));) {
+        weight = block->weight;
         trim(block, start, align_up((char *)start + bytes, page_size()), moving);
-    if (followed)
-        pace_note_look(bytes, start_ns);
+    }
+    if (weight)
+        pace_note_look(bytes, weight, start_ns);
     leave();
-    return followed;
+    return weight != 0;
 }
 
 void observer_discard(void *start, size_t bytes)

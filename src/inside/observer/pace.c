@@ -11,7 +11,7 @@ enum { FREE_NS = 8000000, NS_BETWEEN_CHANGES = 50000000, ONE_PART_IN = 100 };
 static struct range {
     _Atomic uint32_t gap; /* On average, between the blocks that are looked at. */
     int64_t spent_ns, first_ns;
-    int64_t recent_ns, since_ns, recent_looks;
+    int64_t recent_ns, since_ns, recent_looks, recent_weight;
 } ranges[RANGES];
 
 static THREAD_LOCAL struct {
@@ -40,7 +40,7 @@ uint32_t pace_weight(size_t bytes)
     return weight;
 }
 
-void pace_note_look(size_t bytes, int64_t start_ns)
+void pace_note_look(size_t bytes, uint32_t weight, int64_t start_ns)
 {
     struct range *range = &ranges[range_of(bytes)];
     const int64_t now = clock_ns();
@@ -51,15 +51,17 @@ void pace_note_look(size_t bytes, int64_t start_ns)
         range->first_ns = range->since_ns = start_ns;
     range->spent_ns += spent;
     range->recent_ns += spent;
+    range->recent_weight += weight;
     const int64_t elapsed = now - range->since_ns + 1;
     if (++range->recent_looks < LOOKS_BETWEEN_CHANGES && elapsed < NS_BETWEEN_CHANGES)
         return;
-    const int64_t gap = range->gap ? range->gap : 1;
+    /* Not the present gap, since the blocks that are freed now were chosen under an earlier one. */
+    const int64_t gap = range->recent_weight / range->recent_looks;
     const int64_t wanted = gap * range->recent_ns * ONE_PART_IN / elapsed + 1;
     const bool has_credit = range->spent_ns < FREE_NS + (now - range->first_ns) / ONE_PART_IN;
     range->gap = has_credit ? 1 : (uint32_t)(wanted < GAP_MOST ? wanted : GAP_MOST);
     if (range->gap > 1)
         ledger->sampled = true;
-    range->recent_ns = range->recent_looks = 0;
+    range->recent_ns = range->recent_looks = range->recent_weight = 0;
     range->since_ns = now;
 }

@@ -53,7 +53,7 @@ struct ledger_stack {
     _Atomic uint64_t looks, sampled_bytes, huge_bytes;
     _Atomic uint64_t counted_bytes, thread_faults, process_faults; /* While a block lived. */
 
-    atomic_uchar only_read; /* The last of them was never written. */
+    atomic_uchar only_read, was_sparse; /* The last of them was never written, or hardly. */
 
     atomic_uchar described; /* The rest is complete. */
     uint8_t kind;           /* An enum block_kind; BLOCK_NONE for the caller of a BLAS routine. */

@@ -73,7 +73,7 @@ void price_huge_pages(struct traced_run *run, double run_seconds)
         price = fmin(price,
                      price_of_a_pass(
                          &(struct paging){HUGE_YES, huge},
-                         round_up((size_t)fmin(0x1p27, fmax(0x1p24, run_seconds * 0x1p26)), huge)));
+                         round_up((size_t)fmin(0x1p27, fmax(0x1p24, run_seconds * 0x1p24)), huge)));
     run->huge_seconds_per_gib = price;
 }
 

@@ -4,8 +4,8 @@
 #include "inside/shared/thresholds.h"
 
 /* How far the price of a fault in a program can be from the measured one, by docs/figures.md. */
-#define PRICE_LOW 0.75
-#define PRICE_HIGH 1.4
+#define PRICE_LOW 0.85
+#define PRICE_HIGH 1.15
 
 bool run_has_huge_pages(const struct traced_run *run)
 {
@@ -43,8 +43,9 @@ void saving_add(struct run_cost *cost, struct stack_cost *stack, double curable,
     /* Beyond the caches, clearing takes about as long as the kernel does for a huge page. */
     const double cached = fmin(prices.small / REUSED_PER_REFAULTED, prices.huge);
     const bool is_vast = stack->sample->bytes_max >= UNCACHED_BYTES_LEAST / 2;
-    const struct interval clearing = {is_vast ? (cached + prices.huge) / 2 : cached, cached / 2,
-                                      prices.huge};
+    const double halfway = (cached + prices.huge) / 2;
+    const struct interval clearing = is_vast ? (struct interval){halfway, cached, prices.huge}
+                                             : (struct interval){cached, cached / 2, halfway};
     /* From outside, nothing tells whether fix could keep the memory. */
     if (cost->run->watched) {
         cost->saving.high +=
@@ -55,8 +56,10 @@ void saving_add(struct run_cost *cost, struct stack_cost *stack, double curable,
     cost->recycling_seconds += stack->saving_seconds;
     cost->curable_seconds += curable * prices.fault;
     add_bytes(&cost->saving, curable, prices.fault, clearing);
-    /* Huge pages may be slow to get, and then fix does without. */
+    /* They are slow to get where a host takes memory back, and then fix does without. */
     if (run_has_huge_pages(cost->run))
-        add_bytes(&cost->saving, bytes_in_huge_pages(stack, curable), prices.fault,
-                  (struct interval){2 * prices.huge, prices.huge, INFINITY});
+        add_bytes(
+            &cost->saving, bytes_in_huge_pages(stack, curable), prices.fault,
+            (struct interval){2 * prices.huge, prices.huge,
+                              cost->run->free_page_reporting ? (double)INFINITY : 3 * prices.huge});
 }
