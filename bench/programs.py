@@ -52,6 +52,11 @@ def warm_free_memory(mib):
         area[:: mmap.PAGESIZE] = bytes(len(area) // mmap.PAGESIZE)
 
 
+def warm_for(first):
+    """In a process of its own, since a child inherits its parent's peak of memory."""
+    subprocess.run([sys.executable, __file__, "--warm", str(2 * min(first["peak_rss_mib"], 500) + 200)], check=True)
+
+
 def run(words):
     """The seconds of the work and of the whole run, the peak in MiB, and the result; or None."""
     start = time.perf_counter()
@@ -65,9 +70,9 @@ def run(words):
             "faults": usage.ru_minflt, "result": printed[1:]}
 
 
-def runnable(work):
+def runnable(work, folders=("programs",)):
     """Each program that was asked for and can run here, with its command and a first run."""
-    for source in sorted(Path(__file__).parent.glob("programs/*.*")):
+    for source in (path for folder in folders for path in sorted(Path(__file__).parent.glob(f"{folder}/*.*"))):
         if sys.argv[2:] and source.stem not in sys.argv[2:]:
             continue
         command = command_for(source, work)
@@ -99,7 +104,7 @@ def measure(command, first, prefixes, rounds):
     samples = {name: [] for name in prefixes}
     for _ in range(rounds):
         for name in random.sample(list(samples), len(samples)):
-            subprocess.run([sys.executable, __file__, "--warm", str(2 * min(first["peak_rss_mib"], 500) + 200)], check=True)
+            warm_for(first)
             sample = run([*prefixes[name], *command])
             if sample and sample["result"] == first["result"]:
                 samples[name].append(sample)
@@ -144,7 +149,6 @@ def main(work):
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--warm"]:
-        # In a process of its own, since a child inherits its parent's peak of memory.
         warm_free_memory(float(sys.argv[2]))
     else:
         with tempfile.TemporaryDirectory() as folder:

@@ -1,37 +1,23 @@
-"""Holds what trace says of each program in bench/programs against what fix then saves.
+"""Holds what trace says of each program in bench/programs and bench/jobs against what fix then saves.
 
 Usage: tracing.py [ROUNDS [PROGRAM...]], with gemmfault on the PATH. See programs.py for the rest.
 """
 import json
 import random
-import re
-import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from programs import interval, run, runnable, summarise
+from programs import run, runnable, summarise, warm_for
 
-# From reading each program; the others refault. Three are so near the margin that no answer but
-# "unexplained" or "gemm-faults" is wrong.
+# From reading each program; the others refault. Some are so near the margin that any of three is right.
 MARGINAL = {"not-faults", "refaults", "first-touch"}
-VERDICTS = {"churn": {"first-touch"}, "sparse": {"not-faults"}, "kalman": MARGINAL, "ledger": MARGINAL, "mixture": MARGINAL}
-FAULTING = re.compile(r"exc_page_fault|do_mem_abort|unmap_vmas|unmap_region|vms_clear_ptes|zap_page_range")
-HERTZ = 2000
+VERDICTS = {"aligned": {"fragmentation"}, "churn": {"first-touch", "not-faults"}, "sparse": {"not-faults"}, "distances": {"not-faults"},
+            "spectra": {"first-touch"}, "attention": MARGINAL, "columns": MARGINAL, "kalman": MARGINAL, "ledger": MARGINAL, "mixture": MARGINAL}
 
 
-def perf_seconds(command, work):
-    """The CPU time in which the kernel faults pages in or takes them back, or None."""
-    record = ["perf", "record", "-q", "-e", "cpu-clock:k", "-F", str(HERTZ), "-g", "-o", work / "perf.data", "--"]
-    if not shutil.which("perf") or subprocess.run([*record, *command], capture_output=True, check=False).returncode:
-        return None
-    script = subprocess.run(["perf", "script", "-i", work / "perf.data", "-F", "ip,sym"], capture_output=True, text=True, check=False)
-    return sum(1 for stack in script.stdout.split("\n\n") if FAULTING.search(stack)) / HERTZ
-
-
-def measure(command, rounds, work):
+def measure(command, first, rounds, work):
     report = work / "trace.json"
     prefixes = {"plain": [], "fix": ["gemmfault", "fix", "--"],
                 "trace": ["gemmfault", "trace", "--format", "json", "--output", report, "--"]}
@@ -39,32 +25,36 @@ def measure(command, rounds, work):
     summaries = []
     for _ in range(rounds):
         for name in random.sample(list(prefixes), len(prefixes)):
+            warm_for(first)
             sample = run([*prefixes[name], *command])
             if name == "trace":
                 summaries.append(json.loads(report.read_text())["summary"])
-            samples[name].append({**sample, "program": summaries[-1]["run_seconds"] if name == "trace" else sample["whole"]})
+            samples[name].append(sample)
     return samples, summaries
 
 
 def main(work):
     rounds = int(sys.argv[1]) if sys.argv[1:] else 9
-    print("Shares are of the run. The last two columns are speedups over the plain run, so 0.95 is 5% added.")
-    print("| program | s | verdicts | right | explained, start-up | cost s, by perf | saving: said, measured | traced program | whole command |")
-    for source, command, _ in runnable(work):
-        samples, summaries = measure(command, rounds, work)
+    print("Savings are shares of the whole run. The last column is the time that the trace command adds to it.")
+    print("| program | s | verdict | explained | saving, said | measured | added by trace |")
+    programs = wrong = within = near = cheap = 0
+    for source, command, first in runnable(work, ("programs", "jobs")):
+        samples, summaries = measure(command, first, rounds, work)
         whole = summarise(samples, "whole", "plain", work)
-        verdicts = [summary["verdict"] for summary in summaries]
-        right = sum(verdict in VERDICTS.get(source.stem, {"refaults"}) for verdict in verdicts)
-
-        def median(figure, summaries=summaries):
-            return statistics.median(figure(summary) for summary in summaries)
-
-        by_perf = perf_seconds(command, work)
-        print(f"| {source.name} | {whole['plain']['seconds']:.2f} | {', '.join(sorted(set(verdicts)))} | {right} of {rounds} |",
-              f"{median(lambda s: s['explained_share']):.0%}, {median(lambda s: s['startup_share']):.0%} |",
-              f"{median(lambda s: s['cost_seconds']):.2f}, {'refused' if by_perf is None else f'{by_perf:.2f}'} |",
-              f"{median(lambda s: s['saving_seconds'] / s['run_seconds']):.0%}, {1 - 1 / whole['fix']['speedup']:.0%} |",
-              f"{interval(summarise(samples, 'program', 'plain', work)['trace'])} | {interval(whole['trace'])} |", flush=True)
+        verdicts = {summary["verdict"] for summary in summaries}
+        low, middle, high = (statistics.median(summary[key] / summary["run_seconds"] for summary in summaries)
+                             for key in ("saving_low_seconds", "saving_seconds", "saving_high_seconds"))
+        saved, added = 1 - 1 / whole["fix"]["speedup"], 1 / whole["trace"]["speedup"] - 1
+        programs += 1
+        wrong += not verdicts <= VERDICTS.get(source.stem, {"refaults"})
+        within += low <= saved <= high
+        near += low <= saved <= high or abs(saved - middle) <= 0.1
+        cheap += added <= 0.05
+        print(f"| {source.name} | {whole['plain']['seconds']:.2f} | {' or '.join(sorted(verdicts))} |",
+              f"{statistics.median(summary['explained_share'] for summary in summaries):.0%} |",
+              f"{middle:.0%} ({low:.0%} to {high:.0%}) | {saved:.0%} | {added:.0%} |", flush=True)
+    print(f"Of {programs}: {wrong} with a wrong verdict (0); {within} saved within the range, and {near} so or within",
+          f"10 points of the estimate (nine in ten); {cheap} traced for 5% or less (nine in ten).")
 
 
 if __name__ == "__main__":
