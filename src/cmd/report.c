@@ -124,9 +124,10 @@ static int report(const struct invocation *call)
     }
     struct plan *plan = NULL;
     struct profile *profile = NULL;
-    const int status = !read_files(call->files, &plan, &profile, &error) ? command_fail(&error)
-                       : profile ? report_trace(call, profile)
-                                 : report_plan(call, plan);
+    const bool valid = read_files(call->files, &plan, &profile, &error);
+    const int status = valid && plan      ? report_plan(call, plan)
+                       : valid && profile ? report_trace(call, profile)
+                                          : command_fail(&error);
     plan_free(plan);
     profile_free(profile);
     return status;
