@@ -29,7 +29,16 @@ static bool read_file(pid_t id, const char *name, char text[static TEXT_MOST])
 /* "id (name) state parent ...", where the name may hold anything. See proc_pid_stat(5). */
 static bool read_stat(pid_t id, const char *file, struct process *process)
 {
-    enum { PARENT = 4, MINOR = 10, MAJOR = 12, USER = 14, SYSTEM = 15, START = 22, RESIDENT = 24 };
+    enum {
+        PARENT = 4,
+        MINOR = 10,
+        MAJOR = 12,
+        USER = 14,
+        SYSTEM = 15,
+        THREADS = 20,
+        START = 22,
+        RESIDENT = 24
+    };
     char text[TEXT_MOST];
     char *at = read_file(id, file, text) ? strrchr(text, ')') : NULL;
     const char *name = at ? strchr(text, '(') : NULL;
@@ -43,6 +52,7 @@ static bool read_stat(pid_t id, const char *file, struct process *process)
         fields[field] = (double)strtoll(at, &at, 10);
     const double tick = 1 / (double)sysconf(_SC_CLK_TCK);
     process->parent = (pid_t)fields[PARENT];
+    process->threads = (int)fields[THREADS];
     process->start_seconds = fields[START] * tick;
     process->resident_bytes = fields[RESIDENT] * (double)page_size();
     process->own = (struct process_counts){fields[MINOR] + fields[MAJOR], fields[MAJOR],

@@ -15,6 +15,7 @@ struct process_counts {
 
 struct process {
     pid_t id, parent;
+    int threads;
     char state, name[16];
     double start_seconds; /* Since the boot. */
     double resident_bytes;

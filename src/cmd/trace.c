@@ -14,7 +14,8 @@ static bool has_one_subject(const struct invocation *call, struct error *error)
         return !*call->program ||
                MISUSE(error, "--pid watches a running process, and takes no program");
     return !record_has(call->options, "seconds") ||
-           MISUSE(error, "--seconds is for --pid; --to concludes about the start of a program");
+           MISUSE(error,
+                  "--seconds is for --pid; to report on only the first part of a run, give --to");
 }
 
 /* Returns false for a failure of gemmfault's own. */

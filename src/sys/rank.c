@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* One that is started by another stands before it. */
 static const struct launcher {
@@ -58,6 +59,13 @@ struct job_place job_place(void)
             .rank = value_of(one->rank), .size = size > 0 ? size : 0, .launcher = one->command};
         snprintf(place.name, sizeof place.name, "%s%s%s", value_of(one->job),
                  getenv(one->step) ? "." : "", value_of(one->step));
+        /* All of torchrun's jobs have one name by default, but each has a folder on each node. */
+        const char *file = value_of("TORCHELASTIC_ERROR_FILE");
+        const char *attempt = strstr(file, "/attempt_");
+        const char *folder = attempt ? memrchr(file, '/', (size_t)(attempt - file)) : NULL;
+        if (folder && size == number_of("LOCAL_WORLD_SIZE"))
+            snprintf(place.name, sizeof place.name, "%.*s", (int)(attempt - folder - 1),
+                     folder + 1);
         return place;
     }
     return (struct job_place){0};

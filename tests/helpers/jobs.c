@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define MIB ((size_t)1 << 20)
@@ -52,6 +53,17 @@ static void leave_workers(bool as_orphans)
     close(ends[1]);
     if (read(ends[0], ends, 1) != 0)
         exit(9);
+}
+
+/* Most are too brief for any tick. */
+static void fork_for_each_request(void)
+{
+    signal(SIGCHLD, SIG_IGN);
+    for (int i = 0; i < 40; i++) {
+        if (fork() == 0)
+            _exit(!filled(malloc(10 * MIB), 10 * MIB));
+        wait(NULL);
+    }
 }
 
 static void serve(void)
@@ -157,6 +169,8 @@ int main(int count, char **words)
     prctl(PR_SET_THP_DISABLE, 1UL, 0UL, 0UL, 0UL);
     if (IS("orphans") || IS("ignored"))
         leave_workers(IS("orphans"));
+    else if (IS("forks"))
+        fork_for_each_request();
     else if (IS("server"))
         serve();
     else if (IS("endless"))

@@ -13,6 +13,9 @@ for kind in orphans ignored; do
 done
 check "processes: each has its own faults and bytes" holds "[.processes[] | select(.name == \"worker\" and (.faults / (10 * $pages) | near(1; 0.05)) and (.refaulted_bytes / 1048576 | near(360; 1)))] | length == 2"
 check "...and they add up" holds '([.processes[].faults] | add) == .summary.run_faults and .processes[1].parent == .processes[0].pid'
+traced -- ./jobs forks
+check "so are brief ones that the kernel reaps" holds ".summary.run_faults / (10 * $pages) | near(1; 0.1)"
+check "...and the first block of each is promised no huge pages" holds '.summary.saving_high_seconds == 0'
 traced -- timeout 0.5 sh -c './jobs 8; sleep 9 & wait'
 check "a script that timeout kills" holds ".summary.run_faults > $pages"
 loop='for ((i = 0; i < 200; i++)); do /bin/true; done'
@@ -55,6 +58,10 @@ kill -KILL -- -$leader
 wait $leader 2>/dev/null
 check "after SIGKILL to the whole job it keeps what it had" has_blocks $((seen + 1))
 check "...and says so" warned incomplete
+sleep 30 &
+gf trace --pid $! --seconds 0.1
+kill $!
+check "an idle process gets no all-clear" says 'It was idle'
 eventually gone "$program"
 refuses 125 'no running process' trace --pid "$program"
 refuses 125 'takes no program' trace --pid 1 -- true
@@ -108,6 +115,10 @@ json report waits.jsonl <(jq -c 'if .type == "run" then .small_seconds_per_gib /
 check "each rank has its own prices" holds ".ranks[0].cost_seconds == $(jq '.ranks[0].cost_seconds' both.json) and .ranks[1].cost_seconds < $(jq '.ranks[1].cost_seconds' both.json) / 3"
 refuses 2 'different jobs' report job.0.jsonl other.1.jsonl
 refuses 2 'same rank' report job.1.jsonl other.1.jsonl
+for rank in 0 1; do
+    RANK=$rank LOCAL_RANK=$rank WORLD_SIZE=2 LOCAL_WORLD_SIZE=2 TORCHELASTIC_ERROR_FILE=/t/none_$rank/attempt_0/$rank/error.json gf trace --save torch.jsonl -- true
+done
+refuses 2 'different jobs' report torch.0.jsonl torch.1.jsonl
 refuses 2 'of no job' report server.jsonl watched.jsonl
 
 traced -- ./jobs objects
@@ -125,6 +136,11 @@ traced -- ./_polars_runtime purges
 check "an allocator that purges one mapping and fills another refaults, and is named" holds '.summary | .verdict == "refaults" and .allocator == "polars" and .next[1] == "tune" and .refaulted_bytes > 0.8 * .faulted_bytes'
 gf trace -o report -- ./_polars_runtime purges
 check "...with its setting" grep -q _RJEM_MALLOC_CONF= report
+
+given "Python is not installed" test -x "$PYTHON"
+traced -- "$PYTHON" -c 'for _ in range(8): [[(i, i) for i in range(1000)] for _ in range(400)]'
+check "so is CPython's" holds '.summary | .allocator == "cpython" and .next[1] == "tune"'
+always
 
 gf trace --save helper.jsonl -- ./jobs helper
 check "a main thread that computes beside a helper is seen" jq -se 'map(.bystander_share) | max > 0.1' helper.jsonl

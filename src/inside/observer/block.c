@@ -8,6 +8,7 @@
 #include "sys/bare/proc.h"
 #include "sys/bare/residency.h"
 
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,11 +16,21 @@ enum { FIRST_SAMPLES = 4, SAMPLE_ONE_IN = 17 };
 
 static struct ledger_process *process;
 static THREAD_LOCAL char this_thread;
+static uint8_t met_stacks[LEDGER_STACKS / 8 + 1];
 
 void blocks_start_afresh(void)
 {
     returned_forget();
     process = NULL;
+    memset(met_stacks, 0, sizeof met_stacks);
+}
+
+static bool was_met(const struct ledger_stack *stack)
+{
+    const size_t slot = (size_t)(stack - ledger->stacks);
+    const bool was = met_stacks[slot / 8] >> slot % 8 & 1;
+    met_stacks[slot / 8] |= (uint8_t)(1 << slot % 8);
+    return was;
 }
 
 static void set_pending(struct observed_block *block, size_t bytes)
@@ -73,6 +84,7 @@ bool block_begin(struct observed_block *block, size_t faulted)
         block->kind != BLOCK_MAPPING &&
         returned_leaves_holes(block->start, less(block->bytes - block->settled, first_touches));
     block->stack = capture_stack(block->kind);
+    block->is_later = was_met(block->stack) && !block->settled;
     block_count(block->stack, block->bytes, block->weight);
     set_pending(block, block->absent);
     const uint64_t looks = block->stack->looks++;
@@ -147,6 +159,7 @@ void block_note_small(struct ledger_stack *stack, char *start, size_t bytes, int
     returned_note_used(start, bytes);
     note_faults(stack, since_ns, faulted, refaulted);
     stack->curable_bytes += refaulted;
+    stack->later_bytes += was_met(stack) ? faulted - refaulted : 0;
 }
 
 void block_look(struct observed_block *block)
@@ -161,6 +174,9 @@ void block_look(struct observed_block *block)
     /* An allocator gives pages back in one of its mappings, and takes new ones in any. */
     const size_t refaulted =
         reserved + (block->kind == BLOCK_MAPPING ? returned_take(faulted - reserved) : 0);
+    if (block->is_later)
+        block->stack->later_bytes +=
+            (faulted - (block->kind == BLOCK_MAPPING ? 0 : refaulted)) * block->weight;
     if (block->passes_holes)
         block->stack->stranded_bytes += (faulted - refaulted) * block->weight;
     block->refaulted += refaulted;

@@ -22,6 +22,7 @@ struct observed_block {
     size_t from_returned; /* The part of those from returned_take(), which goes back if unused. */
     size_t pending;       /* Its part of the stack's pending_bytes. */
     size_t refaulted;
+    bool is_later;     /* Its stack has had a block before, in this process. */
     bool passes_holes; /* Its heap grew for it, though much freed memory lay unused there. */
     int64_t looked_ns;
     /* If it is one of the sample: its thread, and the faults before it. */

@@ -139,6 +139,13 @@ __attribute__((destructor)) void observer_finish(void)
         return;
     live_clear(true);
     ledger->startup_faults += file_pages();
+    struct rusage used;
+    if (getrusage(RUSAGE_SELF, &used) == 0) {
+        ledger->exited_faults += (uint64_t)(used.ru_minflt + used.ru_majflt);
+        ledger->exited_user_us += (uint64_t)(1e6 * timeval_seconds(used.ru_utime));
+        ledger->exited_system_us += (uint64_t)(1e6 * timeval_seconds(used.ru_stime));
+    }
+    owner = 0;
     leave();
 }
 

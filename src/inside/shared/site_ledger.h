@@ -46,6 +46,8 @@ struct ledger_stack {
     _Atomic uint64_t faulted_bytes, refaulted_bytes;
     _Atomic uint64_t curable_bytes;  /* Refaulted in blocks that the recycler would keep. */
     _Atomic uint64_t stranded_bytes; /* First touches, while the heap had as much in holes. */
+    _Atomic uint64_t
+        later_bytes;          /* New memory, in blocks that were not a process's first from here. */
     _Atomic int64_t since_ns; /* The earliest that new counts can be from. The command resets it. */
     _Atomic int64_t pending_bytes;  /* Absent at the last look, and perhaps used since. */
     _Atomic uint64_t import_faults; /* Of any kind, in the stretch of an import that led here. */
@@ -78,6 +80,8 @@ struct site_ledger {
     uint64_t magic;
     _Atomic uint64_t observers, abstainers; /* Programs that record, and that cannot. */
     _Atomic uint64_t startup_faults;        /* An allowance for loading, and for mapped files. */
+    /* Of the processes that have exited, which nobody may have waited for. */
+    _Atomic uint64_t exited_faults, exited_user_us, exited_system_us;
     _Atomic uint64_t yields; /* Calls of sched_yield(), in which idle BLAS threads spin. */
     atomic_uchar in_workers; /* Blocks were allocated by other threads than a process's first. */
     atomic_uchar sampled;    /* Some blocks were passed over. */

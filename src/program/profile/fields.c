@@ -60,7 +60,7 @@ const struct field tick_fields[] = {
 #define OWNER struct burst
 const struct field burst_fields[] = {
     FIELD(from), FIELD(blocks), FIELD(faulted_bytes), FIELD(refaulted_bytes), FIELD(curable_bytes),
-    FIELD(import_faults), FIELD(stranded_bytes), {0}};
+    FIELD(import_faults), FIELD(stranded_bytes), FIELD(later_bytes), {0}};
 #undef OWNER
 // clang-format on
 

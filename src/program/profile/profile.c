@@ -172,6 +172,7 @@ void burst_add(struct burst *sum, const struct burst *more, double share)
     sum->refaulted_bytes += share * fmax(0, more->refaulted_bytes);
     sum->curable_bytes += share * fmax(0, more->curable_bytes);
     sum->import_faults += share * fmax(0, more->import_faults);
+    sum->later_bytes += share * fmax(0, more->later_bytes);
     sum->stranded_bytes += share * fmax(0, more->stranded_bytes);
 }
 

@@ -65,6 +65,8 @@ struct burst {
     size_t sample;
     double from, to; /* The second is the time of a tick. */
     double blocks, faulted_bytes, refaulted_bytes, curable_bytes, import_faults;
+    double
+        later_bytes; /* New memory, in blocks that were not the first of their stack and process. */
     double stranded_bytes; /* First touches, while as much freed memory lay unused in the heap. */
 };
 

@@ -227,15 +227,15 @@ static bool admit_last_run(struct profile *profile, size_t earlier, struct error
     }
     for (size_t i = 0; i < earlier; i++) {
         const struct traced_run *other = profile->runs[i];
-        const char *why = isnan(run->rank) || isnan(other->rank) ? "one of them is of no job"
+        const char *why = isnan(run->rank) || isnan(other->rank) ? "one is of no job"
                           : run->rank == other->rank             ? "two have the same rank"
                           : *run->job && *other->job && run->job != other->job
-                              ? "they are of different jobs"
+                              ? "these are of different jobs"
                               : NULL;
         if (why)
             return MISUSE(error,
-                          "report merges the ranks of one job, and of these traces %s; report each "
-                          "alone to compare them",
+                          "traces merge only if they are ranks of one job, and %s; to compare "
+                          "them, report each alone",
                           why);
     }
     return true;

@@ -151,7 +151,7 @@ static struct tick next_tick(struct census *census, double seconds, struct proce
 
 /*
  * A process that is waited for hands its counts on to its parent. One whose parent ignores it takes
- * them along, and counts with what was last seen of it.
+ * them along, and counts with what was last seen of it, or with what it told.
  */
 bool census_take(struct census *census, double seconds, const struct rusage *reaped,
                  struct tick *tick)
@@ -193,6 +193,7 @@ bool census_take(struct census *census, double seconds, const struct rusage *rea
         add_counts(&seen, &counts, 1);
     }
     raise_counts(&total, &seen);
+    raise_counts(&total, &census->exited);
     *tick = next_tick(census, seconds, &total);
     tick->resident_bytes = resident;
     tick->peak_bytes = fmax(tick->peak_bytes, largest);
@@ -202,7 +203,7 @@ bool census_take(struct census *census, double seconds, const struct rusage *rea
     else if (census->keeper)
         census->run->processes[0].end_seconds = seconds;
     census->took_seconds = seconds_since(start_ns);
-    return root_lives && root.state != 'Z';
+    return root_lives && (root.state != 'Z' || root.threads > 1);
 }
 
 double census_interval(const struct census *census, double seconds)

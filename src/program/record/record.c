@@ -114,6 +114,11 @@ static void add_tick(struct recording *recording, double seconds, const struct r
     struct traced_run *run = recording->run;
     struct tick tick;
     site_reader_poll(recording->sites, recording->start_ns, run->ended);
+    const struct site_ledger *ledger = recording->listener->sites;
+    recording->census.exited =
+        (struct process_counts){.faults = (double)ledger->exited_faults,
+                                .user_seconds = (double)ledger->exited_user_us / 1e6,
+                                .system_seconds = (double)ledger->exited_system_us / 1e6};
     census_take(&recording->census, seconds, reaped, &tick);
     run_add_tick(run, tick);
     run_thin(run);

@@ -46,6 +46,7 @@ struct census {
     struct process_counts before; /* Of a watched family, as the watch began. */
     struct known_process *known;  /* Beside each process of the run. */
     struct process_counts evicted;
+    struct process_counts exited; /* What processes have told of themselves as they exited. */
 };
 
 /* `reaped` is of the processes that the keeper has waited for. False once the root has ended. */

@@ -111,6 +111,7 @@ static struct burst news_of(struct site_reader *reader, size_t slot, int64_t sta
                               .refaulted_bytes = (double)stack->refaulted_bytes,
                               .curable_bytes = (double)stack->curable_bytes,
                               .import_faults = (double)stack->import_faults,
+                              .later_bytes = (double)stack->later_bytes,
                               .stranded_bytes = (double)stack->stranded_bytes};
     struct burst news = all;
     burst_add(&news, &reader->readings[slot].told, -1);

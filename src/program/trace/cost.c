@@ -15,7 +15,7 @@ struct byte_prices {
 
 /* A stack as it was recorded, before it is held to the kernel's own counts. */
 struct stack_counts {
-    double faulted, refaulted, curable, stranded, pending, import_faults;
+    double faulted, refaulted, curable, stranded, later, pending, import_faults;
     double huge_share, threads;
     double read_first; /* Bytes that were read before they were written, and so faulted twice. */
 };
@@ -72,6 +72,8 @@ static void read_stack(const struct stack_sample *sample, const struct burst *su
     counts->stranded = fmin(counts->faulted - counts->refaulted, sum->stranded_bytes);
     counts->curable = fmin(counts->refaulted, sum->curable_bytes) +
                       (stack_is(stack, "aligned") ? counts->stranded : 0);
+    counts->later = fmax(0, fmin(counts->faulted, sum->later_bytes) -
+                                (stack_is(stack, "aligned") ? counts->stranded : 0));
     stack->is_startup = is_startup(sample->stack, counts);
     if (!stack->is_startup)
         counts->import_faults = 0;
@@ -212,7 +214,7 @@ static double price_stack(const struct estimate *estimate, struct correction cor
     stack->stranded_seconds = counts->stranded * price;
     const double alone = fmin(prices->cpus, prices->processes);
     if (!stack->is_startup)
-        saving_add(cost, stack, counts->curable,
+        saving_add(cost, stack, counts->curable, counts->later,
                    (struct cure_prices){price, prices->small / alone, prices->huge / alone});
     return cold;
 }

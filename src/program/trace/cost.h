@@ -66,8 +66,9 @@ struct cure_prices {
     double small, huge; /* For the one thread that asks for a block. */
 };
 
-/* Adds to the run's saving. `curable` are the bytes that the observer found fix would recycle. */
-void saving_add(struct run_cost *cost, struct stack_cost *stack, double curable,
+/* Adds to the run's saving. `curable` bytes would be recycled, and `later` ones are new memory
+ * that follows a block like it. */
+void saving_add(struct run_cost *cost, struct stack_cost *stack, double curable, double later,
                 struct cure_prices prices);
 /* Whether fix gives huge pages to new memory there. */
 bool run_has_huge_pages(const struct traced_run *run);

@@ -21,23 +21,15 @@ static void add_bytes(struct interval *saving, double bytes, double fault, struc
     saving->high += bytes * fmax(0, PRICE_HIGH * fault - cure.low);
 }
 
-/* The first of a kind shows that it gets filled. */
-static double bytes_in_huge_pages(const struct stack_cost *stack, double curable)
+static bool gets_huge_pages(const struct stack_cost *stack)
 {
     const struct stack_sample *sample = stack->sample;
-    const bool is_mapping = stack_is(stack, "mmap");
-    const bool is_small = stack_is(stack, "small");
-    const bool is_filled =
-        is_small || stack->faulted_bytes >= FILLED_SHARE_WHOLE * stack->blocks * sample->bytes_min;
-    const double first = is_small ? RUN_BYTES : stack->faulted_bytes / fmax(1, stack->blocks);
-    const double bytes =
-        stack->faulted_bytes - fmax(curable, is_mapping ? 0 : stack->refaulted_bytes);
-    if (!is_filled || (is_mapping && !(sample->bytes_max >= HUGE_MAPPING_BYTES)))
-        return 0;
-    return fmax(0, bytes - first) * (1 - stack->huge_share);
+    return stack_is(stack, "small") ||
+           (stack->faulted_bytes >= FILLED_SHARE_WHOLE * stack->blocks * sample->bytes_min &&
+            (!stack_is(stack, "mmap") || sample->bytes_max >= HUGE_MAPPING_BYTES));
 }
 
-void saving_add(struct run_cost *cost, struct stack_cost *stack, double curable,
+void saving_add(struct run_cost *cost, struct stack_cost *stack, double curable, double later,
                 struct cure_prices prices)
 {
     /* Beyond the caches, clearing takes about as long as the kernel does for a huge page. */
@@ -57,9 +49,9 @@ void saving_add(struct run_cost *cost, struct stack_cost *stack, double curable,
     cost->curable_seconds += curable * prices.fault;
     add_bytes(&cost->saving, curable, prices.fault, clearing);
     /* They are slow to get where a host takes memory back, and then fix does without. */
-    if (run_has_huge_pages(cost->run))
+    if (run_has_huge_pages(cost->run) && gets_huge_pages(stack))
         add_bytes(
-            &cost->saving, bytes_in_huge_pages(stack, curable), prices.fault,
+            &cost->saving, later * (1 - stack->huge_share), prices.fault,
             (struct interval){2 * prices.huge, prices.huge,
                               cost->run->free_page_reporting ? (double)INFINITY : 3 * prices.huge});
 }

@@ -15,7 +15,7 @@ json_t *tracing_columns(const char *table)
         {"sites", "file line function object startup blocks bytes_min bytes_max faulted_bytes "
                   "refaulted_bytes huge_share cost_seconds row_ids"},
         {"ranks", "rank host seconds faults cost_seconds"},
-        {"processes", "rank pid parent name start_seconds end_seconds user_seconds system_seconds "
+        {"processes", "pid rank parent name start_seconds end_seconds user_seconds system_seconds "
                       "faults faulted_bytes refaulted_bytes peak_bytes"},
         {"timeline", TIMELINE_COLUMNS}};
     for (size_t i = 0; i < LENGTH(tables); i++)

@@ -49,9 +49,11 @@ static char *verdict_sentence(const struct tracing *tracing)
     if (tracing->failure)
         return text_format("But the program %s, so whether they matter in a whole run is unclear.",
                            tracing->failure);
+    if (tracing->worst->run->watched && sum->busy_seconds < sum->run_seconds / 100)
+        return text_copy("It was idle, so whether they matter in its work is unclear.");
     if (!tracing->is_complete)
         return text_copy("So far they are not the problem.");
-    if (sum->startup_seconds < sum->seconds / 2)
+    if (sum->startup_seconds <= sum->seconds / 2)
         return text_copy("They are not the problem.");
     return text_copy("That is mostly start-up; in the work itself they are not the problem.");
 }

@@ -95,9 +95,14 @@ static void view_step(const struct tracing *tracing, struct page *page)
     } else if (tracing->step == NEXT_DIAGNOSE) {
         page_text(page, "To find the mechanism and its cure for the worst shape:");
     } else if (tracing->allocator) {
-        page_text(page, "Its own setting may help, before the command:");
-        page_code(page, tracing->allocator->setting);
-        page_text(page, "To measure that, and check the results:");
+        char *program = value_command(record_get(tracing->profile->header, "program"));
+        char *command =
+            text_format("%s %s", tracing->allocator->setting, *program ? program : "PROGRAM");
+        page_text(page, "This has that memory kept, which may be faster or slower:");
+        page_code(page, command);
+        page_text(page, "To measure it, and check the results:");
+        free(command);
+        free(program);
     } else if (tracing->verdict == TRACE_FIRST_TOUCH) {
         page_text(page,
                   "Recycling would hardly help, but huge pages for all memory may. To find out:");
@@ -124,4 +129,6 @@ void view_next(const struct tracing *tracing, struct page *page)
                           tracing->step == NEXT_FIX ? "fix" : "tune");
     page_code(page, command);
     free(command);
+    if (tracing->next && tracing->step != NEXT_DIAGNOSE && *tracing->telling->run->launcher)
+        page_text(page, "Add the launcher's other options, as you gave them.");
 }

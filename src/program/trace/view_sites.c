@@ -13,8 +13,12 @@ enum { LINES_MOST = 8, BARS_MOST = 15 };
 struct brief view_seconds(double seconds)
 {
     struct brief text;
-    const int decimals = seconds >= 10 ? 0 : seconds >= 1 ? 1 : seconds >= 0.1 ? 2 : 3;
-    snprintf(text.text, sizeof text.text, "%.*f s", decimals, fmax(seconds, 0.001));
+    const int decimals = seconds >= 10 || seconds <= 0 ? 0
+                         : seconds >= 1                ? 1
+                         : seconds >= 0.1              ? 2
+                                                       : 3;
+    snprintf(text.text, sizeof text.text, "%.*f s", decimals,
+             seconds > 0 ? fmax(seconds, 0.001) : 0);
     return text;
 }
 
@@ -50,7 +54,7 @@ static void view_site(const struct site *site, struct page *page)
         return;
     }
     if (stack_is(stack, "unknown"))
-        text_add(&text, ": ", "%s", text_size(site->faulted_bytes).text);
+        text_add(&text, ": ", "%s of memory", text_size(site->faulted_bytes).text);
     else if (stack_is(stack, "small"))
         text_add(&text, ": ", "%s of small objects%s", text_size(site->faulted_bytes).text,
                  site->refault_seconds > site->seconds / 2 ? ", in a heap that is trimmed" : "");
