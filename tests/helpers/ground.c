@@ -103,7 +103,7 @@ static atomic_bool has_grown;
 static void *grow_in_steps(void *unused)
 {
     for (int step = 0; step < 60; step++)
-        filled(malloc(4 * MIB), 4 * MIB);
+        blocks[1] = filled(malloc(4 * MIB), 4 * MIB);
     has_grown = true;
     return unused;
 }
@@ -114,7 +114,7 @@ static long faults_after_a_busy_time(void)
     if (pthread_create(&thread, NULL, grow_in_steps, NULL) != 0)
         exit(9);
     for (size_t count = 0; !has_grown && count < 4000000; count++)
-        filled(malloc(24), 24);
+        blocks[0] = filled(malloc(24), 24);
     pthread_join(thread, NULL);
     return faults_of(build_and_drop, false);
 }

@@ -11,7 +11,7 @@ bool run_has_huge_pages(const struct traced_run *run)
 {
     /* A rank may be pinned to its node. */
     return text_among(run->thp_enabled, "always madvise") &&
-           run->thp_bytes <= HEADROOM_BYTES_LEAST / 8 && (!(run->numa_nodes > 1) || run->rank >= 0);
+           8 * run->thp_bytes <= HEADROOM_BYTES_LEAST && (!(run->numa_nodes > 1) || run->rank >= 0);
 }
 
 static void add_bytes(struct interval *saving, double bytes, double fault, struct interval cure)
@@ -34,7 +34,7 @@ void saving_add(struct run_cost *cost, struct stack_cost *stack, double curable,
 {
     /* Beyond the caches, clearing takes about as long as the kernel does for a huge page. */
     const double cached = fmin(prices.small / REUSED_PER_REFAULTED, prices.huge);
-    const bool is_vast = stack->sample->bytes_max >= UNCACHED_BYTES_LEAST / 2;
+    const bool is_vast = 2 * stack->sample->bytes_max >= UNCACHED_BYTES_LEAST;
     const double halfway = (cached + prices.huge) / 2;
     const struct interval clearing = is_vast ? (struct interval){halfway, cached, prices.huge}
                                              : (struct interval){cached, cached / 2, halfway};
