@@ -118,7 +118,7 @@ static void touch_only_headers(void)
 {
     for (int round = 0; round < 30; round++) {
         for (size_t i = 0; i < 900; i++)
-            blocks[i] = filled(malloc(MIB), 10);
+            blocks[i] = filled(malloc(1000000), 10);
         for (size_t i = 0; i < 900; i++)
             free(blocks[i]);
     }

@@ -220,7 +220,7 @@ size_t block_end(struct observed_block *block, bool recyclable)
     block_look(block);
     /* The page with its header came in before the first look, and may be all that it cost. */
     if ((block->kind == BLOCK_MALLOC || block->kind == BLOCK_ALIGNED) &&
-        resident_bytes(block) <= page_size())
+        resident_bytes(block) < 2 * page_size())
         note_faults(block->stack, since_ns, page_size() * block->weight, if_refault);
     release_refaults(block);
     set_pending(block, 0);
