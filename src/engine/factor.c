@@ -56,7 +56,8 @@ static bool determines(const struct plan *plan, const struct factor *factor,
 static void add_factor(struct factors *factors, struct factor factor)
 {
     const struct plan *plan = factors->plan;
-    for (struct factor *twin = factors->items; twin < factors->items + factors->count; twin++) {
+    for (size_t place = 0; place < factors->count; place++) {
+        struct factor *twin = &factors->items[place];
         if (twin->count != factor.count || !determines(plan, twin, &factor))
             continue;
         json_array_extend(twin->axes, factor.axes);

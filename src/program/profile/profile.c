@@ -57,6 +57,8 @@ void profile_free(struct profile *profile)
 struct traced_run *profile_add_run(struct profile *profile, const json_t *machine)
 {
     struct traced_run *run = heap_array(1, sizeof *run);
+    run->processes = heap_array(0, sizeof *run->processes);
+    run->bursts = heap_array(0, sizeof *run->bursts);
     fields_read(run_fields, run, machine, profile);
     run->cpus = fmin(record_real(machine, "cpus_usable"), record_real(machine, "cpu_quota"));
     RUN_ADD(profile, run, run);

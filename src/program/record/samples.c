@@ -73,7 +73,7 @@ static struct used_slot *list_slots(struct site_reader *reader, size_t *count)
         if (link->described && slot < LEDGER_STACKS)
             reader->readings[slot].is_linked = true;
     }
-    struct used_slot *used = NULL;
+    struct used_slot *used = heap_array(0, sizeof *used);
     *count = 0;
     reader->bytes = 0;
     for (size_t i = 0; i <= LEDGER_STACKS; i++) {

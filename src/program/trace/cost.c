@@ -351,6 +351,7 @@ struct run_cost run_cost_of(const struct traced_run *run, struct period period)
     const struct tick counts = period_counts(run, period);
     const double share = period_share(run, period);
     struct run_cost cost = {.run = run,
+                            .stacks = heap_array(run->sample_count, sizeof *cost.stacks),
                             .run_seconds = counts.seconds,
                             .busy_seconds = counts.busy_seconds,
                             .system_seconds = counts.system_seconds,
@@ -364,7 +365,6 @@ struct run_cost run_cost_of(const struct traced_run *run, struct period period)
     cost.spinning_seconds = fmin(cost.system_seconds, fmax(0, run->yield_seconds) * counts.seconds /
                                                           run_last_tick(run)->seconds);
     cost.count = run->sample_count;
-    cost.stacks = heap_array(cost.count, sizeof *cost.stacks);
     struct estimate estimate = {.prices = byte_prices_of(run),
                                 .counts = heap_array(cost.count, sizeof *estimate.counts),
                                 .faults_left = fmax(0, cost.faults)};
