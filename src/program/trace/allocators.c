@@ -4,21 +4,22 @@
 
 const struct built_in_allocator built_in_allocators[] = {
     {"torch", "PyTorch", "libc10", false, NULL},
-    {"cpython", "CPython", NULL, true, "PYTHONMALLOC=malloc gemmfault fix --"},
+    {"cpython", "CPython", "python3", true, "PYTHONMALLOC=malloc gemmfault fix --"},
     {"arrow", "Arrow", "libarrow.", true, "ARROW_DEFAULT_MEMORY_POOL=system gemmfault fix --"},
     {"polars", "Polars", "polars", true, "_RJEM_MALLOC_CONF=" JEMALLOC_KEEP_HUGE},
     {"duckdb", "DuckDB", "duckdb", true, "DUCKDB_JE_MALLOC_CONF=" JEMALLOC_KEEP_HUGE},
     {0}};
 
-/* A stack has no native frames of the interpreter, and its arenas are of 1 MiB at most. */
+/* Where Python's lines are read they replace its native frames. Its arenas are of 1 MiB at most. */
 static bool is_of(const struct built_in_allocator *allocator, const struct stack_sample *sample)
 {
     if (!sample->stack->depth)
         return false;
     const struct frame *frame = sample->stack->frames[0];
     const char *file = strrchr(frame->object, '/');
-    return allocator->file ? file && strstr(file, allocator->file)
-                           : !file && frame->line > 0 && sample->bytes_max <= 0x1p20;
+    return file ? strstr(file, allocator->file) != NULL
+                : strcmp(allocator->name, "cpython") == 0 && frame->line > 0 &&
+                      sample->bytes_max <= 0x1p20;
 }
 
 double allocator_seconds(const struct built_in_allocator *allocator, const struct run_cost *cost)

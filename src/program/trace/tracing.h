@@ -34,8 +34,7 @@ bool calls_read_with_threads(const struct traced_run *run);
 #define JEMALLOC_KEEP_HUGE "thp:always,dirty_decay_ms:-1,muzzy_decay_ms:-1,oversize_threshold:0"
 
 struct built_in_allocator {
-    const char *name, *owner;
-    const char *file;    /* NULL for the interpreter of Python. */
+    const char *name, *owner, *file;
     bool maps;           /* It takes mappings, and not blocks from malloc. */
     const char *setting; /* What to put before a command so that it keeps them. */
 };
