@@ -162,6 +162,21 @@ static void read_a_file(const char *path)
         (void)start[at];
 }
 
+static void *refault_later(void *unused)
+{
+    usleep(50000);
+    refault(5, 0);
+    return unused;
+}
+
+static void leave_a_thread(void)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, refault_later, NULL) != 0)
+        exit(9);
+    pthread_exit(NULL);
+}
+
 int main(int count, char **words)
 {
 #define IS(name) (count > 1 && strcmp(words[1], name) == 0)
@@ -177,6 +192,8 @@ int main(int count, char **words)
         refault(3000, 20000);
     else if (IS("helper"))
         compute_beside_a_helper();
+    else if (IS("last-thread"))
+        leave_a_thread();
     else if (IS("objects"))
         build_and_drop();
     else if (IS("holes"))

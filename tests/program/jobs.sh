@@ -16,6 +16,8 @@ check "...and they add up" holds '([.processes[].faults] | add) == .summary.run_
 traced -- ./jobs forks
 check "so are brief ones that the kernel reaps" holds ".summary.run_faults / (10 * $pages) | near(1; 0.1)"
 check "...and the first block of each is promised no huge pages" holds '.summary.saving_high_seconds == 0'
+traced -- ./jobs last-thread
+check "a thread that outlives the first keeps its lines" holds ".sites[0] | .line == $(line_of request) and .blocks == 5"
 traced -- timeout 0.5 sh -c './jobs 8; sleep 9 & wait'
 check "a script that timeout kills" holds ".summary.run_faults > $pages"
 loop='for ((i = 0; i < 200; i++)); do /bin/true; done'

@@ -9,7 +9,6 @@
 #include "sys/bare/residency.h"
 
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { FIRST_SAMPLES = 4, SAMPLE_ONE_IN = 17 };
@@ -89,7 +88,7 @@ bool block_begin(struct observed_block *block, size_t faulted)
     set_pending(block, block->absent);
     const uint64_t looks = block->stack->looks++;
     if (looks < FIRST_SAMPLES || looks % SAMPLE_ONE_IN == 0) {
-        if (block->kind != BLOCK_MAPPING && syscall(SYS_gettid) != getpid())
+        if (block->kind != BLOCK_MAPPING && !is_first_thread())
             ledger->in_workers = true;
         block->thread = &this_thread;
         block->thread_faults = faults_so_far(RUSAGE_THREAD);

@@ -85,7 +85,7 @@ static void read_headers(struct code_range *code, uintptr_t base)
 static bool find_in_maps(uintptr_t address, struct code_range *code)
 {
     static struct line_reader reader;
-    reader = (struct line_reader){.file = open("/proc/self/maps", O_RDONLY | O_CLOEXEC)};
+    reader = (struct line_reader){.file = open(OWN_PROC_FILE("maps"), O_RDONLY | O_CLOEXEC)};
     if (reader.file < 0)
         return false;
     uintptr_t base = 0;

@@ -43,7 +43,8 @@ static double kilobytes(const char *line, const char *key)
 bool mapping_read(const char *start, const char *end, bool detailed, struct mapping_facts *facts)
 {
     struct line_reader reader = {
-        .file = open(detailed ? "/proc/self/smaps" : "/proc/self/maps", O_RDONLY | O_CLOEXEC)};
+        .file =
+            open(detailed ? OWN_PROC_FILE("smaps") : OWN_PROC_FILE("maps"), O_RDONLY | O_CLOEXEC)};
     if (reader.file < 0)
         return false;
     *facts = (struct mapping_facts){0};
@@ -84,7 +85,7 @@ bool mapping_read(const char *start, const char *end, bool detailed, struct mapp
 
 static size_t mapping_count(void)
 {
-    struct line_reader reader = {.file = open("/proc/self/maps", O_RDONLY | O_CLOEXEC)};
+    struct line_reader reader = {.file = open(OWN_PROC_FILE("maps"), O_RDONLY | O_CLOEXEC)};
     size_t count = 0;
     if (reader.file < 0)
         return 0;
@@ -213,7 +214,7 @@ double region_huge_share(const struct region *region)
 {
     const char *start = align_down(region->base, page_size());
     const char *end = align_up(region->base + region_extent(region), page_size());
-    const int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    const int pagemap = open(OWN_PROC_FILE("pagemap"), O_RDONLY | O_CLOEXEC);
     const double share = pagemap < 0 ? -1 : scan_huge_share(pagemap, start, end);
     if (pagemap >= 0)
         close(pagemap);

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 bool next_line(struct line_reader *reader)
@@ -44,13 +45,18 @@ bool short_file_read(const char *path, char text[static SHORT_FILE_MOST])
     return short_file_read_into(path, text, SHORT_FILE_MOST);
 }
 
+bool is_first_thread(void)
+{
+    return syscall(SYS_gettid) == getpid();
+}
+
 bool process_sizes_read(struct process_sizes *sizes)
 {
     size_t unused;
     size_t *const fields[] = {&sizes->mapped, &sizes->resident, &sizes->of_files,
                               &unused,        &unused,          &sizes->data};
     char text[SHORT_FILE_MOST];
-    if (!short_file_read("/proc/self/statm", text))
+    if (!short_file_read(OWN_PROC_FILE("statm"), text))
         return false;
     char *at = text;
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)

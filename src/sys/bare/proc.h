@@ -24,7 +24,12 @@ enum { SHORT_FILE_MOST = 96 };
 bool short_file_read(const char *path, char text[static SHORT_FILE_MOST]);
 bool short_file_read_into(const char *path, char *text, size_t room);
 
-/* In bytes, from /proc/self/statm. */
+/* The path of one of this process's files. Those under self are empty once the first thread ends.
+ */
+#define OWN_PROC_FILE(name) (is_first_thread() ? "/proc/self/" name : "/proc/thread-self/" name)
+bool is_first_thread(void);
+
+/* In bytes. */
 struct process_sizes {
     size_t mapped, resident, of_files, data;
 };

@@ -1,6 +1,7 @@
 #include "sys/bare/residency.h"
 
 #include "sys/bare/mapping.h"
+#include "sys/bare/proc.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -63,7 +64,7 @@ static bool would_fault(int pagemap, char *page)
 
 double residency_fresh_share(char *const *addresses, size_t count)
 {
-    const int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    const int pagemap = open(OWN_PROC_FILE("pagemap"), O_RDONLY | O_CLOEXEC);
     size_t fresh = 0;
     for (size_t i = 0; i < count; i++)
         fresh += would_fault(pagemap, align_down(addresses[i], page_size()));
@@ -76,7 +77,7 @@ bool residency_owned(char *start, size_t bytes, size_t *total, size_t *leading)
 {
     static const uint64_t present_and_exclusive = UINT64_C(1) << 63 | UINT64_C(1) << 56;
     static uint64_t entries[2048];
-    const int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    const int pagemap = open(OWN_PROC_FILE("pagemap"), O_RDONLY | O_CLOEXEC);
     const size_t page = page_size();
     size_t seen = 0;
     *total = *leading = 0;
