@@ -19,6 +19,15 @@ void *heap_isolated(size_t bytes) __attribute__((returns_nonnull));
 /* Makes room for element `count` of an array that has only ever grown by this function. */
 void *heap_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 
+#define APPEND_TO(array, count, ...)                                                               \
+    do {                                                                                           \
+        (array) = heap_grow(array, count, sizeof(__typeof__(*(array))));                           \
+        (array)[count] = (__VA_ARGS__);                                                            \
+        (count)++;                                                                                 \
+    } while (0)
+/* As in APPEND(run, link, value), for the members `links` and `link_count`. */
+#define APPEND(owner, noun, ...) APPEND_TO((owner)->noun##s, (owner)->noun##_count, __VA_ARGS__)
+
 /* Two lines of 64 bytes, since processors prefetch them in pairs. */
 enum { CACHE_SPAN = 128 };
 

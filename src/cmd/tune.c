@@ -112,9 +112,8 @@ static bool can_start(const struct invocation *call, struct error *error)
     char *program = value_command(words);
     error_set(error, STATUS_USAGE,
               "a rank cannot run its program again by itself; put tune before the launcher: "
-              "gemmfault tune -- %s -n %ld %s",
-              getenv("SLURM_STEP_ID") && !getenv("OMPI_COMM_WORLD_SIZE") ? "srun" : "mpirun",
-              job_place().size, program);
+              "gemmfault tune -- %s %ld %s",
+              job_place().launcher, job_place().size, program);
     free(program);
     json_decref(words);
     return false;

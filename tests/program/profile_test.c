@@ -26,7 +26,7 @@ static struct traced_run *add_run(struct profile *profile)
     struct stack_sample sample = {.stack = profile_stack_of(profile, NULL)};
     fields_read(sample_fields, &sample, NULL, profile);
     for (size_t i = 0; i < SAMPLES; i++)
-        RUN_ADD(run, sample, sample);
+        APPEND(run, sample, sample);
     return run;
 }
 
@@ -34,11 +34,11 @@ static struct traced_run *add_run(struct profile *profile)
 static void add_second(struct traced_run *run, size_t second)
 {
     for (size_t i = 0; i < BUSY_SAMPLES; i++)
-        RUN_ADD(run, burst,
-                (struct burst){.sample = (second * BUSY_SAMPLES + i) % SAMPLES,
-                               .from = (double)second - 1,
-                               .to = NAN,
-                               .faulted_bytes = BYTES});
+        APPEND(run, burst,
+               (struct burst){.sample = (second * BUSY_SAMPLES + i) % SAMPLES,
+                              .from = (double)second - 1,
+                              .to = NAN,
+                              .faulted_bytes = BYTES});
     run_add_tick(run,
                  (struct tick){.seconds = (double)second, .faults = (double)second * BUSY_SAMPLES});
     run_thin(run);

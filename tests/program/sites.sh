@@ -86,6 +86,8 @@ check "...and fix is expected to save the second fault" holds '.summary.saving_s
 gf trace --save reads.jsonl -- env OPENBLAS_NUM_THREADS=2 ./planted accumulate
 with_read_price() { jq -c "if .type == \"run\" then . += {small_seconds_per_gib: 1, read_first_seconds_per_gib: $1} elif .type == \"tick\" then .seconds += 99 | .system_seconds = 99 else . end" reads.jsonl | gemmfault report /dev/stdin --format json | jq .summary.cost_seconds; }
 given "fewer than two CPUs" test "$(nproc)" -ge 2
+saving_on_nodes() { jq -c "if .type == \"run\" then . += {numa_nodes: 2, thp_enabled: \"never\", rank: $1} else . end" reads.jsonl | gemmfault report - --format json | jq .summary.saving_seconds; }
+check "on several nodes only a rank is promised the prefault" jq -en "$(saving_on_nodes 0) > $(saving_on_nodes null)"
 check "threads that read first have that price measured" grep -q '"read_first_seconds_per_gib":[0-9]' reads.jsonl
 check "...and each page is charged it" jq -en "($(with_read_price 20) - $(with_read_price 10)) / (10 / 8) - 1 | fabs < 0.1"
 always

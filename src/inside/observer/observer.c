@@ -103,7 +103,6 @@ __attribute__((constructor)) static void start(void)
         owner = getpid();
         capture_start(false);
         ledger->startup_faults += faults_so_far(RUSAGE_SELF);
-        ledger->observers++;
         observing = true;
     } else if (ledger) {
         ledger->abstainers++;

@@ -3,7 +3,7 @@
  * cleared, with its pages in place: the *ground* at the top of a heap, and *blocks* that have a
  * mapping of their own. It gives huge pages to new memory. It learns which *kinds* of request are
  * worth either, and stays within the *headroom* above the plain run's peak. Every pointer is
- * glibc's own, so a call that bypasses the recycler is harmless.
+ * glibc's own, so a free() that bypasses the recycler is harmless.
  *
  * These leave errno as the allocator would.
  */

@@ -1,5 +1,7 @@
 #include "inside/runtime/next.h"
 
+#include "inside/runtime/object.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
@@ -77,14 +79,10 @@ static int find_holder(struct dl_phdr_info *info, size_t size, void *argument)
 {
     (void)size;
     const void **sought = argument;
-    for (const ElfW(Phdr) *at = info->dlpi_phdr; at < info->dlpi_phdr + info->dlpi_phnum; at++) {
-        if (at->p_type == PT_LOAD &&
-            (uintptr_t)*sought - info->dlpi_addr - at->p_vaddr < at->p_memsz) {
-            *sought = info->dlpi_phdr;
-            return 1;
-        }
-    }
-    return 0;
+    if (!object_holds(info, (uintptr_t)*sought, 1))
+        return 0;
+    *sought = info->dlpi_phdr;
+    return 1;
 }
 
 /* dladdr() would search all of libc's symbols each time. */

@@ -78,8 +78,8 @@ struct ledger_process {
 
 struct site_ledger {
     uint64_t magic;
-    _Atomic uint64_t observers, abstainers; /* Programs that record, and that cannot. */
-    _Atomic uint64_t startup_faults;        /* An allowance for loading, and for mapped files. */
+    _Atomic uint64_t abstainers;     /* Programs that cannot record. */
+    _Atomic uint64_t startup_faults; /* An allowance for loading, and for mapped files. */
     /* Of the processes that have exited, which nobody may have waited for. */
     _Atomic uint64_t exited_faults, exited_user_us, exited_system_us;
     _Atomic uint64_t yields; /* Calls of sched_yield(), in which idle BLAS threads spin. */

@@ -25,7 +25,7 @@ const struct field run_fields[] = {
     FIELD(free_page_reporting),
     FIELD(small_seconds_per_gib), FIELD(huge_seconds_per_gib), FIELD(read_first_seconds_per_gib),
     FIELD(yield_seconds), FIELD(startup_faults), FIELD(process_concurrency), FIELD(own_faults),
-    FIELD(bystander_share), FIELD(programs), FIELD(observers), FIELD(abstainers),
+    FIELD(bystander_share), FIELD(programs), FIELD(abstainers),
     FIELD(sampled), FIELD(in_workers), FIELD(under_fix), FIELD(watched),
     FIELD(unobserved), FIELD(unresolved), FIELD(unseen_routines), FIELD(damaged),
     FIELD(ended), FIELD(failure), {0}};

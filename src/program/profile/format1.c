@@ -71,14 +71,14 @@ static void add_stack(struct profile *profile, struct traced_run *run, const jso
     fields_read(burst_fields, &burst, record_get(item, "sample"), profile);
     burst.from = 0;
     run->damaged |= !(burst.faulted_bytes >= fmax(0, burst.refaulted_bytes));
-    RUN_ADD(run, sample, sample);
-    RUN_ADD(run, burst, burst);
+    APPEND(run, sample, sample);
+    APPEND(run, burst, burst);
     const json_t *ids = record_get(axes, "row_ids");
     for (size_t i = 0; i < json_array_size(ids); i++) {
         const size_t place = (size_t)json_integer_value(json_array_get(ids, i)) - 1;
         const struct traced_shape *shape = shape_of_case(profile, json_array_get(cases, place));
         if (shape)
-            RUN_ADD(run, link, (struct shape_link){burst.sample, shape});
+            APPEND(run, link, (struct shape_link){burst.sample, shape});
     }
 }
 
@@ -95,7 +95,7 @@ static void add_call(struct profile *profile, size_t first_run, const json_t *it
     for (size_t i = 0; i < LENGTH(sums); i++)
         *sums[i] /= (double)(profile->run_count - first_run);
     for (size_t i = first_run; i < profile->run_count; i++)
-        RUN_ADD(profile->runs[i], call, call);
+        APPEND(profile->runs[i], call, call);
 }
 
 void format1_add_runs(struct profile *profile, const json_t *cases, const json_t *machine)

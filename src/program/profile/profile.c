@@ -61,7 +61,7 @@ struct traced_run *profile_add_run(struct profile *profile, const json_t *machin
     run->bursts = heap_array(0, sizeof *run->bursts);
     fields_read(run_fields, run, machine, profile);
     run->cpus = fmin(record_real(machine, "cpus_usable"), record_real(machine, "cpu_quota"));
-    RUN_ADD(profile, run, run);
+    APPEND(profile, run, run);
     return run;
 }
 
@@ -94,7 +94,7 @@ const struct frame *profile_frame(struct profile *profile, const json_t *record)
               text_format("%p %p %p %d %d", (const void *)frame.function, (const void *)frame.file,
                           (const void *)frame.object, (int)fmax(0, frame.line), frame.own));
     if (frame.id > profile->frame_count)
-        RUN_ADD(profile, frame, memcpy(heap_bytes(sizeof frame), &frame, sizeof frame));
+        APPEND(profile, frame, memcpy(heap_bytes(sizeof frame), &frame, sizeof frame));
     return profile->frames[frame.id - 1];
 }
 
@@ -111,7 +111,7 @@ const struct call_stack *profile_stack(struct profile *profile, const struct fra
         stack->id = id;
         stack->depth = depth;
         memcpy(stack->frames, frames, bytes);
-        RUN_ADD(profile, stack, stack);
+        APPEND(profile, stack, stack);
     }
     return profile->stacks[id - 1];
 }
@@ -137,7 +137,7 @@ const struct traced_shape *profile_shape(struct profile *profile, const json_t *
             json_object_set(known, array_text(names, i), record_get(axes, array_text(names, i)));
     const struct traced_shape shape = {id_of(profile->shape_ids, record_key(known)), known};
     if (shape.id > profile->shape_count)
-        RUN_ADD(profile, shape, memcpy(heap_bytes(sizeof shape), &shape, sizeof shape));
+        APPEND(profile, shape, memcpy(heap_bytes(sizeof shape), &shape, sizeof shape));
     else
         json_decref(known);
     json_decref(names);
@@ -158,7 +158,7 @@ void run_add_tick(struct traced_run *run, struct tick tick)
         run->bursts[i].to = tick.seconds;
         run->bursts[i].from = fmin(fmax(0, run->bursts[i].from), tick.seconds);
     }
-    RUN_ADD(run, tick, tick);
+    APPEND(run, tick, tick);
 }
 
 const struct tick *run_last_tick(const struct traced_run *run)

@@ -47,8 +47,7 @@ struct call_counts {
 
 struct stack_sample {
     const struct call_stack *stack; /* Empty for those that were not kept apart. */
-    /* malloc, calloc, aligned, small, mmap, file, call, or unknown for a process that was watched.
-     */
+    /* malloc, calloc, aligned, small, mmap, file or call; unknown where a process was watched. */
     const char *kind;
     double pending_bytes, bytes_min, bytes_max;
     double huge_share, faulting_threads, faults_per_page;
@@ -98,7 +97,7 @@ struct traced_run {
     double yield_seconds, startup_faults, process_concurrency;
     double own_faults;      /* Of the preloaded libraries, as they were loaded. */
     double bystander_share; /* Of the run, in which a first thread computed and hardly faulted. */
-    double programs, observers, abstainers;
+    double programs, abstainers;
     bool sampled, in_workers, under_fix;
     bool watched; /* From outside, through /proc. */
     const char *unobserved, *unresolved, *unseen_routines;
@@ -147,15 +146,6 @@ const struct call_stack *profile_stack(struct profile *profile, const struct fra
 const struct call_stack *profile_stack_of(struct profile *profile, const json_t *records);
 const struct traced_shape *profile_shape(struct profile *profile, const json_t *axes,
                                          bool measured);
-
-/* Appends to one of a run's arrays, as in RUN_ADD(run, link, value). */
-#define RUN_ADD(run, noun, ...) RUN_ADD_TO((run)->noun##s, (run)->noun##_count, __VA_ARGS__)
-#define RUN_ADD_TO(array, count, ...)                                                              \
-    do {                                                                                           \
-        (array) = heap_grow(array, count, sizeof(__typeof__(*(array))));                           \
-        (array)[count] = (__VA_ARGS__);                                                            \
-        (count)++;                                                                                 \
-    } while (0)
 
 /* The only one of a run that is known by its sample of the program experiment. */
 struct tick tick_of_sample(const json_t *sample);

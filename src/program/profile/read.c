@@ -65,7 +65,7 @@ static const void *item_of(const struct id_table *table, const json_t *id, const
 static bool read_frame(struct profile_reader *reader, const json_t *line, struct error *error)
 {
     (void)error;
-    RUN_ADD(&reader->frames, item, profile_frame(reader->profile, line));
+    APPEND(&reader->frames, item, profile_frame(reader->profile, line));
     return true;
 }
 
@@ -80,7 +80,7 @@ static bool read_stack(struct profile_reader *reader, const json_t *line, struct
     for (size_t i = 0; valid && i < depth; i++)
         valid = (frames[i] = item_of(&reader->frames, json_array_get(ids, i), "frame", error));
     if (valid)
-        RUN_ADD(&reader->stacks, item, profile_stack(reader->profile, frames, depth));
+        APPEND(&reader->stacks, item, profile_stack(reader->profile, frames, depth));
     free(frames);
     return valid;
 }
@@ -89,8 +89,8 @@ static bool read_shape(struct profile_reader *reader, const json_t *line, struct
 {
     (void)error;
     const json_t *axes = record_get(line, "axes");
-    RUN_ADD(&reader->shapes, item,
-            profile_shape(reader->profile, axes, record_flag(axes, "measured")));
+    APPEND(&reader->shapes, item,
+           profile_shape(reader->profile, axes, record_flag(axes, "measured")));
     return true;
 }
 
@@ -115,7 +115,7 @@ static bool read_run(struct profile_reader *reader, const json_t *line, struct e
         if (place > (count))                                                                       \
             return FAIL(error, "its id is neither an earlier one nor the next");                   \
         if (place == (count))                                                                      \
-            RUN_ADD_TO(array, count, value);                                                       \
+            APPEND_TO(array, count, value);                                                        \
         (array)[place] = (value);                                                                  \
     } while (0)
 
@@ -156,7 +156,7 @@ static bool read_link(struct profile_reader *reader, const json_t *line, struct 
     if (!link.shape || !place_of(json_object_get(line, "sample"), reader->run->sample_count,
                                  "sample", &link.sample, error))
         return false;
-    RUN_ADD(reader->run, link, link);
+    APPEND(reader->run, link, link);
     return true;
 }
 
@@ -176,7 +176,7 @@ static bool read_tick(struct profile_reader *reader, const json_t *line, struct 
         burst.to = NAN;
         if (!place_of(json_array_get(array, 0), run->sample_count, "sample", &burst.sample, error))
             return false;
-        RUN_ADD(run, burst, burst);
+        APPEND(run, burst, burst);
     }
     run_add_tick(run, tick);
     return true;

@@ -59,7 +59,7 @@ static void add_if_changed(const struct profile_file *file, const char *type, si
 
 static json_t *with_id(json_t *record, const char *key, size_t id)
 {
-    json_object_set_new(record, key, json_integer((json_int_t)id));
+    record_set_count(record, key, id);
     return record;
 }
 

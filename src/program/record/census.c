@@ -49,7 +49,7 @@ static size_t new_place(struct census *census)
     struct traced_run *run = census->run;
     if (run->process_count < PROCESSES_MOST) {
         census->known = heap_grow(census->known, run->process_count, sizeof *census->known);
-        RUN_ADD_TO(run->processes, run->process_count, (struct traced_process){0});
+        APPEND_TO(run->processes, run->process_count, (struct traced_process){0});
         return run->process_count - 1;
     }
     size_t least = 0;

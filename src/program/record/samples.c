@@ -85,7 +85,7 @@ static struct used_slot *list_slots(struct site_reader *reader, size_t *count)
                              (double)stack->import_faults * (double)page_size();
         reader->bytes += bytes;
         if (bytes > 0 || reader->readings[i].is_linked || stack->kind == BLOCK_FILE)
-            RUN_ADD_TO(used, *count, (struct used_slot){i, bytes});
+            APPEND_TO(used, *count, (struct used_slot){i, bytes});
     }
     sort_by(used, *count, sizeof *used, bytes_of, DESCENDING);
     return used;
@@ -96,7 +96,7 @@ static size_t sample_for(struct site_reader *reader, size_t slot)
     struct traced_run *run = reader->run;
     if (!reader->readings[slot].sample) {
         reader->slots[run->sample_count] = slot;
-        RUN_ADD(run, sample, (struct stack_sample){0});
+        APPEND(run, sample, (struct stack_sample){0});
         reader->readings[slot].sample = run->sample_count;
     }
     return reader->readings[slot].sample - 1;
@@ -147,11 +147,11 @@ void site_reader_poll(struct site_reader *reader, int64_t start_ns, bool is_last
         news.sample = sample_for(reader, one->slot);
         if (news.blocks > 0 || news.faulted_bytes > 0 || news.curable_bytes > 0 ||
             news.import_faults > 0)
-            RUN_ADD(run, burst, news);
+            APPEND(run, burst, news);
     }
     if (!isnan(rest.from)) {
         rest.sample = sample_for(reader, LEDGER_STACKS);
-        RUN_ADD(run, burst, rest);
+        APPEND(run, burst, rest);
     }
     free(used);
 }
@@ -206,8 +206,8 @@ static void add_links(struct site_reader *reader, const struct traced_shape *con
         reader->has_link[i] = shape <= LEDGER_SHAPES && slot < LEDGER_STACKS && shapes[shape] &&
                               reader->readings[slot].sample;
         if (reader->has_link[i])
-            RUN_ADD(reader->run, link,
-                    (struct shape_link){reader->readings[slot].sample - 1, shapes[shape]});
+            APPEND(reader->run, link,
+                   (struct shape_link){reader->readings[slot].sample - 1, shapes[shape]});
     }
 }
 
@@ -271,7 +271,6 @@ void site_reader_describe(struct site_reader *reader, const struct traced_shape 
     describe_processes(ledger, run);
     run->startup_faults = (double)ledger->startup_faults;
     run->process_concurrency = process_concurrency(ledger);
-    run->observers = (double)ledger->observers;
     run->abstainers = (double)ledger->abstainers;
     run->in_workers = ledger->in_workers;
     run->sampled = ledger->sampled;

@@ -76,7 +76,7 @@ static void add_table(struct profile *profile, struct traced_run *run,
             continue;
         const struct call_counts counts = counts_of(profile, ledger, &table->entries[i]);
         if (counts.shape->id > run->call_count)
-            RUN_ADD(run, call, counts);
+            APPEND(run, call, counts);
         else
             call_counts_add(&run->calls[counts.shape->id - 1], &counts);
         if (shapes && !isnan(counts.total_seconds))

@@ -45,7 +45,7 @@ static void add_burst(struct traced_run *run, const struct tick *tick, struct wa
     const double refaulted = fmin(bytes, fmax(0, totals->bytes - growth - totals->refaulted_bytes));
     totals->refaulted_bytes += refaulted;
     run->samples[0].huge_share = totals->huge_bytes / totals->bytes;
-    RUN_ADD(
+    APPEND(
         run, burst,
         (struct burst){
             .from = last.seconds, .to = NAN, .faulted_bytes = bytes, .refaulted_bytes = refaulted});
@@ -55,13 +55,13 @@ static struct traced_run *add_run(struct profile *profile)
 {
     struct traced_run *run = profile_add_run(profile, record_get(profile->header, "machine"));
     run->watched = true;
-    RUN_ADD(run, sample,
-            (struct stack_sample){.stack = profile_stack_of(profile, NULL),
-                                  .kind = profile_text(profile, "unknown"),
-                                  .bytes_min = NAN,
-                                  .bytes_max = NAN,
-                                  .faulting_threads = NAN,
-                                  .faults_per_page = NAN});
+    APPEND(run, sample,
+           (struct stack_sample){.stack = profile_stack_of(profile, NULL),
+                                 .kind = profile_text(profile, "unknown"),
+                                 .bytes_min = NAN,
+                                 .bytes_max = NAN,
+                                 .faulting_threads = NAN,
+                                 .faults_per_page = NAN});
     return run;
 }
 

@@ -331,9 +331,8 @@ static void price_run(struct period period, const struct tick *counts, struct es
         cold_seconds += cost->stacks[i].is_startup ? 0 : cold;
     }
     cost->call_seconds = in_calls * correction.scale / prices->processes;
-    /* On several nodes fix makes no prefault unless it is told to. */
     const double prefaulted =
-        run->numa_nodes > 1 ? 0 : in_reads * correction.scale / prices->processes;
+        run_is_on_one_node(run) ? in_reads * correction.scale / prices->processes : 0;
     cost->saving.middle += prefaulted;
     cost->saving.low += prefaulted / 2;
     cost->saving.high += prefaulted * 2;

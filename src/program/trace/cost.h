@@ -70,6 +70,8 @@ struct cure_prices {
  * that follows a block like it. */
 void saving_add(struct run_cost *cost, struct stack_cost *stack, double curable, double later,
                 struct cure_prices prices);
+/* If not, fix makes no prefault unless it is told to. */
+bool run_is_on_one_node(const struct traced_run *run);
 /* Whether fix gives huge pages to new memory there. */
 bool run_has_huge_pages(const struct traced_run *run);
 

@@ -7,11 +7,16 @@
 #define PRICE_LOW 0.85
 #define PRICE_HIGH 1.15
 
+/* A rank is taken to be pinned to its node. */
+bool run_is_on_one_node(const struct traced_run *run)
+{
+    return !(run->numa_nodes > 1) || run->rank >= 0;
+}
+
 bool run_has_huge_pages(const struct traced_run *run)
 {
-    /* A rank may be pinned to its node. */
     return text_among(run->thp_enabled, "always madvise") &&
-           8 * run->thp_bytes <= HEADROOM_BYTES_LEAST && (!(run->numa_nodes > 1) || run->rank >= 0);
+           8 * run->thp_bytes <= HEADROOM_BYTES_LEAST && run_is_on_one_node(run);
 }
 
 static void add_bytes(struct interval *saving, double bytes, double fault, struct interval cure)

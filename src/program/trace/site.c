@@ -117,12 +117,12 @@ static struct site *site_of(struct tracing *tracing, const struct site_index *in
     const struct frame *frame = index->frames[stack->sample->stack->id - 1];
     size_t *place = &index->sites[2 * (frame ? frame->id : 0) + stack->is_startup];
     if (!*place) {
-        RUN_ADD(tracing, site,
-                (struct site){.frame = frame,
-                              .costliest = stack,
-                              .row_ids = json_array(),
-                              .bytes_min = NAN,
-                              .bytes_max = NAN});
+        APPEND(tracing, site,
+               (struct site){.frame = frame,
+                             .costliest = stack,
+                             .row_ids = json_array(),
+                             .bytes_min = NAN,
+                             .bytes_max = NAN});
         *place = tracing->site_count;
     }
     return &tracing->sites[*place - 1];

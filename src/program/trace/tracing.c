@@ -51,7 +51,6 @@ static void add_run(struct run_cost *sum, const struct run_cost *cost)
     sum->refaulted_bytes += cost->refaulted_bytes;
     sum->spinning_seconds += cost->spinning_seconds;
     sum->is_priced &= cost->is_priced;
-    sum->unsettled |= cost->unsettled;
 }
 
 static double avoidable_seconds(const struct run_cost *cost)
