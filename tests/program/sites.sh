@@ -164,6 +164,9 @@ costs() { holds ".sites[0].cost_seconds * 1024 | near($1; 2)"; }
 json report <(priced 0 1)
 check "a cost is bytes times their price" costs 400
 check "...and the saving is that of the refaults, less clearing" holds '.summary.saving_seconds * 1024 | near(300; 2)'
+check "...at most twice as dear, where there is system time to spare" holds '.summary.saving_high_seconds * 1024 | near(690; 5)'
+json report <(priced 0 1 'if .seconds then .system_seconds = 0.4 else . end')
+check "...and hardly dearer where there is none" holds '.summary.saving_high_seconds * 1024 | near(384; 5)'
 json report <(priced 0 1 'if .faulted_bytes > 1e8 then .huge_share = 1 else . end')
 check "huge pages have their own price" costs 100
 json report <(priced 0 1 'if .faulted_bytes > 1e8 then .faulting_threads = 4 else . end')

@@ -63,8 +63,7 @@ void price_small_pages(struct traced_run *run, double run_seconds)
     run->small_seconds_per_gib = median(passes, count);
 }
 
-/* Clearing is far quicker within the cache, which real arrays outgrow. The first pass may be cold.
- */
+/* Clearing is far quicker in the cache, which real arrays outgrow. The first pass may be cold. */
 void price_huge_pages(struct traced_run *run, double run_seconds)
 {
     const size_t huge = huge_page_size();

@@ -170,10 +170,11 @@ static void hold_to_counts(struct estimate *estimate, struct run_cost *cost, dou
 
 /*
  * System time is no estimate, since idle threads spin in it, but it is a bound. It limits the
- * whole, and says how much of the surcharge for cold memory can have been paid.
+ * whole, says how much of the surcharge for cold memory can have been paid, and leaves `room` for
+ * faults to have been that many times dearer than their price.
  */
 struct correction {
-    double scale, cold_price;
+    double scale, cold_price, room;
 };
 
 static struct correction correct_by_system_time(const struct estimate *estimate,
@@ -191,7 +192,8 @@ static struct correction correct_by_system_time(const struct estimate *estimate,
     const double cold = fmin(spare, first_bytes * estimate->prices.cold);
     return (struct correction){.scale =
                                    fmin(1, (1.5 * cost->system_seconds + TICKS_MS / 1e3) / warm),
-                               .cold_price = cold > 0 ? cold / first_bytes : 0};
+                               .cold_price = cold > 0 ? cold / first_bytes : 0,
+                               .room = 1 + spare / warm};
 }
 
 /* Returns the seconds of its surcharge for cold memory. */
@@ -215,7 +217,8 @@ static double price_stack(const struct estimate *estimate, struct correction cor
     const double alone = fmin(prices->cpus, prices->processes);
     if (!stack->is_startup)
         saving_add(cost, stack, counts->curable, counts->later,
-                   (struct cure_prices){price, prices->small / alone, prices->huge / alone});
+                   (struct cure_prices){price, correction.room, prices->small / alone,
+                                        prices->huge / alone});
     return cold;
 }
 

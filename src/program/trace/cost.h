@@ -63,6 +63,7 @@ struct run_cost run_cost_of(const struct traced_run *run, struct period period);
 /* Seconds of wall time for a byte. */
 struct cure_prices {
     double fault;       /* As the stack had it. */
+    double room;        /* The system time allows for that many times as much. */
     double small, huge; /* For the one thread that asks for a block. */
 };
 

@@ -6,6 +6,8 @@
 /* How far the price of a fault in a program can be from the measured one, by docs/figures.md. */
 #define PRICE_LOW 0.85
 #define PRICE_HIGH 1.15
+/* And how far where processes contend or memory is cold, which shows as system time. */
+#define PRICE_MOST 2.0
 
 /* A rank is taken to be pinned to its node. */
 bool run_is_on_one_node(const struct traced_run *run)
@@ -19,11 +21,13 @@ bool run_has_huge_pages(const struct traced_run *run)
            8 * run->thp_bytes <= HEADROOM_BYTES_LEAST && run_is_on_one_node(run);
 }
 
-static void add_bytes(struct interval *saving, double bytes, double fault, struct interval cure)
+static void add_bytes(struct interval *saving, double bytes, struct cure_prices prices,
+                      struct interval cure)
 {
-    saving->middle += bytes * fmax(0, fault - cure.middle);
-    saving->low += bytes * fmax(0, PRICE_LOW * fault - cure.high);
-    saving->high += bytes * fmax(0, PRICE_HIGH * fault - cure.low);
+    const double dearest = fmin(PRICE_MOST, fmax(PRICE_HIGH, prices.room)) * prices.fault;
+    saving->middle += bytes * fmax(0, prices.fault - cure.middle);
+    saving->low += bytes * fmax(0, PRICE_LOW * prices.fault - cure.high);
+    saving->high += bytes * fmax(0, dearest - cure.low);
 }
 
 static bool gets_huge_pages(const struct stack_cost *stack)
@@ -52,11 +56,11 @@ void saving_add(struct run_cost *cost, struct stack_cost *stack, double curable,
     stack->saving_seconds = curable * fmax(0, prices.fault - clearing.middle);
     cost->recycling_seconds += stack->saving_seconds;
     cost->curable_seconds += curable * prices.fault;
-    add_bytes(&cost->saving, curable, prices.fault, clearing);
+    add_bytes(&cost->saving, curable, prices, clearing);
     /* They are slow to get where a host takes memory back, and then fix does without. */
     if (run_has_huge_pages(cost->run) && gets_huge_pages(stack))
         add_bytes(
-            &cost->saving, later * (1 - stack->huge_share), prices.fault,
+            &cost->saving, later * (1 - stack->huge_share), prices,
             (struct interval){2 * prices.huge, prices.huge,
                               cost->run->free_page_reporting ? (double)INFINITY : 3 * prices.huge});
 }
