@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 ARFLAGS = cr
 
-AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir)/src \
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir)/src -Isrc \
 	-DPROGRAM_DIR='"$(bindir)"' -DMODULE_DIR='"$(pkglibdir)"'
 BASE_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
 AM_CFLAGS = $(BASE_CFLAGS) $(SANITIZER_CFLAGS)

@@ -46,8 +46,8 @@ gemmfault __names >names
     awk '$1 == "column" { print $3 }' names | grep -vxE 'id|trials|baseline_id|speedup(_low|_high)?|verdict|status|reason'
 } | sort -u | sed 's/.*/"&"/' >particular
 check "there are names to look for" grep -qx '"prefault"' particular
-# The code of a warning may be spelt like a metric.
-check "the generic layers name no command, experiment, axis or metric" none < <(grep -nFf particular --exclude=warning.c --exclude=settings.c "$src"/engine/* "$src"/output/*.[ch] "$src"/output/views/{axes,plot,table}.c)
+# The code of a warning may be spelt like a metric, and so may a key of another's format.
+check "the generic layers name no command, experiment, axis or metric" none < <(grep -nFf particular --exclude=warning.c --exclude=settings.c --exclude=speedscope.c "$src"/engine/* "$src"/output/*.[ch] "$src"/output/views/{axes,plot,table}.c)
 awk '$1 == "command" { print "\"" $2 "\""; print "command_" $2 }' names >commands
 check "shared code in cmd/ names no command" none < <(grep -nwFf commands "$src"/cmd/{arguments,destination,help,likeness,main,measure,options,tabulate}.c)
 check "a view adds nothing to a result" none < <(grep -nE '(warn|_set[a-z_]*|_give[a-z_]*)\((page->)?result' "$src"/output/views/*.c "$src"/{lab,program}/*/view*.c)

@@ -29,7 +29,7 @@ for file in "$released"/*.jsonl; do
     json report "$file"
     check "the released ${file##*/} opens whole" holds "([.rows[], (.controls // [])[] | .trials] | add) == $(row_samples "$file")"
     [ ! -e "${file%.jsonl}.keys" ] || check "...with every JSON key that it had" kept_keys "${file%.jsonl}.keys"
-    for format in text markdown csv svg; do
+    for format in text markdown csv svg html; do
         gf report "$file" --format $format
         check "...as $format" exited 0
     done

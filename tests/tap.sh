@@ -14,7 +14,8 @@ skipping=
 LIB=/usr/lib/$(uname -m)-linux-gnu
 PAGE=$(getconf PAGESIZE)
 PYTHON=${TEST_PYTHON:-/usr/bin/python3}
-export LIB PAGE PYTHON GEMMFAULT_CHECK_KEYS=1
+EXTRAS=$top_srcdir/build/extras # See scripts/extras.
+export LIB PAGE PYTHON EXTRAS GEMMFAULT_CHECK_KEYS=1
 # Idle OpenBLAS threads would spin, and take a CPU from the test that runs beside this one.
 export OPENBLAS_THREAD_TIMEOUT=10
 
@@ -69,6 +70,10 @@ none() { ! grep .; }
 # same_results COMMAND...: it prints the same plain, under fix, and as it did in the last trace.
 same_results() { "$@" >plain && [ -s plain ] && cmp plain printed && gemmfault fix --when always --min-size 0 -- "$@" | cmp plain -; }
 fits() { [ -s out ] && [ "$(wc -L <out)" -le 100 ]; }
+
+# The line of a helper that is marked "site: NAME"; and site_at FILE NAME CONDITION, on the site there.
+line_of() { grep -n "site: $2\b" "$top_srcdir/tests/helpers/$1" | cut -d: -f1; }
+site_at() { holds "[.sites[] | select((.file // \"\" | endswith(\"/$1\")) and .line == $(line_of "$1" "$2"))] | length == 1 and (.[0] | $3)"; }
 
 # refuses STATUS PATTERN ARGUMENT...
 refuses() {

@@ -57,8 +57,9 @@ static bool suits(const struct destination *to, const struct command *maker, con
     if ((maker && maker->columns_of) ||
         (!to->format->wants_stacks && !record_has(options, "table")))
         return true;
-    return MISUSE(error, "%s is only for the result of a trace",
-                  to->format->wants_stacks ? "--format folded" : "--table");
+    return to->format->wants_stacks
+               ? MISUSE(error, "--format %s is only for the result of a trace", to->format->name)
+               : MISUSE(error, "--table is only for the result of a trace");
 }
 
 /* The axis's own name, for one that was typed in any letter case. NULL with the reason. */
@@ -132,14 +133,13 @@ static const struct format *choose_format(const json_t *options, struct error *e
     const char *dot = record_flag(options, "quiet") ? NULL : strrchr(path, '.');
     char *ending = text_lower(text_copy(dot ? dot + 1 : ""));
     const char *name = format_name_of_ending(ending);
-    const bool is_foreign =
-        text_among(ending, "html htm xml pdf png jpg jpeg xls xlsx ods yaml yml jsonl");
+    const bool is_foreign = text_among(ending, "xml pdf png jpg jpeg xls xlsx ods yaml yml jsonl");
     if (is_foreign)
         error_set(error, STATUS_USAGE,
                   "--output %s: no result is written as %s; %s, or give --format", path, ending,
                   strcmp(ending, "jsonl") == 0
                       ? "use --save"
-                      : "end the name in .txt, .md, .csv, .tsv, .json or .svg");
+                      : "end the name in .txt, .md, .csv, .tsv, .json, .svg or .html");
     free(ending);
     return is_foreign ? NULL : format_find(name ? name : "text");
 }
@@ -159,6 +159,7 @@ bool destination_open(struct destination *to, const struct invocation *call,
         .stream = standard,
         .columns_chosen = record_has(options, "columns"),
         .table = "rows",
+        .table_chosen = record_has(options, "table"),
         .label = standard == stderr && job_place().rank
                      ? text_format("[rank %.20s] ", job_place().rank)
                      : NULL,
@@ -200,6 +201,8 @@ struct page destination_page(const struct destination *to, const struct experime
                          .columns = json_incref(to->columns),
                          .columns_chosen = to->columns_chosen,
                          .table = to->table,
+                         .table_chosen = to->table_chosen,
+                         .has_pictures = to->format->has_pictures,
                          .exact = axes,
                          .labels = labels,
                          .request = to->request};

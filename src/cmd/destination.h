@@ -17,7 +17,7 @@ struct destination {
     FILE *stream;
     struct outfile *file; /* In place of that stream; or NULL. */
     json_t *columns;
-    bool columns_chosen;
+    bool columns_chosen, table_chosen;
     bool is_private;
     bool is_measured; /* So it is shown in some other way, if it cannot be as asked. */
     struct view_request request;

@@ -46,12 +46,19 @@ const struct option_spec option_private = {
     .value_name = "WHETHER",
     .kind = OPTION_WORD,
     .words = "yes no",
-    .help = "leave out arguments, host, home folders and stderr; yes in Markdown and SVG"};
+    .help = "leave out arguments, host, home folders and stderr; yes in Markdown, HTML and SVG"};
+const struct option_spec option_source = {.name = "source",
+                                          .value_name = "WHETHER",
+                                          .setting = "source",
+                                          .kind = OPTION_WORD,
+                                          .words = "yes no",
+                                          .fallback = "yes",
+                                          .help = "keep and show the text of a trace's lines"};
 const struct option_spec option_table = {.name = "table",
                                          .kind = OPTION_WORD,
                                          .words = "calls sites ranks processes timeline",
                                          .fallback = "calls",
-                                         .help = "the table of a trace for TSV, CSV and --columns"};
+                                         .help = "the table of a trace to show"};
 const struct option_spec option_from = {.name = "from",
                                         .value_name = "TIME",
                                         .kind = OPTION_SECONDS,

@@ -147,21 +147,10 @@ static void strip_text(char **text)
 
 void privacy_strip_homes(struct page *page)
 {
-    json_t *const values[] = {page->result, page->blocks, page->columns, page->plot.captions,
-                              page->plot.rows};
+    json_t *const values[] = {page->result,        page->blocks,    page->columns,
+                              page->plot.captions, page->plot.rows, page->stacks};
     for (size_t i = 0; i < LENGTH(values); i++)
         strip_value(values[i]);
     strip_text(&page->title);
     strip_text(&page->plot.title);
-    json_t *stacks = page->stacks ? json_object() : NULL;
-    const char *frames;
-    json_t *weight;
-    json_object_foreach (page->stacks, frames, weight) {
-        char *clean = without_homes(frames);
-        const double before = json_number_value(json_object_get(stacks, clean));
-        json_object_set_new(stacks, clean, value_of_real(before + json_number_value(weight)));
-        free(clean);
-    }
-    json_decref(page->stacks);
-    page->stacks = stacks;
 }

@@ -64,7 +64,8 @@ static const struct option_spec *const of_tables[] = {VIEW_OPTIONS, NULL};
 
 static bool put_questions(const json_t *given, struct plan *plan, struct error *error)
 {
-    static const struct option_spec *const of_traces[] = {&option_from, &option_to, NULL};
+    static const struct option_spec *const of_traces[] = {&option_from, &option_to, &option_source,
+                                                          NULL};
     const bool is_table = command_of(plan) && command_of(plan)->takes_lists;
     if (!refuse_others(given, of_traces, "a trace", plan->header, error) ||
         (!is_table && !refuse_others(given, of_tables, TABLE, plan->header, error)))
@@ -91,6 +92,8 @@ static int report_trace(const struct invocation *call, struct profile *profile)
         !profiles_have_period(call, profile, &error) ||
         !profiles_open(call, stdout, &to, &file, &error))
         return command_fail(&error);
+    if (record_is(call->options, "source", "no"))
+        profile_drop_source(profile);
     const int saving = profile_file_close(file, profile, &error) ? STATUS_OK : command_fail(&error);
     if (record_has(call->options, "margin"))
         record_set_real(record_get(profile->header, "settings"), "margin",
@@ -134,8 +137,8 @@ static int report(const struct invocation *call)
 }
 
 static const struct option_spec *const options[] = {
-    &option_margin, &option_language,  &option_for,  &option_table,  &option_from, &option_to,
-    &option_save,   &option_overwrite, VIEW_OPTIONS, OUTPUT_OPTIONS, NULL};
+    &option_margin, &option_language, &option_for,       &option_table, &option_from,   &option_to,
+    &option_source, &option_save,     &option_overwrite, VIEW_OPTIONS,  OUTPUT_OPTIONS, NULL};
 
 const struct command command_report = {
     .name = "report",

@@ -39,8 +39,10 @@ static const char *const others[] = {
     "processes pid parent start_seconds end_seconds peak_bytes in_workers",
     "timeline from_seconds to_seconds busy_seconds major_faults resident_bytes",
     "saving_low_seconds saving_high_seconds complete allocator setup_seconds file_seconds",
+    "callee package faulted_mib refaulted_mib peak_mib resident_mib cpu_seconds",
     /* The blocks of a page. */
-    "heading text close facts label concludes folded keys",
+    "heading text close facts label concludes folded keys items remark series names values flame",
+    "stacks weight",
 };
 
 static void declare_columns(const struct experiment *experiment)

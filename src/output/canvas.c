@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "base/record.h"
+#include "output/format.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -29,13 +30,7 @@ void canvas_label(const struct canvas *canvas, double x, double y, const char *a
                   const char *text)
 {
     fprintf(canvas->stream, "<text x=\"%.1f\" y=\"%.1f\" %s>", x, y, attributes);
-    while (*text) {
-        const size_t length = strcspn(text, "<>&\"");
-        text_write_visible(canvas->stream, text, length);
-        text += length;
-        if (*text)
-            fprintf(canvas->stream, "&#%d;", *text++);
-    }
+    markup_write(canvas->stream, text);
     fputs("</text>\n", canvas->stream);
 }
 

@@ -1,11 +1,24 @@
 #include "output/format.h"
 
+#include "base/text.h"
+
 #include <string.h>
 #include <strings.h>
 
-static const struct format *const formats[] = {&format_text,     &format_tsv,  &format_csv,
-                                               &format_markdown, &format_json, &format_svg,
-                                               &format_folded,   NULL};
+static const struct format *const formats[] = {
+    &format_text, &format_tsv,    &format_csv,  &format_markdown,   &format_json,
+    &format_svg,  &format_folded, &format_html, &format_speedscope, NULL};
+
+void markup_write(FILE *stream, const char *text)
+{
+    while (*text) {
+        const size_t length = strcspn(text, "<>&\"");
+        text_write_visible(stream, text, length);
+        text += length;
+        if (*text)
+            fprintf(stream, "&#%d;", *text++);
+    }
+}
 
 const char *format_name(size_t index)
 {

@@ -1,6 +1,7 @@
 /* Markdown as issue trackers render it. */
 #include "output/format.h"
 
+#include "base/heap.h"
 #include "base/record.h"
 #include "base/text.h"
 
@@ -22,19 +23,17 @@ static void write_escaped(FILE *stream, const char *text)
     }
 }
 
-static void write_code(FILE *stream, const char *text)
+static void write_code(FILE *stream, const char *indent, const char *text)
 {
     /* The fence must be longer than any run of backquotes inside. */
     size_t fence = 3;
     for (const char *at = text; (at = strchr(at, '`')); at += strspn(at, "`"))
         fence = strspn(at, "`") >= fence ? strspn(at, "`") + 1 : fence;
-    for (size_t i = 0; i < fence; i++)
-        fputc('`', stream);
-    fputc('\n', stream);
-    text_write_lines(stream, "", text);
-    for (size_t i = 0; i < fence; i++)
-        fputc('`', stream);
-    fputc('\n', stream);
+    char *mark = memset(heap_array(fence + 1, 1), '`', fence);
+    text_write_lines(stream, indent, mark);
+    text_write_lines(stream, indent, text);
+    text_write_lines(stream, indent, mark);
+    free(mark);
 }
 
 static void write_facts(FILE *stream, const json_t *facts)
@@ -49,13 +48,37 @@ static void write_facts(FILE *stream, const json_t *facts)
     }
 }
 
-static void write_column_name(FILE *stream, const char *name)
+/* It is the program's own text, whose backquotes are meant. */
+static void write_remark(FILE *stream, const char *remark)
 {
-    const char *suffix = strstr(name, "_interval");
-    char *text =
-        suffix ? text_format("%.*s, 95%% interval", (int)(suffix - name), name) : text_copy(name);
-    write_escaped(stream, text);
-    free(text);
+    char *copy = text_copy(remark);
+    bool is_code = false;
+    for (char *rest = copy, *part; (part = strsep(&rest, "`")); is_code = !is_code) {
+        if (is_code)
+            fprintf(stream, "`%s`", part);
+        else
+            write_escaped(stream, part);
+    }
+    free(copy);
+}
+
+static void write_items(FILE *stream, const json_t *items)
+{
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        const json_t *item = json_array_get(items, i);
+        char *text = item_text(item);
+        fprintf(stream, "- **%s**: ", record_text(item, "label"));
+        write_escaped(stream, text);
+        fputc('\n', stream);
+        if (record_has(item, "code"))
+            write_code(stream, "  ", record_text(item, "code"));
+        if (record_has(item, "remark")) {
+            fputs("  ", stream);
+            write_remark(stream, record_text(item, "remark"));
+            fputc('\n', stream);
+        }
+        free(text);
+    }
 }
 
 static void write_table(FILE *stream, const struct page *page, const json_t *table)
@@ -67,7 +90,9 @@ static void write_table(FILE *stream, const struct page *page, const json_t *tab
             const char *name = array_text(columns, i);
             fputs("| ", stream);
             if (line == 0) {
-                write_column_name(stream, name);
+                char *title = column_title(name);
+                write_escaped(stream, title);
+                free(title);
             } else if (line == 1) {
                 fputs(column_is_numeric(table, i) ? "--:" : "---", stream);
             } else {
@@ -84,7 +109,9 @@ static void write_table(FILE *stream, const struct page *page, const json_t *tab
 static void write_block(FILE *stream, const struct page *page, const json_t *block)
 {
     if (record_has(block, "code")) {
-        write_code(stream, record_text(block, "code"));
+        write_code(stream, "", record_text(block, "code"));
+    } else if (record_has(block, "items")) {
+        write_items(stream, record_get(block, "items"));
     } else if (record_has(block, "facts")) {
         write_facts(stream, record_get(block, "facts"));
     } else if (record_has(block, "columns")) {

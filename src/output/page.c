@@ -92,6 +92,34 @@ void page_fact(struct page *page, const char *label, const char *format, ...)
     va_end(arguments);
 }
 
+void page_item(struct page *page, const struct item *item)
+{
+    if (!record_has(last_block(page), "items"))
+        add_block(page, "items", json_array());
+    json_t *record = json_object();
+    record_set_text(record, "label", item->label);
+    record_set_real(record, "share", item->share);
+    record_set_text(record, "name", item->name);
+    record_set_text(record, "text", item->text);
+    record_set_text(record, "code", item->code && *item->code ? item->code : NULL);
+    record_set_text(record, "remark", item->remark);
+    json_array_append_new(record_get(last_block(page), "items"), record);
+}
+
+void page_series(struct page *page, const char *title, json_t *names, json_t *values, double from,
+                 double to)
+{
+    json_t *series = json_pack("{ss so so}", "label", title, "names", names, "values", values);
+    record_set_real(series, "from", from);
+    record_set_real(series, "to", to);
+    add_block(page, "series", series);
+}
+
+void page_flame(struct page *page)
+{
+    add_block(page, "flame", json_true());
+}
+
 void page_table(struct page *page, json_t *columns, json_t *rows)
 {
     add_block(page, "columns", columns);
@@ -162,6 +190,20 @@ char *page_cell(const struct page *page, const json_t *row, const char *column)
         return text_format("%s (%zu)", json_string_value(value), record_count(row, count));
     return json_is_real(value) && array_holds(page->exact, column) ? value_text(value)
                                                                    : cell_text(value);
+}
+
+char *column_title(const char *column)
+{
+    const char *suffix = strstr(column, "_interval");
+    return suffix ? text_format("%.*s, 95%% interval", (int)(suffix - column), column)
+                  : text_copy(column);
+}
+
+char *item_text(const json_t *item)
+{
+    char *text = text_copy(record_text(item, "name"));
+    text_add(&text, ": ", "%s", record_text(item, "text"));
+    return text;
 }
 
 bool column_is_numeric(const json_t *table, size_t column)

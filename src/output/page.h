@@ -1,6 +1,6 @@
 /*
  * A *page* is a result laid out for reading. Views fill it with *blocks*, and each *format* renders
- * the part that suits it: text and Markdown the blocks, TSV and CSV the rows, SVG the *plot*.
+ * the part that suits it: text, Markdown and HTML the blocks, TSV and CSV the rows, SVG the *plot*.
  * Users' text is escaped by the format, and nowhere before.
  */
 #ifndef GEMMFAULT_OUTPUT_PAGE_H
@@ -38,12 +38,14 @@ struct view_request {
 
 struct page {
     json_t *result;
-    /* Each has one of: heading, text, code, facts (pairs of label and value), columns with rows. */
+    /* Each has one of: heading, text, code, facts, items, columns with rows, series, flame. */
     json_t *blocks;
-    bool is_report; /* It is to be posted, and so opens with its title and conclusion. */
+    bool is_report;    /* It is to be posted, and so opens with its title and conclusion. */
+    bool has_pictures; /* Only then may it have a series or a flame graph. */
     char *title;
-    bool concluding;     /* Set while the blocks of the conclusion are added. */
-    const char *table;   /* The key of the result's array that TSV and CSV show. */
+    bool concluding;   /* Set while the blocks of the conclusion are added. */
+    const char *table; /* The key of the result's array that TSV and CSV show. */
+    bool table_chosen;
     json_t *columns;     /* Of that table. */
     bool columns_chosen; /* By --columns, which then holds for every format. */
     struct view_request request;
@@ -52,8 +54,11 @@ struct page {
     json_t *resolved; /* Maps columns that may hold a word, such as max, to what it came to. */
     json_t *labels;   /* Maps columns to those that are shown in their place. */
     struct plot plot;
-    json_t
-        *stacks; /* Maps the names of frames, outermost first and between semicolons, to weights. */
+    /*
+     * `frames` are records of a `name`, and perhaps `file`, `line`, `source` and `own`. `stacks`
+     * each have a `weight` in microseconds, and the places of their `frames`, outermost first.
+     */
+    json_t *stacks;
 };
 
 void page_free(struct page *page);
@@ -69,6 +74,24 @@ void page_code(struct page *page, const char *text);
 /* Facts that follow one another line up. */
 void page_fact(struct page *page, const char *label, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* One of a ranked list. All but its label and its text may be NULL. */
+struct item {
+    const char *label;
+    double share; /* Of the whole, for a bar. */
+    const char *name, *text;
+    const char *code;   /* One line. */
+    const char *remark; /* Code in it stands between backquotes. */
+};
+
+void page_item(struct page *page, const struct item *item);
+/*
+ * Sizes over equal parts of a time. Each of `values` is an array of bytes, with one for each of
+ * `names`, if there are several. Takes over both arrays.
+ */
+void page_series(struct page *page, const char *title, json_t *names, json_t *values, double from,
+                 double to);
+/* Of the page's stacks. */
+void page_flame(struct page *page);
 /*
  * Takes over `columns`, an array of keys. "KEY_interval" shows KEY_low and KEY_high together.
  * Shares `rows`.
@@ -86,6 +109,9 @@ char *page_conclusion(const struct page *page);
 char *cell_text(const json_t *value);
 /* The same for a column of a row on this page. */
 char *page_cell(const struct page *page, const json_t *row, const char *column);
+/* These are for the caller to free. The second has the name, if the item has one. */
+char *column_title(const char *column);
+char *item_text(const json_t *item);
 /* Whether a column of a block that is a table holds figures, and so aligns to the right. */
 bool column_is_numeric(const json_t *table, size_t column);
 

@@ -41,19 +41,58 @@ void text_wrap(FILE *stream, const char *text, size_t at, size_t indent)
     fputc('\n', stream);
 }
 
-static void write_facts(FILE *stream, const json_t *facts)
+static size_t indent_of(const json_t *entries)
 {
     size_t width = 0;
-    for (size_t i = 0; i < json_array_size(facts); i++) {
-        const size_t length = strlen(record_text(json_array_get(facts, i), "label"));
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const size_t length = strlen(record_text(json_array_get(entries, i), "label"));
         width = length > width ? length : width;
     }
+    return width + GAP;
+}
+
+static void write_labelled(FILE *stream, const char *label, const char *text, size_t indent)
+{
+    text_write_visible(stream, label, strlen(label));
+    fprintf(stream, "%*s", (int)(indent - strlen(label)), "");
+    text_wrap(stream, text, indent, indent);
+}
+
+static void write_facts(FILE *stream, const json_t *facts)
+{
+    const size_t indent = indent_of(facts);
     for (size_t i = 0; i < json_array_size(facts); i++) {
         const json_t *fact = json_array_get(facts, i);
-        const char *label = record_text(fact, "label");
-        text_write_visible(stream, label, strlen(label));
-        fprintf(stream, "%*s", (int)(width + GAP - strlen(label)), "");
-        text_wrap(stream, record_text(fact, "value"), width + GAP, width + GAP);
+        write_labelled(stream, record_text(fact, "label"), record_text(fact, "value"), indent);
+    }
+}
+
+/* What does not fit is left out. */
+static void write_code_line(FILE *stream, const char *code, size_t indent)
+{
+    const bool fits = indent + width_of(code, strlen(code)) <= LINE_WIDTH;
+    size_t length = strlen(code);
+    while (!fits && (continues_letter(code[length]) ||
+                     indent + width_of(code, length) + strlen("...") > LINE_WIDTH))
+        length--;
+    fprintf(stream, "%*s", (int)indent, "");
+    text_write_visible(stream, code, length);
+    fputs(fits ? "\n" : "...\n", stream);
+}
+
+static void write_items(FILE *stream, const json_t *items)
+{
+    enum { CODE_INDENT = 4 };
+    const size_t indent = indent_of(items);
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        const json_t *item = json_array_get(items, i);
+        char *text = item_text(item);
+        write_labelled(stream, record_text(item, "label"), text, indent);
+        if (record_has(item, "code"))
+            write_code_line(stream, record_text(item, "code"), indent + CODE_INDENT);
+        if (record_has(item, "remark"))
+            write_labelled(stream, "", record_text(item, "remark"), indent);
+        free(text);
     }
 }
 
@@ -168,6 +207,8 @@ static bool write_text(FILE *stream, const struct page *page, struct error *erro
             text_write_lines(stream, "    ", record_text(block, "code"));
         else if (record_has(block, "facts"))
             write_facts(stream, record_get(block, "facts"));
+        else if (record_has(block, "items"))
+            write_items(stream, record_get(block, "items"));
         else if (record_has(block, "columns"))
             write_table(stream, page, block);
         else

@@ -52,7 +52,7 @@ for pair in svg:svg md:markdown CSV:csv tsv:tsv json:json txt:text log:text; do
 done
 gf report "$old" -o r.html --format csv
 check "--format prevails over the name" cmp r.html r.CSV
-refuses 2 'no result is written as html' report "$old" -o new.html
+refuses 2 'no result is written as png' report "$old" -o new.png
 refuses 2 'use --save' sweep -o new.jsonl
 gf run -s 16 -r 1 -q -o seconds.csv
 check "-q prints its number under any name" grep -qxE '[0-9.e-]+' seconds.csv

@@ -26,7 +26,7 @@ while read -r command; do
     check "gemmfault-$command(1) has its options and an example" none < <(lacking "$command" 2>&1)
 done < <(sed -n 's/^command //p' names)
 without_default() {
-    awk 'function close_entry() { if (tag ~ /--[a-z-]+ [a-z]/ && tag !~ /--format folded/ && body !~ /[Dd]efault|--size/) print tag }
+    awk 'function close_entry() { if (tag ~ /--[a-z-]+ [a-z]/ && body !~ /[Dd]efault|--size/) print tag }
         /^\.(TP|PP|S[HS])/ { close_entry(); tag = ""; if (/TP/) { getline tag; gsub(/"/, "", tag); gsub(/ +/, " ", tag); body = tag }; next } { body = body " " $0 }' page1
 }
 check "each option that takes a value has its default" none < <(without_default)

@@ -29,9 +29,12 @@ static inline void render_plan(const struct plan *plan)
 
 static inline void render_profile(const struct profile *profile, struct period period)
 {
-    struct page page = {.table = "rows", .columns = tracing_columns("calls")};
-    profiles_present(profile, period, &page);
-    render_page(page);
+    for (int pictures = 0; pictures < 2; pictures++) {
+        struct page page = {
+            .table = "rows", .columns = tracing_columns("calls"), .has_pictures = pictures};
+        profiles_present(profile, period, &page);
+        render_page(page);
+    }
 }
 
 #endif

@@ -19,12 +19,24 @@ def without_the_gil():
         libc.free(ctypes.c_void_p(block))
 
 
+class Größe:
+    def __init__(self, size):
+        self.block = libc.malloc(size)  # site: constructor
+        ctypes.memset(self.block, 1, size)
+
+
+def construct():
+    for size in [8] * 1000 + [BLOCK] * 3:
+        libc.free(ctypes.c_void_p(Größe(size).block))
+
+
 def generate():
     for _ in range(8):
         yield étape()
 
 
 print(sum(generate()))
+construct()
 worker = threading.Thread(target=without_the_gil)
 worker.start()
 worker.join()

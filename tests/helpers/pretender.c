@@ -1,9 +1,18 @@
 /* Passes for the Python that PRETEND names, with nonsense where its structures should be. */
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
-const char PyCode_Type = 0;
-const char PyUnicode_Type = 0;
+/* A runtime is looked for only in an object that is on a stack. */
+__attribute__((destructor)) static void allocate(void)
+{
+    for (int i = 0; i < 2; i++) {
+        char *volatile block = calloc(1, 40 << 20);
+        if (block)
+            memset(block, 1, 40 << 20);
+        free(block);
+    }
+}
 
 int Py_IsInitialized(void)
 {
@@ -27,3 +36,6 @@ int PyCode_Addr2Line(void)
 {
     abort();
 }
+
+int PyCode_Addr2Location(void) __attribute__((alias("PyCode_Addr2Line")));
+int PyUnstable_InterpreterFrame_GetLasti(void) __attribute__((alias("PyCode_Addr2Line")));

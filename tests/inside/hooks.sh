@@ -79,7 +79,7 @@ int dgemm_() { return 42; }
 END
 echo 'int dgemm_(); int main(void) { int n = 1; double x = 1; return dgemm_("N", "N", &n, &n, &n, &x, &x, &n, &x, &n, &x, &x, &n); }' >caller.c
 $CC -std=c11 -shared -fPIC -o status.so status.c && $CC -std=c11 -o caller caller.c "$PWD/status.so"
-gf trace -- ./caller
+gf trace --table calls -- ./caller
 check "a routine that returns a status, as f2c's do, still does" exited 42 '^ *1  dgemm'
 
 mkdir susan
@@ -92,7 +92,7 @@ always
 
 given "Netlib's BLAS is not installed" test -e "$LIB/blas/libblas.so.3"
 [ -n "$skipping" ] || build netlib awkward.c -pthread -Wl,--no-as-needed,-rpath,"$LIB/blas" "$LIB/blas/libblas.so.3"
-gf trace -o trace.txt -- gemmfault fix --when always -- ./netlib stack-bytes
+gf trace --table calls -o trace.txt -- gemmfault fix --when always -- ./netlib stack-bytes
 check "both together add under 4 KiB to a thread's stack" test "$(cat out)" -lt $(($(./netlib stack-bytes) + 4096)) -a "$(grep -c '^ *1  dgemm' trace.txt)" = 1
 always
 

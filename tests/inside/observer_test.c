@@ -135,7 +135,7 @@ static void test_full_ledger(void)
 int main(void)
 {
     prctl(PR_SET_THP_DISABLE, 1UL, 0UL, 0UL, 0UL);
-    if (!tap_check(ledger && ledger->observers == 1, "the observer has found the ledger"))
+    if (!tap_check(ledger && ledger->startup_faults > 0, "the observer has found the ledger"))
         return tap_done();
     test_counts();
     test_many_blocks();

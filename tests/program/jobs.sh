@@ -4,7 +4,6 @@
 . "${top_srcdir:-.}/tests/tap.sh"
 build jobs jobs.c -g -fno-builtin -pthread
 pages=$((40 * 1048576 / PAGE))
-line_of() { grep -n "site: $1\b" "$top_srcdir/tests/helpers/jobs.c" | cut -d: -f1; }
 says() { tr '\n' ' ' <out | grep -qE -- "$1"; }
 
 for kind in orphans ignored; do
@@ -17,7 +16,7 @@ traced -- ./jobs forks
 check "so are brief ones that the kernel reaps" holds ".summary.run_faults / (10 * $pages) | near(1; 0.1)"
 check "...and the first block of each is promised no huge pages" holds '.summary.saving_high_seconds == 0'
 traced -- ./jobs last-thread
-check "a thread that outlives the first keeps its lines" holds ".sites[0] | .line == $(line_of request) and .blocks == 5"
+check "a thread that outlives the first keeps its lines" holds ".sites[0] | .line == $(line_of jobs.c request) and .blocks == 5"
 traced -- timeout 0.5 sh -c './jobs 8; sleep 9 & wait'
 check "a script that timeout kills" holds ".summary.run_faults > $pages"
 loop='for ((i = 0; i < 200; i++)); do /bin/true; done'
@@ -33,9 +32,9 @@ check "the timeline adds up" holds '(.summary as $all | [([.timeline[].faults] |
 # In the pause that follows the set-up, whose last look also spans the faults of the first request.
 pause=$(jq -s "map(select(.type == \"tick\" and .faults > 9.9 * $pages))[0].seconds + 0.3" server.jsonl)
 json report server.jsonl --from "$pause"
-check "--from leaves the set-up out" holds ".sites[0].line == $(line_of request) and ([.sites[].faulted_bytes] | add / 1048576 | near(400; 45))"
+check "--from leaves the set-up out" holds ".sites[0].line == $(line_of jobs.c request) and ([.sites[].faulted_bytes] | add / 1048576 | near(400; 45))"
 json report server.jsonl --to "$pause"
-check "--to has it alone" holds ".summary.verdict == \"first-touch\" and .sites[0].line == $(line_of model) and (.summary.faulted_bytes / 1048576 | near(400; 45))"
+check "--to has it alone" holds ".summary.verdict == \"first-touch\" and .sites[0].line == $(line_of jobs.c model) and (.summary.faulted_bytes / 1048576 | near(400; 45))"
 gf report <(jq -c 'if .type == "tick" and .faults > 15 * '"$pages"' then .seconds += 60 else . end' server.jsonl)
 check "the text names the set-up, and the busy time" says 'was busy for .* set-up, and are over after .* --from [0-9.]+ concludes'
 gf report server.jsonl --table timeline --format csv --columns from_seconds,faults
@@ -49,7 +48,7 @@ has_blocks() { json report live.jsonl && holds ".sites[0].blocks >= $1"; }
 setsid gemmfault trace --save live.jsonl -- ./jobs endless 2>/dev/null &
 leader=$!
 check "report reads a trace that is being recorded" eventually has_blocks 3
-check "...which has a verdict and a line, and is incomplete" holds ".summary.complete == false and .summary.verdict == \"refaults\" and .sites[0].line == $(line_of request)"
+check "...which has a verdict and a line, and is incomplete" holds ".summary.complete == false and .summary.verdict == \"refaults\" and .sites[0].line == $(line_of jobs.c request)"
 seen=$(jq '.sites[0].blocks' out)
 check "...and grows" eventually has_blocks $((seen + 1))
 program=$(jq '.processes[0].pid' out)
@@ -124,7 +123,7 @@ refuses 2 'different jobs' report torch.0.jsonl torch.1.jsonl
 refuses 2 'of no job' report server.jsonl watched.jsonl
 
 traced -- ./jobs objects
-check "small objects in a heap that is trimmed" holds ".summary.verdict == \"refaults\" and .summary.next[1] == \"fix\" and .sites[0].line == $(line_of object) and (.sites[0].refaulted_bytes / 390e6 | near(1; 0.15))"
+check "small objects in a heap that is trimmed" holds ".summary.verdict == \"refaults\" and .summary.next[1] == \"fix\" and .sites[0].line == $(line_of jobs.c object) and (.sites[0].refaulted_bytes / 390e6 | near(1; 0.15))"
 traced -- ./jobs holes
 check "freed memory that is not reused" holds '.summary | .verdict == "fragmentation" and .next[1] == "fix" and .saving_seconds > 0'
 traced -- ./jobs unwritten
@@ -152,5 +151,5 @@ check "...and then nothing is promised" says 'off the critical path.* save up to
 dd if=/dev/zero of=data bs=1M count=24 conv=fsync status=none
 given "the scratch folder is in memory" fails grep -qE 'tmpfs|ramfs' <(stat -f -c %T .)
 traced -- ./jobs file data
-check "faults on a mapped file" holds ".summary.verdict == \"file-faults\" and .summary.major_faults > 1000 and .sites[0].line == $(line_of file)"
+check "faults on a mapped file" holds ".summary.verdict == \"file-faults\" and .summary.major_faults > 1000 and .sites[0].line == $(line_of jobs.c file)"
 finish

@@ -5,12 +5,8 @@
 helpers=$top_srcdir/tests/helpers
 export OPENBLAS_NUM_THREADS=1
 
-line_of() { grep -n "site: $2\b" "$helpers/$1" | cut -d: -f1; }
 # site FILE NAME MIB CONDITION: that line is a site, with that much faulted, within 5%.
-site() {
-    holds "[.sites[] | select((.file // \"\" | endswith(\"/$1\")) and .line == $(line_of "$1" "$2"))] | length == 1 and
-        (.[0] | (.faulted_bytes / 1048576 / $3 | near(1; 0.05)) and (${4:-true}))"
-}
+site() { site_at "$1" "$2" "(.faulted_bytes / 1048576 / $3 | near(1; 0.05)) and (${4:-true})"; }
 said() { holds ".summary | .verdict == \"$1\" and .next[1] == ${2:-null}"; }
 refaults() { echo "(.refaulted_bytes / .faulted_bytes | near($1; 0.02))"; }
 
@@ -34,7 +30,7 @@ check "a trace says if fix was on already" warned under-fix
 json report refaults.jsonl
 check "a saved trace names the same sites" diff <(jq -c '.sites | map(del(.cost_seconds))' live.json) <(jq -c '.sites | map(del(.cost_seconds))' out)
 gf report refaults.jsonl
-check "text advises reuse, and asks for nothing more" test "$(grep -c '^Reuse the memory' out) $(grep -c -- ' -g' out)" = '1 0'
+check "text advises reuse, and asks for nothing more" test "$(grep -c '  Allocate it once' out) $(grep -c -- ' -g' out)" = '1 0'
 check "text opens with the verdict" test "$(head -n 1 out | grep -c '^Page faults cost about .* of this .* run')" = 1
 check "...then the site" printed "planted.c:$(line_of planted.c inlined) in filled_block: 10 blocks of 40 MiB"
 check "...and fits" fits
@@ -132,11 +128,13 @@ traced -- ./solver
 check "Fortran: the line of the allocate" site planted.f90 work 240 '.function == "step"'
 always
 
-for python in "$PYTHON" ${TEST_PYTHONS:-}; do
+for python in "$PYTHON" "$EXTRAS"/{python,free-threaded}/bin/python3 ${TEST_PYTHONS:-}; do
     given "$python is not installed" test -x "$python"
     traced -- "$python" "$helpers/planted.py"
+    check "$python: in a thread, without the GIL" site planted.py thread 160 '.source == "block = libc.malloc(BLOCK)  # site: thread" and .language == "python"'
+    check "$python: in a constructor that has warmed up" site planted.py constructor 120 '[.stack[] | select(.line).function] == ["__init__", "construct", "<module>"]'
+    given "a free-threaded build has its own allocator for objects" fails grep -q free-threading <("$python" -VV)
     check "$python: the line and the function" site planted.py plain 320 '.function == "étape" and any(.stack[]; .function == "generate")'
-    check "$python: in a thread, without the GIL" site planted.py thread 160
     check "$python: the caller of the standard library" site planted.py library 120
     always
 done
@@ -144,10 +142,10 @@ given "NumPy is not installed" "$PYTHON" -c 'import numpy'
 traced -- "$PYTHON" -c 'import numpy'
 check "an import is start-up" holds '.summary.verdict == "not-faults" and .summary.startup_share > 0.8 and .sites[0].startup and .sites[0].line == 1'
 always
-build pretender.so pretender.c -shared -fPIC
+build pretender.so pretender.c -shared -fPIC -fno-builtin
 for version in 3.12.1 3.99.0; do
     PRETEND=$version LD_PRELOAD=./pretender.so traced -- ./planted keep
-    check "an interpreter that says $version, and is nothing like it, gives native frames" site planted.c keep 200
+    check "an interpreter that says $version, and is nothing like it, gives native frames" holds 'any(.sites[]; .function == "allocate" and .blocks == 2)'
 done
 
 # priced RANK RUN-SECONDS [CHANGE]: the trace of refaults, where a GiB costs one second.

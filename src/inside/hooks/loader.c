@@ -105,7 +105,7 @@ static void survey(void)
     surveyed = now;
 }
 
-struct origin {
+struct call_origin {
     uintptr_t caller;
     size_t place;
     bool is_news;
@@ -118,7 +118,7 @@ struct origin {
 static int find_origin(struct dl_phdr_info *info, size_t size, void *argument)
 {
     (void)size;
-    struct origin *origin = argument;
+    struct call_origin *origin = argument;
     if (info->dlpi_adds == surveyed.added)
         return 1;
     origin->is_news = origin->place++ == startup_objects;
@@ -168,7 +168,7 @@ static void announce(void *caller)
         next_dladdr = library_routine(RTLD_NEXT, "dladdr");
         hooking = watch_start() && pthread_atfork(before_fork, after_fork, after_fork) == 0;
     }
-    struct origin origin = {.caller = (uintptr_t)caller};
+    struct call_origin origin = {.caller = (uintptr_t)caller};
     if (hooking && dl_iterate_phdr(find_origin, &origin) && origin.is_news)
         survey();
     pthread_setcancelstate(cancelling, NULL);

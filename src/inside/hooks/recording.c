@@ -30,10 +30,10 @@ struct program_counts *trace_start(void)
     ledger = shared_attach(LEDGER_VARIABLE, sizeof *ledger, LEDGER_MAGIC);
     if (!ledger)
         return NULL;
-    measured_places =
-        shared_places(ledger->measured.entries, LEDGER_SHAPES, sizeof(struct ledger_entry));
-    counted_places =
-        shared_places(ledger->counted.entries, LEDGER_SHAPES, sizeof(struct ledger_entry));
+    measured_places = shared_places(ledger->measured.entries, LEDGER_SHAPES, LEDGER_SHAPES / 8,
+                                    sizeof(struct ledger_entry));
+    counted_places = shared_places(ledger->counted.entries, LEDGER_SHAPES, LEDGER_SHAPES / 8,
+                                   sizeof(struct ledger_entry));
     pthread_atfork(NULL, NULL, forget_other_threads);
     return &ledger->program_counts;
 }

@@ -1,6 +1,6 @@
 #include "inside/observer/code.h"
 
-#include "inside/observer/stack.h"
+#include "inside/observer/language.h"
 #include "sys/bare/proc.h"
 #include "sys/bare/region.h"
 
@@ -12,7 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { UNIT = 4096, REMEMBERED = 64, BYTES_MOST = 1 << 20, KERNEL_SIGSET_BYTES = 8 };
+enum { UNIT = 4096, REMEMBERED = 64, BYTES_MOST = 4 << 20, KERNEL_SIGSET_BYTES = 8 };
 
 static uintptr_t readable[REMEMBERED];
 
@@ -62,7 +62,18 @@ void code_ranges_forget(void)
     known_count = 0;
 }
 
-static void read_headers(struct code_range *code, uintptr_t base)
+/* A file that is merely mapped need not have its parts where its headers say. */
+static bool is_loaded(const struct dl_phdr_info *info, uintptr_t address)
+{
+    for (const Elf64_Phdr *at = info->dlpi_phdr; at < info->dlpi_phdr + info->dlpi_phnum; at++)
+        if (at->p_type == PT_LOAD && at->p_memsz &&
+            !(peek(info->dlpi_addr + at->p_vaddr, 1) &&
+              peek(info->dlpi_addr + at->p_vaddr + at->p_memsz - 1, 1)))
+            return false;
+    return object_holds(info, address, 1);
+}
+
+static void read_headers(struct code_range *code, uintptr_t base, uintptr_t address)
 {
     const Elf64_Ehdr *header = peek(base, sizeof *header);
     const Elf64_Phdr *segments =
@@ -79,6 +90,13 @@ static void read_headers(struct code_range *code, uintptr_t base)
     }
     code->bias = segments ? base - lowest / page_size() * page_size() : base;
     code->frames_index = frames_index ? code->bias + frames_index : 0;
+    if (!segments)
+        return;
+    const struct dl_phdr_info info = {
+        .dlpi_addr = code->bias, .dlpi_phdr = segments, .dlpi_phnum = header->e_phnum};
+    struct object object;
+    if (is_loaded(&info, address) && object_open(&object, &info))
+        runtimes_meet(&object, code);
 }
 
 /* "start-end perms offset device inode path". An object's header is in the first of its lines. */
@@ -107,19 +125,25 @@ static bool find_in_maps(uintptr_t address, struct code_range *code)
         found = executable && code_range_holds(code, address);
         if (found && inode && inode == base_inode) {
             code->path = entry_text(at + strspn(at, " "));
-            read_headers(code, base);
+            read_headers(code, base, address);
         }
     }
     close(reader.file);
     return found;
 }
 
+/* Code that a compiler has told of stands after the mapping that holds it. */
 const struct code_range *code_range_at(uintptr_t address)
 {
-    for (size_t i = 0; i < known_count; i++)
-        if (code_range_holds(&known[i], address))
-            return &known[i];
-    if (known_count == KNOWN_MOST)
+    if (known_count + 2 > KNOWN_MOST)
         code_ranges_forget();
-    return find_in_maps(address, &known[known_count]) ? &known[known_count++] : NULL;
+    const struct code_range *found = NULL;
+    for (size_t i = known_count; !found && i-- > 0;)
+        found = code_range_holds(&known[i], address) ? &known[i] : NULL;
+    if (!found && find_in_maps(address, &known[known_count]))
+        found = &known[known_count++];
+    if (found && !found->frames_index && !found->is_julia &&
+        runtimes_find_code(address, &known[known_count]))
+        found = &known[known_count++];
+    return found;
 }

@@ -14,7 +14,8 @@ struct code_range {
     uintptr_t start, end;
     uintptr_t bias;         /* What the loader added to the addresses in its file. */
     uintptr_t frames_index; /* Its .eh_frame_hdr, or 0. */
-    uint32_t path;          /* A text of the ledger; 0 for code that was made at run time. */
+    uint16_t path;          /* A text of the ledger; 0 if the code has neither file nor image. */
+    bool is_julia;
 };
 
 /* Valid until the next call. NULL if there is no code at that address. */

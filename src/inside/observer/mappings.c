@@ -79,8 +79,9 @@ EXPORTED int dlclose(void *handle)
 {
     if (!next_dlclose)
         look_up();
+    observer_before_unloading();
     const int result = next_dlclose(handle);
-    observer_note_unloading();
+    observer_after_unloading();
     return result;
 }
 

@@ -1,9 +1,8 @@
-#include "inside/observer/code.h"
-#include "inside/observer/stack.h"
+#include "inside/observer/language.h"
 
 #include <string.h>
 
-enum { RULES = 1021, OWN_FRAMES_MOST = 12 };
+enum { RULES = 1021, STEPS_MOST = 128 };
 
 static struct {
     uintptr_t address;
@@ -14,6 +13,7 @@ void native_forget(void)
 {
     memset(rules, 0, sizeof rules);
     code_ranges_forget();
+    runtimes_review();
 }
 
 struct registers {
@@ -43,9 +43,12 @@ static uintptr_t recover(struct saved_register saved, uintptr_t cfa, uintptr_t f
 /* Leaves `pc` inside the caller's call instruction, which is on the line that made the call. */
 static bool step_out(struct registers *at, const struct code_range *code)
 {
+    /* Julia keeps a frame pointer in all its code. */
+    static const struct frame_rule by_pointer = {
+        CFA_FROM_FP, 16, {SAVED_BY_CFA, -16}, {SAVED_BY_CFA, -8}};
     const size_t slot = at->pc % RULES;
     if (rules[slot].address != at->pc) {
-        rules[slot].rule = cfi_rule_at(code->frames_index, at->pc);
+        rules[slot].rule = code->is_julia ? by_pointer : cfi_rule_at(code->frames_index, at->pc);
         rules[slot].address = at->pc;
     }
     const struct frame_rule rule = rules[slot].rule;
@@ -65,20 +68,43 @@ static bool step_out(struct registers *at, const struct code_range *code)
     return back != 0;
 }
 
-__attribute__((noinline)) void native_frames(struct stack *stack, size_t most, uintptr_t boundary)
+/* An interpreter's frames need room. The outer native ones say what it called, so most are those.
+ */
+static void make_room(struct stack *stack)
+{
+    const size_t kept = stack->most * 5 / 12;
+    const size_t inner = kept / 4;
+    if (stack->depth <= kept)
+        return;
+    memmove(stack->frames + inner, stack->frames + stack->depth - (kept - inner),
+            (kept - inner) * sizeof *stack->frames);
+    stack->depth = kept;
+}
+
+__attribute__((noinline)) const struct runtime *native_frames(struct stack *stack)
 {
     /* A call comes first, so that the return address is on the stack by now. */
     peek_anew();
     struct registers at = registers_here();
     const uintptr_t own = at.pc;
-    for (size_t steps = 0; stack->depth < most && steps < most + OWN_FRAMES_MOST; steps++) {
+    const struct runtime *interpreter = runtime_of_this_thread();
+    for (size_t steps = 0; steps < STEPS_MOST && (interpreter || stack->depth < stack->most);
+         steps++) {
         const struct code_range *code = code_range_at(at.pc);
-        if (!code || !code->path || code_range_holds(code, boundary))
-            return;
-        if (!code_range_holds(code, own))
-            stack->frames[stack->depth++] =
-                (struct ledger_frame){.file = code->path, .place = at.pc - code->bias};
-        if (!step_out(&at, code))
-            return;
+        if (!code || (!code->path && !code->is_julia))
+            break;
+        const struct runtime *met = runtime_at(at.pc);
+        interpreter = met ? met : interpreter;
+        if (!met && !code_range_holds(code, own))
+            stack_slide(stack,
+                        (struct ledger_frame){.kind = code->is_julia ? FRAME_JULIA : FRAME_NATIVE,
+                                              .file = code->path,
+                                              .place = at.pc - code->bias},
+                        stack->most, stack->most / 2);
+        if (met || !step_out(&at, code))
+            break;
     }
+    if (interpreter)
+        make_room(stack);
+    return interpreter;
 }

@@ -2,8 +2,7 @@
 
 #include "base/bare/clock.h"
 #include "inside/observer/block.h"
-#include "inside/observer/code.h"
-#include "inside/observer/stack.h"
+#include "inside/observer/language.h"
 #include "inside/runtime/next.h"
 #include "inside/runtime/runtime.h"
 #include "sys/bare/proc.h"
@@ -21,7 +20,7 @@ enum { FILE_BYTES_MOST = 256 << 20 };
 #define HUGETLBFS_MAGIC 0x958458f6
 
 static struct timed_lock lock = TIMED_LOCK_INITIALIZER;
-static atomic_bool observing, unloaded;
+static atomic_bool observing;
 static pid_t owner;
 static struct code_range allocator;
 
@@ -49,8 +48,6 @@ static bool enter(void)
         return false;
     }
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &self.cancelling);
-    if (unloaded && atomic_exchange(&unloaded, false))
-        native_forget();
     return true;
 }
 
@@ -160,9 +157,21 @@ void observer_note_yield(void)
         ledger->yields += BATCH;
 }
 
-void observer_note_unloading(void)
+/* The lock shows that no other thread is still inside a runtime's functions. */
+void observer_before_unloading(void)
 {
-    unloaded = true;
+    runtimes_pause();
+    if (enter())
+        leave();
+}
+
+void observer_after_unloading(void)
+{
+    if (enter()) {
+        native_forget();
+        leave();
+    }
+    runtimes_resume();
 }
 
 struct observation observer_before(size_t bytes, enum block_kind kind, bool touches)

@@ -50,7 +50,8 @@ void observer_discard(void *start, size_t bytes);
 /* Whether code belongs to an allocator, whose blocks are seen one by one and not as mappings. */
 bool observer_is_allocator(const void *code);
 void observer_note_yield(void);
-void observer_note_unloading(void);
+void observer_before_unloading(void);
+void observer_after_unloading(void);
 void observer_finish(void);
 
 #endif

@@ -1,26 +1,30 @@
 #include "inside/observer/stack.h"
 
+#include "inside/observer/language.h"
 #include "inside/runtime/segment.h"
 #include "inside/shared/segment.h"
 #include "sys/bare/proc.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { PROBES_MOST = 64 };
 
 struct site_ledger *ledger;
-static size_t stack_places, text_room;
+static size_t stack_places, text_room, image_room;
 
 void entries_attach(void)
 {
     ledger = shared_attach(SITES_VARIABLE, sizeof *ledger, SITES_MAGIC);
     if (ledger) {
-        stack_places = shared_places(ledger->stacks, LEDGER_STACKS, sizeof *ledger->stacks);
-        text_room = shared_places(ledger->text, LEDGER_TEXT_BYTES, 1);
+        stack_places = shared_places(ledger->stacks, LEDGER_STACKS, LEDGER_STACKS / 16,
+                                     sizeof *ledger->stacks);
+        text_room = shared_places(ledger->text, LEDGER_TEXT_BYTES, LEDGER_TEXT_BYTES / 8, 1);
+        image_room = shared_places(ledger->images, LEDGER_IMAGE_BYTES, 0, 1);
     }
 }
 
-uint32_t entry_text(const char *text)
+uint16_t entry_text(const char *text)
 {
     const size_t bytes = strlen(text) + 1;
     uint64_t hash = 1;
@@ -40,9 +44,22 @@ uint32_t entry_text(const char *text)
             ledger->texts[slot].start = start;
             ledger->texts[slot].end = (uint32_t)(start + bytes);
         }
-        return slot + 1;
+        return (uint16_t)(slot + 1);
     }
     return 0;
+}
+
+uint16_t entry_image(const void *image, size_t bytes)
+{
+    if (!image || ledger->image_bytes + bytes > image_room)
+        return 0;
+    const uint32_t start = atomic_fetch_add(&ledger->image_bytes, (uint32_t)bytes);
+    if (start + bytes > image_room)
+        return 0;
+    memcpy(ledger->images + start, image, bytes);
+    char text[sizeof "4294967295 4294967295"];
+    snprintf(text, sizeof text, IMAGE_TEXT, start, (unsigned)bytes);
+    return entry_text(text);
 }
 
 bool entries_are_crowded(void)
@@ -53,9 +70,11 @@ bool entries_are_crowded(void)
 struct ledger_stack *entry_stack(const struct stack *stack, enum block_kind kind)
 {
     uint64_t hash = mix(1, kind);
-    for (const struct ledger_frame *frame = stack->frames; frame < stack->frames + stack->depth;
-         frame++)
-        hash = mix(mix(hash, (uint64_t)frame->file << 32 | frame->function), frame->place);
+    for (size_t i = 0; i < stack->depth; i++) {
+        uint64_t words[sizeof *stack->frames / sizeof(uint64_t)];
+        memcpy(words, &stack->frames[i], sizeof words);
+        hash = mix(mix(hash, words[0]), words[1]);
+    }
     for (size_t probe = 0; probe < PROBES_MOST; probe++) {
         const size_t slot = (hash + probe) % stack_places;
         struct ledger_stack *entry = &ledger->stacks[slot];
@@ -92,7 +111,24 @@ void entry_link(uint32_t shape, const struct ledger_stack *stack)
     }
 }
 
-enum { NATIVE_UNDER_PYTHON = 10, FRAMES_IF_CROWDED = 6 };
+void stack_slide(struct stack *stack, struct ledger_frame frame, size_t most, size_t window)
+{
+    if (stack->depth >= most) {
+        struct ledger_frame *first = &stack->frames[stack->depth-- - window];
+        memmove(first, first + 1, (window - 1) * sizeof frame);
+    }
+    stack->frames[stack->depth++] = frame;
+}
+
+bool stack_add(struct stack *stack, struct ledger_frame frame, bool own)
+{
+    const size_t around = stack->most / 8;
+    stack->has_own = stack->has_own || own;
+    stack_slide(stack, frame, stack->has_own ? stack->most : stack->most - around, around);
+    return stack->depth < stack->most;
+}
+
+enum { FRAMES_IF_CROWDED = 8 };
 
 static bool was_importing;
 static uint64_t faults_before;
@@ -117,13 +153,11 @@ struct ledger_stack *capture_stack(enum block_kind kind)
 {
     static struct stack stack;
     stack.depth = 0;
-    stack.importing = false;
-    const size_t most = entries_are_crowded() ? FRAMES_IF_CROWDED : FRAMES_MOST;
-    const uintptr_t interpreter = python_interpreter();
-    const size_t under_python = most / 2 < NATIVE_UNDER_PYTHON ? most / 2 : NATIVE_UNDER_PYTHON;
-    native_frames(&stack, interpreter ? under_python : most, interpreter);
+    stack.has_own = stack.importing = false;
+    stack.most = entries_are_crowded() ? FRAMES_IF_CROWDED : FRAMES_MOST;
+    const struct runtime *interpreter = native_frames(&stack);
     if (interpreter)
-        python_frames(&stack, most);
+        interpreter->add_frames(&stack);
     struct ledger_stack *entry = entry_stack(&stack, kind);
     if (interpreter)
         count_import_faults(entry, stack.importing);

@@ -11,8 +11,18 @@
 struct stack {
     size_t depth;
     struct ledger_frame frames[FRAMES_MOST];
+    size_t most;    /* Frames that it is to have. */
+    bool has_own;   /* An interpreter has added one of the user's. */
     bool importing; /* Python's import machinery is in it. */
 };
+
+/*
+ * Adds an interpreter's frame, and tells whether there is room for more. A deep stack keeps its
+ * innermost frames, the user's innermost, and a few on either side of that.
+ */
+bool stack_add(struct stack *stack, struct ledger_frame frame, bool own);
+/* Of a stack that has `most` frames, one of the last `window` gives way: the innermost. */
+void stack_slide(struct stack *stack, struct ledger_frame frame, size_t most, size_t window);
 
 /* NULL unless a trace command is listening. */
 extern struct site_ledger *ledger __attribute__((visibility("hidden")));
@@ -20,7 +30,9 @@ extern struct site_ledger *ledger __attribute__((visibility("hidden")));
 void entries_attach(void);
 
 /* Its slot, or 0 if there is no room. */
-uint32_t entry_text(const char *text);
+uint16_t entry_text(const char *text);
+/* The same for the text that stands for a copy of an image. Accepts NULL. */
+uint16_t entry_image(const void *image, size_t bytes);
 /* Whether new stacks should be kept short, so that a flood of them leaves room for other sites. */
 bool entries_are_crowded(void);
 /* Never NULL. */
@@ -37,21 +49,9 @@ void capture_start(bool forked);
  * take the loader's lock, and it crashes on wrong tables.
  */
 
-/* Adds up to `most` frames outside this library, and stops at the object that holds `boundary`. */
-void native_frames(struct stack *stack, size_t most, uintptr_t boundary);
+/* Adds the frames outside this library, up to the interpreter that it returns; or NULL. */
+const struct runtime *native_frames(struct stack *stack);
 /* After a library was unloaded. */
 void native_forget(void);
-
-/*
- * python.c: The Python frames of this thread, read in place: they stand still while it is in C,
- * with or without the GIL. Nothing here allocates.
- */
-
-/* An address in the interpreter's code if this thread is running Python that can be read; else 0.
- */
-uintptr_t python_interpreter(void);
-/* Adds frames until the stack has `most`. The innermost that is the user's own is always among
- * them. */
-void python_frames(struct stack *stack, size_t most);
 
 #endif

@@ -10,7 +10,6 @@
 #include <sys/shm.h>
 
 #define SMALL_LIMIT_BYTES ((rlim_t)4 << 30)
-enum { ONE_PLACE_IN = 8 };
 
 void *shared_attach(const char *variable, size_t bytes, uint64_t magic)
 {
@@ -30,16 +29,16 @@ void *shared_attach(const char *variable, size_t bytes, uint64_t magic)
     return NULL;
 }
 
-size_t shared_places(void *table, size_t places, size_t place_bytes)
+size_t shared_places(void *table, size_t places, size_t few, size_t place_bytes)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur >= SMALL_LIMIT_BYTES)
         return places;
-    char *unused = align_up((char *)table + places / ONE_PLACE_IN * place_bytes, page_size());
+    char *unused = align_up((char *)table + few * place_bytes, page_size());
     const char *end = align_down((char *)table + places * place_bytes, page_size());
     if (end > unused)
         munmap(unused, (size_t)(end - unused));
-    return places / ONE_PLACE_IN;
+    return few;
 }
 
 struct tally *tally;

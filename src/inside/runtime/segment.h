@@ -13,9 +13,9 @@
 void *shared_attach(const char *variable, size_t bytes, uint64_t magic);
 /*
  * How many places of a table in it this process is to use. Under a small limit on address space
- * that is only the first few, and the others are unmapped.
+ * that is only the first `few`, and the others are unmapped.
  */
-size_t shared_places(void *table, size_t places, size_t place_bytes);
+size_t shared_places(void *table, size_t places, size_t few, size_t place_bytes);
 
 /* NULL unless a fix command is listening. */
 extern struct tally *tally __attribute__((visibility("hidden")));

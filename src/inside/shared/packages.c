@@ -19,10 +19,10 @@ bool path_is_installed(const char *path)
                                          "/gnu/store/",
                                          "/opt/intel/"};
     static const char *const parts[] = {
-        "/site-packages/",      "/dist-packages/", "/lib/python3",  "/lib64/python3",
-        "/include/c++/",        "/lib/gcc/",       "/Eigen/src/",   "/opt/spack/",
-        "/easybuild/software/", "/lib/julia/",     "/lib/libjulia", "/.julia/artifacts/",
-        "/.cargo/registry/",    "/rustc/"};
+        "/site-packages/",      "/dist-packages/", "/lib/python3",      "/lib64/python3",
+        "/include/c++/",        "/lib/gcc/",       "/Eigen/src/",       "/opt/spack/",
+        "/easybuild/software/", "/lib/julia/",     "/lib/libjulia",     "/.julia/artifacts/",
+        "/.julia/packages/",    "/share/julia/",   "/.cargo/registry/", "/rustc/"};
     for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
         if (strncmp(path, starts[i], strlen(starts[i])) == 0)
             return true;

@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 #define SITES_VARIABLE "GEMMFAULT_SITES"
-#define SITES_MAGIC UINT64_C(0x3273657469736667)
+#define SITES_MAGIC UINT64_C(0x3373657469736667)
 
 enum {
     LEDGER_STACKS = 8192,
@@ -20,15 +20,25 @@ enum {
     LEDGER_TEXT_BYTES = 1 << 20,
     LEDGER_LINKS = 4096,
     LEDGER_PROCESSES = 1024,
-    FRAMES_MOST = 40,
+    LEDGER_IMAGE_BYTES = 8 << 20,
+    FRAMES_MOST = 48,
 };
+
+enum frame_kind { FRAME_NATIVE, FRAME_JULIA, FRAME_PYTHON, FRAME_R, FRAME_R_PACKAGE };
 
 /* Texts are told by their slot, from 1; 0 is none. */
 struct ledger_frame {
-    uint32_t file;     /* A Python source, or an ELF object. */
-    uint32_t function; /* Only for Python. */
-    uint64_t place;    /* A line, or an address as the object's file has it. */
+    uint16_t file;              /* An ELF object, an image, a source file, or a package of R. */
+    uint16_t function;          /* Only for an interpreter's. */
+    uint16_t kind;              /* An enum frame_kind. */
+    uint8_t column, end_column; /* Of the expression, in the innermost own frame of Python. */
+    uint64_t place;             /* A line, or an address in the object, or an offset in the code. */
 };
+
+/* The text that stands for an image of compiled code: its start among `images`, and its length. */
+#define IMAGE_TEXT "%u %u"
+/* The function of code that is outside any, as Python has it. */
+#define TOP_LEVEL "<module>"
 
 enum block_kind {
     BLOCK_MALLOC,
@@ -85,7 +95,7 @@ struct site_ledger {
     _Atomic uint64_t yields; /* Calls of sched_yield(), in which idle BLAS threads spin. */
     atomic_uchar in_workers; /* Blocks were allocated by other threads than a process's first. */
     atomic_uchar sampled;    /* Some blocks were passed over. */
-    _Atomic uint32_t stack_count, process_count, text_bytes;
+    _Atomic uint32_t stack_count, process_count, text_bytes, image_bytes;
     /* Apart from the stacks, so that a search touches few pages. */
     _Atomic uint64_t stack_hashes[LEDGER_STACKS];
     struct {
@@ -96,6 +106,7 @@ struct site_ledger {
     struct ledger_link links[LEDGER_LINKS];
     struct ledger_process processes[LEDGER_PROCESSES];
     char text[LEDGER_TEXT_BYTES];
+    char images[LEDGER_IMAGE_BYTES];
     /* The last takes the stacks that found no place. */
     struct ledger_stack stacks[LEDGER_STACKS + 1];
 };

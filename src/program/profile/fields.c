@@ -15,7 +15,8 @@
 // clang-format off
 #define OWNER struct frame
 const struct field frame_fields[] = {
-    FIELD(function), FIELD(file), FIELD(line), FIELD(object), FIELD(own), {0}};
+    FIELD(function), FIELD(file), FIELD(line), FIELD(object), FIELD(own), FIELD(language),
+    FIELD(source), {0}};
 #undef OWNER
 
 #define OWNER struct traced_run
@@ -41,7 +42,7 @@ const struct field call_fields[] = {
 #define OWNER struct stack_sample
 const struct field sample_fields[] = {
     FIELD(kind), FIELD(pending_bytes), FIELD(bytes_min), FIELD(bytes_max), FIELD(huge_share),
-    FIELD(faulting_threads), FIELD(faults_per_page), {0}};
+    FIELD(faulting_threads), FIELD(faults_per_page), FIELD(callee), {0}};
 #undef OWNER
 
 #define OWNER struct traced_process

@@ -30,6 +30,15 @@ void profile_drop_last_run(struct profile *profile)
         free(parts[i]);
 }
 
+void profile_drop_source(struct profile *profile)
+{
+    for (size_t i = 0; i < profile->frame_count; i++)
+        profile->frames[i]->source = "";
+    for (size_t i = 0; i < profile->run_count; i++)
+        for (size_t j = 0; j < profile->runs[i]->sample_count; j++)
+            profile->runs[i]->samples[j].callee = "";
+}
+
 void profile_free(struct profile *profile)
 {
     if (!profile)
@@ -89,10 +98,10 @@ const struct frame *profile_frame(struct profile *profile, const json_t *record)
     struct frame frame = {0};
     fields_read(frame_fields, &frame, record, profile);
     frame.line = frame.line >= 1 && frame.line < 0x1p31 ? floor(frame.line) : (double)NAN;
-    frame.id =
-        id_of(profile->frame_ids,
-              text_format("%p %p %p %d %d", (const void *)frame.function, (const void *)frame.file,
-                          (const void *)frame.object, (int)fmax(0, frame.line), frame.own));
+    frame.id = id_of(profile->frame_ids,
+                     text_format("%p %p %p %p %d %d", (const void *)frame.function,
+                                 (const void *)frame.file, (const void *)frame.object,
+                                 (const void *)frame.source, (int)fmax(0, frame.line), frame.own));
     if (frame.id > profile->frame_count)
         APPEND(profile, frame, memcpy(heap_bytes(sizeof frame), &frame, sizeof frame));
     return profile->frames[frame.id - 1];

@@ -20,8 +20,10 @@
 #define PROFILE_NAME "trace"
 
 struct frame {
-    size_t id; /* From 1, as those of stacks and shapes are. */
-    const char *function, *file, *object;
+    size_t id;                            /* From 1, as those of stacks and shapes are. */
+    const char *function, *file, *object; /* The object of a frame of R is its package. */
+    const char *language;                 /* Where a runtime has told it. */
+    const char *source;                   /* The text of the user's own line. */
     double line;
     bool own;
 };
@@ -49,6 +51,7 @@ struct stack_sample {
     const struct call_stack *stack; /* Empty for those that were not kept apart. */
     /* malloc, calloc, aligned, small, mmap, file or call; unknown where a process was watched. */
     const char *kind;
+    const char *callee; /* As the user's line of Python spells it. */
     double pending_bytes, bytes_min, bytes_max;
     double huge_share, faulting_threads, faults_per_page;
 };
@@ -135,10 +138,12 @@ void profile_free(struct profile *profile);
 /* A new run on that machine, of which nothing else is known. */
 struct traced_run *profile_add_run(struct profile *profile, const json_t *machine);
 void profile_drop_last_run(struct profile *profile);
+/* Leaves out all that was read from source files. */
+void profile_drop_source(struct profile *profile);
 
 /* Each returns the profile's own copy. */
 const char *profile_text(struct profile *profile, const char *text);
-/* From a record of `function`, `file`, `line`, `object` and `own`. */
+/* From a record of its members. */
 const struct frame *profile_frame(struct profile *profile, const json_t *record);
 const struct call_stack *profile_stack(struct profile *profile, const struct frame *const *frames,
                                        size_t depth);

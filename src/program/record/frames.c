@@ -8,11 +8,14 @@
 #include "program/record/symbols/symbols.h"
 #include "sys/self.h"
 
+#include <ctype.h>
 #include <dlfcn.h>
+#include <elf.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -41,11 +44,13 @@ static bool is_in_conda(const char *path)
 }
 
 struct resolution {
-    const struct site_ledger *ledger;
+    const struct frame_request *request;
     json_t *owned;   /* By path: whether it is the user's own. */
-    json_t *objects; /* By path, then by address: an array of frames. */
+    json_t *objects; /* By path or text of an image, then by address: an array of frames. */
+    json_t *lines;   /* By number and path: the text, or null. */
     /* Of the object that is being resolved. */
-    const char *object;
+    const char *object; /* NULL for an image. */
+    time_t built;
     json_t *lists;
 };
 
@@ -68,8 +73,10 @@ static char *short_name(const char *function)
     for (const char *at = function;
          *at && (nesting || *at != '(' || text_starts(at, hidden) || !length); at++) {
         if (!nesting && text_starts(at, "operator")) {
-            const size_t letters =
+            size_t letters =
                 text_starts(at, "operator()") ? strlen("operator()") : strcspn(at, "(");
+            for (size_t i = 0; i < letters; i++)
+                letters = at[i] == '<' && isalpha((unsigned char)at[i + 1]) ? i : letters;
             length += (size_t)sprintf(name + length, "%.*s", (int)letters, at);
             break;
         }
@@ -98,14 +105,60 @@ static json_t *frame_record(const char *function, const char *file, uint64_t lin
     return frame;
 }
 
+/* "" unless the frame is the user's own. */
+static const char *line_of(struct resolution *resolution, const json_t *frame, time_t written_by)
+{
+    if (!resolution->request->wants_source || !record_flag(frame, "own"))
+        return "";
+    char *key = text_format("%zu %s", record_count(frame, "line"), record_text(frame, "file"));
+    if (!json_object_get(resolution->lines, key)) {
+        char *line =
+            source_line(record_text(frame, "file"), record_count(frame, "line"), written_by);
+        json_object_set_new_nocheck(resolution->lines, key, value_of_text(line ? line : ""));
+        free(line);
+    }
+    const char *line = value_string(json_object_get(resolution->lines, key));
+    free(key);
+    return line;
+}
+
+static void set_source(json_t *frame, const char *line)
+{
+    char *copy = text_copy(line);
+    record_give_text(frame, "source", source_shortened(copy));
+    free(copy);
+}
+
+/* From "julia_step_58" or "japi1_+_104.2". NULL for any other. */
+static char *julia_name(const char *symbol)
+{
+    if (!text_starts(symbol, "julia_") && !text_starts(symbol, "japi1_") &&
+        !text_starts(symbol, "japi3_") && !text_starts(symbol, "jfptr_"))
+        return NULL;
+    const char *name = symbol + strlen("julia_");
+    const char *number = strrchr(name, '_');
+    return number && isdigit((unsigned char)number[1])
+               ? text_format("%.*s", (int)(number - name), name)
+               : NULL;
+}
+
 static void add_found(void *context, size_t index, const char *function, const char *file, int line)
 {
     struct resolution *resolution = context;
-    char *name = function ? short_name(function) : NULL;
-    const bool own = is_own(resolution, resolution->object) && (!file || is_own(resolution, file));
-    json_array_append_new(
-        json_array_get(resolution->lists, index),
-        frame_record(name, file, line > 0 ? (uint64_t)line : 0, resolution->object, own));
+    const char *object = resolution->object;
+    char *name = function ? julia_name(function) : NULL;
+    const bool is_julia = name || !object;
+    /* Julia ends the name of an inlined function with a semicolon. */
+    if (function && !name)
+        name = is_julia ? text_format("%.*s", (int)strcspn(function, ";"), function)
+                        : short_name(function);
+    /* The files of its Base have no folder. */
+    const bool own = object ? is_own(resolution, object) && (!file || is_own(resolution, file))
+                            : file && *file == '/' && is_own(resolution, file);
+    json_t *frame = frame_record(name, file, line > 0 ? (uint64_t)line : 0, object, own);
+    record_set_text(frame, "language", is_julia ? "julia" : NULL);
+    set_source(frame, line_of(resolution, frame, resolution->built));
+    json_array_append_new(json_array_get(resolution->lists, index), frame);
     free(name);
 }
 
@@ -127,6 +180,43 @@ static double address_as_key(const void *address)
     return (double)*(const uint64_t *)address;
 }
 
+/* libdw lays out the sections that take memory, and so puts the code at 0 if there is no other. */
+static void keep_only_code(char *image, size_t bytes)
+{
+    Elf64_Ehdr header;
+    memcpy(&header, image, sizeof header);
+    Elf64_Shdr section;
+    for (size_t i = 0; header.e_shoff <= bytes && i < header.e_shnum &&
+                       i < (bytes - header.e_shoff) / sizeof section;
+         i++) {
+        char *place = image + header.e_shoff + i * sizeof section;
+        memcpy(&section, place, sizeof section);
+        if (!(section.sh_flags & SHF_EXECINSTR && section.sh_size))
+            section.sh_flags &= ~(Elf64_Xword)SHF_ALLOC;
+        section.sh_addr = 0;
+        memcpy(place, &section, sizeof section);
+    }
+}
+
+/* A file with the image that a text stands for, or -1. */
+static int open_image(const struct site_ledger *ledger, const char *text)
+{
+    char *rest;
+    const size_t start = strtoul(text, &rest, 10);
+    const size_t bytes = strtoul(rest, NULL, 10);
+    if (start >= LEDGER_IMAGE_BYTES || bytes > LEDGER_IMAGE_BYTES - start ||
+        bytes < sizeof(Elf64_Ehdr))
+        return -1;
+    char *image = memcpy(heap_bytes(bytes), ledger->images + start, bytes);
+    keep_only_code(image, bytes);
+    const int file = memfd_create("image", MFD_CLOEXEC);
+    const bool is_whole = file >= 0 && write(file, image, bytes) == (ssize_t)bytes;
+    free(image);
+    if (file >= 0 && !is_whole)
+        close(file);
+    return is_whole ? file : -1;
+}
+
 static void resolve_object(struct resolution *resolution, symbol_resolver *resolve,
                            const char *object, json_t *wanted)
 {
@@ -137,21 +227,28 @@ static void resolve_object(struct resolution *resolution, symbol_resolver *resol
     json_object_foreach (wanted, key, list)
         addresses[count++] = strtoull(key, NULL, 10);
     sort_by(addresses, count, sizeof *addresses, address_as_key, ASCENDING);
-    resolution->object = object;
     resolution->lists = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append(resolution->lists, list_for(resolution, object, addresses[i]));
-    struct stat facts;
-    if (resolve && stat(object, &facts) == 0 && S_ISREG(facts.st_mode))
-        resolve(&(struct symbol_request){.path = object,
+    const int image = *object == '/' ? -1 : open_image(resolution->request->ledger, object);
+    char *path = image < 0 ? text_copy(object) : text_format("/proc/self/fd/%d", image);
+    struct stat facts = {0};
+    const bool is_file = *path == '/' && stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
+    resolution->object = *object == '/' ? object : NULL;
+    resolution->built = image < 0 ? facts.st_mtime : resolution->request->started;
+    if (resolve && is_file)
+        resolve(&(struct symbol_request){.path = path,
                                          .addresses = addresses,
                                          .count = count,
-                                         .wants_lines = is_own(resolution, object),
+                                         .wants_lines = image >= 0 || is_own(resolution, object),
                                          .found = add_found,
                                          .context = resolution});
     for (size_t i = 0; i < count; i++)
         if (!json_array_size(json_array_get(resolution->lists, i)))
             add_found(resolution, i, NULL, NULL, 0);
+    if (image >= 0)
+        close(image);
+    free(path);
     json_decref(resolution->lists);
     free(addresses);
 }
@@ -172,30 +269,51 @@ static symbol_resolver *load_resolver(char **unresolved)
     return resolve;
 }
 
+static json_t *interpreted_frame(struct resolution *resolution, struct ledger_frame entry,
+                                 const char *file)
+{
+    char *function = ledger_text(resolution->request->ledger, entry.function);
+    json_t *frame = entry.kind == FRAME_R_PACKAGE
+                        ? frame_record(function, NULL, 0, file, false)
+                        : frame_record(function, file, entry.place, NULL,
+                                       entry.kind == FRAME_R || is_own(resolution, file));
+    free(function);
+    record_set_text(frame, "language", entry.kind == FRAME_PYTHON ? "python" : "r");
+    const char *line = line_of(resolution, frame, resolution->request->started);
+    set_source(frame, line);
+    if (entry.column < entry.end_column && entry.column < strlen(line)) {
+        char *expression =
+            text_format("%.*s", entry.end_column - entry.column, line + entry.column);
+        record_give_text(frame, "callee", source_callee(text_trim(expression)));
+        free(expression);
+    }
+    return frame;
+}
+
 /* Native frames come as the lists have them so far. */
 static json_t *frames_of(struct resolution *resolution, const struct ledger_stack *stack)
 {
     json_t *frames = json_array();
     for (size_t i = 0; stack->described && i < stack->depth && i < FRAMES_MOST; i++) {
         const struct ledger_frame frame = stack->frames[i];
-        char *file = ledger_text(resolution->ledger, frame.file);
-        char *function = ledger_text(resolution->ledger, frame.function);
-        if (frame.function)
-            json_array_append_new(
-                frames, frame_record(function, file, frame.place, NULL, is_own(resolution, file)));
+        char *file = ledger_text(resolution->request->ledger, frame.file);
+        if (frame.kind != FRAME_NATIVE && frame.kind != FRAME_JULIA)
+            json_array_append_new(frames, interpreted_frame(resolution, frame, file));
         else if (!strstr(file, "/libgemmfault"))
             json_array_extend(frames, list_for(resolution, file, frame.place));
-        free(function);
         free(file);
     }
     return frames;
 }
 
-json_t *frames_resolve(const struct site_ledger *ledger, const struct ledger_stack *const *stacks,
-                       size_t count, char **unresolved)
+json_t *frames_resolve(const struct frame_request *request, char **unresolved)
 {
-    struct resolution resolution = {
-        .ledger = ledger, .owned = json_object(), .objects = json_object()};
+    const struct ledger_stack *const *stacks = request->stacks;
+    const size_t count = request->count;
+    struct resolution resolution = {.request = request,
+                                    .owned = json_object(),
+                                    .objects = json_object(),
+                                    .lines = json_object()};
     /* A first pass collects the addresses. */
     for (size_t i = 0; i < count; i++)
         json_decref(frames_of(&resolution, stacks[i]));
@@ -210,5 +328,6 @@ json_t *frames_resolve(const struct site_ledger *ledger, const struct ledger_sta
         json_array_append_new(all, frames_of(&resolution, stacks[i]));
     json_decref(resolution.objects);
     json_decref(resolution.owned);
+    json_decref(resolution.lines);
     return all;
 }

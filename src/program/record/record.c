@@ -30,7 +30,9 @@ bool listener_open(struct listener *listener, uint64_t measured_bytes, json_t *v
                : NULL;
     if (!sites)
         return false;
-    *listener = (struct listener){.ledger = ledger, .sites = sites};
+    *listener = (struct listener){.ledger = ledger, .sites = sites, .opened = time(NULL)};
+    /* Julia then keeps the images that its lines are read from. */
+    environment_set(variables, "ENABLE_GDBLISTENER", "1");
     ledger->measured_bytes = measured_bytes;
     ledger->start_ns = clock_ns();
     return environment_preload_module(variables, SITES_LIBRARY, error) &&
@@ -233,7 +235,7 @@ bool record_program(struct profile *profile, struct profile_file *file, char *co
         finish(&recording, ending, variables);
     else
         profile_drop_last_run(profile);
-    site_reader_free(recording.sites);
+    free(recording.sites);
     census_free(&recording.census);
     json_decref(variables);
     return ran;
@@ -247,5 +249,5 @@ void record_ended(struct profile *profile, const struct listener *listener, cons
     site_reader_poll(recording.sites, listener->ledger->start_ns, true);
     run_add_tick(recording.run, tick_of_sample(sample));
     describe(&recording);
-    site_reader_free(recording.sites);
+    free(recording.sites);
 }

@@ -16,6 +16,7 @@
 struct listener {
     struct call_ledger *ledger;
     struct site_ledger *sites;
+    time_t opened;
 };
 
 /* Makes them, and adds the variables that have a child write to them. */
@@ -66,6 +67,7 @@ const struct traced_shape **shapes_from_ledger(struct profile *profile, struct t
 
 struct site_reader;
 
+/* The caller frees it. */
 struct site_reader *site_reader_new(struct profile *profile, struct traced_run *run,
                                     const struct listener *listener);
 /* Adds bursts for what is new since the last time. A tick has to follow. */
@@ -74,19 +76,34 @@ void site_reader_poll(struct site_reader *reader, int64_t start_ns, bool is_last
 void site_reader_describe(struct site_reader *reader, const struct traced_shape *const *shapes);
 /* All that has faulted, or may have. */
 double site_reader_bytes(const struct site_reader *reader);
-void site_reader_free(struct site_reader *reader);
 
 /*
- * frames.c: From the frames in a ledger to records of `function`, `file`, `line`, `object` and
- * `own`.
+ * frames.c: From the frames in a ledger to records with the members of a frame. One of them may
+ * also have the sample's `callee`.
  */
+
+struct frame_request {
+    const struct site_ledger *ledger;
+    const struct ledger_stack *const *stacks;
+    size_t count;
+    bool wants_source;
+    time_t started; /* A script that was written later is no longer the one that runs. */
+};
 
 /*
  * A new array with an array of frames, innermost first, for each of those stacks. If native frames
  * cannot be named, `unresolved` is set to a new text that says why.
  */
-json_t *frames_resolve(const struct site_ledger *ledger, const struct ledger_stack *const *stacks,
-                       size_t count, char **unresolved);
+json_t *frames_resolve(const struct frame_request *request, char **unresolved);
+
+/* source.c: The text of the user's code. Each returns a new text, or NULL if there is none. */
+
+/* As the file has it, unless that was written after that time. */
+char *source_line(const char *path, size_t number, time_t written_by);
+/* Fit to be saved and shown. It trims its argument. */
+char *source_shortened(char *line);
+/* What an expression of Python does last, as in "np.roll" or "operator+". */
+char *source_callee(const char *expression);
 
 /* price.c: What fresh memory costs on this machine. */
 

@@ -1,8 +1,10 @@
 #include "program/record/record.h"
 
 #include "base/heap.h"
+#include "base/record.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "engine/table.h"
 #include "sys/bare/region.h"
 
 #include <math.h>
@@ -21,6 +23,7 @@ struct site_reader {
     struct profile *profile;
     struct traced_run *run;
     struct site_ledger *ledger;
+    time_t started;
     struct stack_reading readings[LEDGER_STACKS + 1];
     size_t slots[LEDGER_STACKS + 1]; /* Of each sample. */
     size_t named;                    /* Samples. */
@@ -35,12 +38,8 @@ struct site_reader *site_reader_new(struct profile *profile, struct traced_run *
     reader->profile = profile;
     reader->run = run;
     reader->ledger = listener->sites;
+    reader->started = listener->opened;
     return reader;
-}
-
-void site_reader_free(struct site_reader *reader)
-{
-    free(reader);
 }
 
 double site_reader_bytes(const struct site_reader *reader)
@@ -164,12 +163,21 @@ static void name_new_samples(struct site_reader *reader)
     for (size_t i = 0; i < count; i++)
         stacks[i] = &reader->ledger->stacks[reader->slots[reader->named + i]];
     char *unresolved = NULL;
-    json_t *frames = frames_resolve(reader->ledger, stacks, count, &unresolved);
+    json_t *frames = frames_resolve(
+        &(struct frame_request){
+            reader->ledger, stacks, count,
+            record_is(record_get(reader->profile->header, "settings"), "source", "yes"),
+            reader->started},
+        &unresolved);
     if (unresolved)
         run->unresolved = profile_text(reader->profile, unresolved);
-    for (size_t i = 0; i < count; i++)
-        run->samples[reader->named++].stack =
-            profile_stack_of(reader->profile, json_array_get(frames, i));
+    for (size_t i = 0; i < count; i++) {
+        const json_t *records = json_array_get(frames, i);
+        struct stack_sample *sample = &run->samples[reader->named++];
+        sample->stack = profile_stack_of(reader->profile, records);
+        sample->callee = profile_text(reader->profile,
+                                      record_text(rows_first_with(records, "callee"), "callee"));
+    }
     json_decref(frames);
     free(unresolved);
     free(stacks);

@@ -58,6 +58,7 @@ static struct traced_run *add_run(struct profile *profile)
     APPEND(run, sample,
            (struct stack_sample){.stack = profile_stack_of(profile, NULL),
                                  .kind = profile_text(profile, "unknown"),
+                                 .callee = "",
                                  .bytes_min = NAN,
                                  .bytes_max = NAN,
                                  .faulting_threads = NAN,

@@ -19,7 +19,7 @@ static bool is_of(const struct built_in_allocator *allocator, const struct stack
     const char *file = strrchr(frame->object, '/');
     return file ? strstr(file, allocator->file) != NULL
                 : strcmp(allocator->name, "cpython") == 0 && frame->line > 0 &&
-                      sample->bytes_max <= 0x1p20;
+                      !text_among(frame->language, "r julia") && sample->bytes_max <= 0x1p20;
 }
 
 double allocator_seconds(const struct built_in_allocator *allocator, const struct run_cost *cost)

@@ -2,82 +2,12 @@
 
 #include "base/record.h"
 #include "base/sort.h"
-#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static const char *last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-/* As in "Matrix::Matrix". */
-static bool is_constructor(const char *function)
-{
-    const char *colon = strrchr(function, ':');
-    const size_t length = colon ? strlen(colon + 1) : 0;
-    return length && (size_t)(colon - function) > length &&
-           text_starts(colon - 1 - length, colon + 1);
-}
-
-/* Every allocation passes through these. */
-static bool only_allocates(const struct frame *frame)
-{
-    const char *function = frame->function;
-    const char *object = last_part(frame->object);
-    return strcasestr(function, "alloc") || is_constructor(function) ||
-           strstr(function, "operator new") || text_starts(object, "libc.so") ||
-           text_starts(object, "libstdc++") || text_starts(frame->file, "<frozen");
-}
-
-/* A line of Python in a package says more than the function in C that it called. */
-static int worth_of(const struct frame *frame)
-{
-    if (frame->own)
-        return *frame->function || *frame->file ? 5 : 3;
-    if (only_allocates(frame))
-        return *frame->function != '\0';
-    if (*frame->file)
-        return 4;
-    return *frame->function ? 2 : 0;
-}
-
-const struct frame *site_frame(const struct call_stack *stack)
-{
-    const struct frame *best = NULL;
-    int most = -1;
-    /* Nor does it help to hear that the program began at its beginning. */
-    for (size_t i = 0; i < stack->depth && strcmp(stack->frames[i]->function, "_start") != 0; i++) {
-        const int worth = worth_of(stack->frames[i]);
-        best = worth > most ? stack->frames[i] : best;
-        most = worth > most ? worth : most;
-    }
-    return best;
-}
-
-char *site_text(const struct frame *frame)
-{
-    if (!frame || (!*frame->file && !*last_part(frame->object)))
-        return text_copy("other places");
-    const char *function = frame->function;
-    if (!*frame->file)
-        return text_format("%s in %s", *function ? function : "a function",
-                           last_part(frame->object));
-    const char *path = frame->file;
-    const char *file = last_part(path);
-    /* Such a name needs its package. */
-    const char *folder = text_starts(file, "__") && file > path
-                             ? memrchr(path, '/', (size_t)(file - path - 1))
-                             : NULL;
-    char *text = text_copy(folder ? folder + 1 : file);
-    if (frame->line > 0)
-        text_add(&text, "", ":%.0f", frame->line);
-    if (*function && strcmp(function, "<module>") != 0)
-        text_add(&text, " ", "in %s", function);
-    return text;
-}
+/* Of a site's cost: a smaller part says nothing about the site. */
+#define SHARE_LEAST 0.1
 
 static void add_id(json_t *ids, size_t id)
 {
@@ -86,6 +16,23 @@ static void add_id(json_t *ids, size_t id)
         place++;
     if (id && value_real(json_array_get(ids, place)) != (double)id)
         json_array_insert_new(ids, place, json_integer((json_int_t)id));
+}
+
+static void add_call(struct site *site, const struct origin *origin, const struct stack_cost *stack)
+{
+    size_t place = 0;
+    while (place < site->call_count && strcmp(site->calls[place].origin.call, origin->call) != 0)
+        place++;
+    if (place == site->call_count)
+        APPEND(site, call, (struct site_call){.origin = *origin, .costliest = stack});
+    struct site_call *call = &site->calls[place];
+    call->blocks += stack->blocks;
+    call->seconds += stack->seconds;
+    call->refault_seconds += stack->refault_seconds;
+    if (stack->seconds > call->costliest->seconds) {
+        call->origin = *origin;
+        call->costliest = stack;
+    }
 }
 
 static void add_stack(struct site *site, const struct stack_cost *stack)
@@ -102,11 +49,27 @@ static void add_stack(struct site *site, const struct stack_cost *stack)
     site->refault_seconds += stack->refault_seconds;
 }
 
-/* Both are by ids, and the second has a place for start-up and one for the rest. */
+struct known_origin {
+    const char *callee; /* Of the sample that it was found for. */
+    struct origin origin;
+};
+
+/* The first is by the ids of stacks. The second is by those of frames, for start-up and the rest.
+ */
 struct site_index {
-    const struct frame **frames;
+    struct known_origin *origins;
     size_t *sites; /* From 1. */
 };
+
+/* Ranks have much the same stacks. */
+static const struct origin *origin_in(const struct site_index *index,
+                                      const struct stack_cost *stack)
+{
+    struct known_origin *known = &index->origins[stack->sample->stack->id - 1];
+    if (known->callee != stack->sample->callee)
+        *known = (struct known_origin){stack->sample->callee, origin_of(stack->sample)};
+    return &known->origin;
+}
 
 /* NULL if it cost nothing. Valid until the next call. */
 static struct site *site_of(struct tracing *tracing, const struct site_index *index,
@@ -114,7 +77,7 @@ static struct site *site_of(struct tracing *tracing, const struct site_index *in
 {
     if (stack_is(stack, "call") || !(stack->seconds > 0))
         return NULL;
-    const struct frame *frame = index->frames[stack->sample->stack->id - 1];
+    const struct frame *frame = origin_in(index, stack)->frame;
     size_t *place = &index->sites[2 * (frame ? frame->id : 0) + stack->is_startup];
     if (!*place) {
         APPEND(tracing, site,
@@ -128,6 +91,66 @@ static struct site *site_of(struct tracing *tracing, const struct site_index *in
     return &tracing->sites[*place - 1];
 }
 
+static void add_stacks(struct tracing *tracing, const struct site_index *index,
+                       const struct run_cost *cost)
+{
+    for (const struct stack_cost *stack = cost->stacks; stack < cost->stacks + cost->count;
+         stack++) {
+        struct site *site = site_of(tracing, index, stack);
+        if (site) {
+            add_stack(site, stack);
+            add_call(site, origin_in(index, stack), stack);
+        }
+    }
+}
+
+/* What can be told only once each site's costliest stack is known. */
+static void add_shares(struct tracing *tracing, const struct site_index *index,
+                       const struct run_cost *cost)
+{
+    bool *is_output = heap_array(cost->count, sizeof *is_output);
+    for (size_t i = 0; cost->count && i < cost->run->link_count; i++) {
+        const struct shape_link *link = &cost->run->links[i];
+        const struct site *site = site_of(tracing, index, &cost->stacks[link->sample]);
+        if (site)
+            add_id(site->row_ids, tracing->calls.row_ids[link->shape->id]);
+        is_output[link->sample] = true;
+    }
+    for (size_t i = 0; i < cost->count; i++) {
+        const struct stack_cost *stack = &cost->stacks[i];
+        struct site *site = site_of(tracing, index, stack);
+        if (!site)
+            continue;
+        site->output_seconds += is_output[i] ? stack->seconds : 0;
+        const struct frame *caller = origin_in(index, stack)->caller;
+        site->caller = origin_in(index, site->costliest)->caller;
+        site->elsewhere_seconds += caller == site->caller ? 0 : stack->seconds;
+    }
+    free(is_output);
+}
+
+static double seconds_of_call(const void *call)
+{
+    return ((const struct site_call *)call)->seconds;
+}
+
+static void conclude(struct site *site)
+{
+    sort_by(site->calls, site->call_count, sizeof *site->calls, seconds_of_call, DESCENDING);
+    if (!site->frame)
+        return;
+    if (site->frame->own && !frame_only_allocates(site->frame) &&
+        site->elsewhere_seconds < SHARE_LEAST * site->seconds)
+        site->caller = NULL;
+    /* No edit saves memory that is needed, and faults once. */
+    for (const struct site_call *call = site->calls;
+         !site->advice && !site->costliest->is_startup && call < site->calls + site->call_count;
+         call++)
+        if (call->seconds >= site->calls->seconds / 2 &&
+            call->refault_seconds > call->seconds / 4 && call->blocks > 2)
+            site->advice = advice_for(&call->origin, call->costliest->sample);
+}
+
 static double seconds_of(const void *site)
 {
     return ((const struct site *)site)->seconds;
@@ -136,25 +159,15 @@ static double seconds_of(const void *site)
 void sites_find(struct tracing *tracing)
 {
     const struct profile *profile = tracing->profile;
-    const struct site_index index = {heap_array(profile->stack_count, sizeof(const struct frame *)),
+    const struct site_index index = {heap_array(profile->stack_count, sizeof *index.origins),
                                      heap_array(2 * (profile->frame_count + 1), sizeof(size_t))};
-    for (size_t i = 0; i < profile->stack_count; i++)
-        index.frames[i] = site_frame(profile->stacks[i]);
-    for (const struct run_cost *cost = tracing->costs; cost < tracing->costs + tracing->runs;
-         cost++) {
-        for (size_t i = 0; i < cost->count; i++) {
-            struct site *site = site_of(tracing, &index, &cost->stacks[i]);
-            if (site)
-                add_stack(site, &cost->stacks[i]);
-        }
-        for (size_t i = 0; cost->count && i < cost->run->link_count; i++) {
-            const struct shape_link *link = &cost->run->links[i];
-            const struct site *site = site_of(tracing, &index, &cost->stacks[link->sample]);
-            if (site)
-                add_id(site->row_ids, tracing->calls.row_ids[link->shape->id]);
-        }
-    }
-    free(index.frames);
+    for (size_t i = 0; i < tracing->runs; i++)
+        add_stacks(tracing, &index, &tracing->costs[i]);
+    for (size_t i = 0; i < tracing->runs; i++)
+        add_shares(tracing, &index, &tracing->costs[i]);
+    for (size_t i = 0; i < tracing->site_count; i++)
+        conclude(&tracing->sites[i]);
+    free(index.origins);
     free(index.sites);
     sort_by(tracing->sites, tracing->site_count, sizeof *tracing->sites, seconds_of, DESCENDING);
 }

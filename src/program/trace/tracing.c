@@ -285,8 +285,10 @@ void tracing_free(struct tracing *tracing)
     for (size_t i = 0; i < tracing->runs; i++)
         free(tracing->costs[i].stacks);
     free(tracing->costs);
-    for (size_t i = 0; i < tracing->site_count; i++)
+    for (size_t i = 0; i < tracing->site_count; i++) {
         json_decref(tracing->sites[i].row_ids);
+        free(tracing->sites[i].calls);
+    }
     free(tracing->sites);
     calls_free(&tracing->calls);
     json_decref(tracing->diagnose);

@@ -44,23 +44,54 @@ extern const struct built_in_allocator built_in_allocators[];
 double allocator_seconds(const struct built_in_allocator *allocator, const struct run_cost *cost);
 
 /*
- * site.c: A site is the innermost frame of an allocation that is the user's own or, if there is
- * none, the innermost that says something.
+ * origin.c: A stack comes to one *site*: its innermost frame that is the user's own or, if there is
+ * none, the innermost that says something. Its *call* is what the user's code called, or else the
+ * way into that frame's package.
  */
 
-struct site {
-    const struct frame *frame;          /* NULL for the stacks that were not kept apart. */
-    const struct stack_cost *costliest; /* Of those that lead here. */
-    json_t *row_ids;                    /* Its own array: the shapes whose outputs it allocated. */
-    double blocks, bytes_min, bytes_max;
-    double faulted_bytes, refaulted_bytes, huge_bytes;
-    double seconds, refault_seconds;
+struct origin {
+    const struct frame *frame; /* NULL for the stacks that were not kept apart. */
+    const struct frame *entry; /* The one that stands for the call, or NULL. */
+    const struct frame *caller;
+    char call[96]; /* These two are "" if they are unknown. */
+    struct brief package;
 };
 
+struct origin origin_of(const struct stack_sample *sample);
 /* The frame that stands for a stack, or NULL. */
 const struct frame *site_frame(const struct call_stack *stack);
 /* As in "model.py:41 in step" or "Rf_duplicate in libR.so". The caller frees it. */
 char *site_text(const struct frame *frame);
+/* "" if it is unknown. */
+const char *frame_language(const struct frame *frame);
+/* Every allocation passes through such a one. */
+bool frame_only_allocates(const struct frame *frame);
+
+/* advice.c: What to write instead of a call that refaults, or NULL. */
+const char *advice_for(const struct origin *origin, const struct stack_sample *sample);
+
+/* site.c: The sum of the stacks that come to a site. */
+
+struct site_call {
+    struct origin origin;
+    const struct stack_cost *costliest;
+    double blocks, seconds, refault_seconds;
+};
+
+struct site {
+    const struct frame *frame;          /* As in an origin. */
+    const struct stack_cost *costliest; /* Of those that lead here. */
+    const struct frame *caller;         /* That one's, where it matters; else NULL. */
+    struct site_call *calls;            /* Costliest first; there is at least one. */
+    size_t call_count;
+    const char *advice;
+    json_t *row_ids; /* Its own array: the shapes whose outputs it allocated. */
+    double blocks, bytes_min, bytes_max;
+    double faulted_bytes, refaulted_bytes, huge_bytes;
+    double seconds, refault_seconds;
+    double output_seconds;    /* Of those outputs. */
+    double elsewhere_seconds; /* Under other callers. */
+};
 
 /* What trace concludes. It borrows from the profile. Whatever was not measured is NaN. */
 
@@ -139,11 +170,22 @@ void view_next(const struct tracing *tracing, struct page *page);
 
 void view_calls(const struct tracing *tracing, struct page *page);
 
-/* view_sites.c: The sites of a trace: as lines, as a plot, and as stacks for a flame graph. */
+/* view_tables.c: Its other tables, as people read them. */
+
+/* The one that --table or --columns asks for. */
+void view_chosen_table(const struct tracing *tracing, struct page *page);
+void view_ranks(const struct tracing *tracing, struct page *page);
+void view_processes(const struct tracing *tracing, struct page *page, bool all);
+
+/* view_pictures.c: The plot of the sites, the timeline, and the stacks of a flame graph. */
+
+void view_site_plot(const struct tracing *tracing, struct page *page);
+void view_timeline(struct page *page);
+void view_stacks(const struct tracing *tracing, struct page *page);
+
+/* view_sites.c: The sites that matter, each with its line, its call and its advice. */
 
 void view_sites(const struct tracing *tracing, struct page *page);
-void view_site_plot(const struct tracing *tracing, struct page *page);
-void view_stacks(const struct tracing *tracing, struct page *page);
 /* Two digits, since these are estimates. */
 struct brief view_seconds(double seconds);
 

@@ -13,7 +13,8 @@ json_t *tracing_columns(const char *table)
 {
     static const char *const tables[][2] = {
         {"sites", "file line function object startup blocks bytes_min bytes_max faulted_bytes "
-                  "refaulted_bytes huge_share cost_seconds row_ids"},
+                  "refaulted_bytes huge_share cost_seconds row_ids source language call package "
+                  "caller advice"},
         {"ranks", "rank host seconds faults cost_seconds"},
         {"processes", "pid rank parent name start_seconds end_seconds user_seconds system_seconds "
                       "faults faulted_bytes refaulted_bytes peak_bytes"},
@@ -55,6 +56,12 @@ static json_t *site_record(const struct site *site)
     record_set_real(record, "huge_share", site->huge_bytes / site->faulted_bytes);
     record_set_real(record, "cost_seconds", site->seconds);
     record_give(record, "row_ids", json_incref(site->row_ids));
+    set_if_known(record, "source", site->frame ? site->frame->source : "");
+    set_if_known(record, "language", site->frame ? frame_language(site->frame) : "");
+    set_if_known(record, "call", site->calls->origin.call);
+    set_if_known(record, "package", site->calls->origin.package.text);
+    record_give_text(record, "caller", site->caller ? site_text(site->caller) : NULL);
+    record_set_text(record, "advice", site->advice);
     json_t *stack = json_array();
     const struct call_stack *frames = site->costliest->sample->stack;
     for (size_t i = 0; i < frames->depth; i++)

@@ -4,9 +4,6 @@
 #include "program/trace/tracing.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-enum { RANKS_MOST = 32 };
 
 static const char *how_much(double part, const struct run_cost *sum)
 {
@@ -109,7 +106,7 @@ static void view_setup(const struct tracing *tracing, struct page *page)
 }
 
 /* Where a process other than the first took most of the faults. */
-static void view_processes(const struct tracing *tracing, struct page *page)
+static void view_family(const struct tracing *tracing, struct page *page)
 {
     const struct traced_run *run = tracing->worst->run;
     if (tracing->runs == 1 && run->process_count > 2 && tracing->verdict != TRACE_NOT_FAULTS &&
@@ -118,28 +115,27 @@ static void view_processes(const struct tracing *tracing, struct page *page)
                   run->process_count);
 }
 
-/* Of very many, those that are left out are in the other formats. */
-static void view_ranks(const struct tracing *tracing, struct page *page)
+/* Unless faults in them matter, the calls are shown only to one who asks. */
+static bool calls_matter(const struct tracing *tracing)
 {
-    const json_t *ranks = record_get(page->result, "ranks");
-    json_t *lines = json_array();
-    for (size_t i = 0; i < tracing->runs; i++) {
-        json_t *line = json_copy(json_array_get(ranks, i));
-        const bool worst = tracing->sum.is_priced && &tracing->costs[i] == tracing->worst;
-        record_set_text(line, "note", worst ? "worst" : "");
-        if (i < RANKS_MOST || worst)
-            json_array_append(lines, line);
-        json_decref(line);
+    return !tracing->sum.is_priced || tracing->verdict == TRACE_GEMM_FAULTS ||
+           tracing->hint == HINT_TINY_CALLS ||
+           (tracing->verdict != TRACE_NOT_FAULTS &&
+            tracing->calls.faults > tracing->sum.faults / 10);
+}
+
+static void view_tables(const struct tracing *tracing, struct page *page)
+{
+    if (page->has_pictures && json_array_size(record_get(page->result, "processes"))) {
+        page_heading(page, "Processes");
+        view_processes(tracing, page, false);
     }
-    json_t *columns = tracing_columns("ranks");
-    json_array_append_new(columns, json_string("note"));
-    page_heading(page, "Ranks");
-    page_table(page, columns, lines);
-    if (json_array_size(lines) < tracing->runs)
-        page_text(page,
-                  "--table ranks --format tsv lists all %zu. The figures above are their sums.",
-                  tracing->runs);
-    json_decref(lines);
+    if (calls_matter(tracing))
+        view_calls(tracing, page);
+    if (tracing->runs > 1)
+        view_ranks(tracing, page);
+    if (!page->has_pictures)
+        view_family(tracing, page);
 }
 
 void view_tracing(const struct tracing *tracing, struct page *page)
@@ -149,7 +145,8 @@ void view_tracing(const struct tracing *tracing, struct page *page)
         view_verdict(tracing, page);
         view_sites(tracing, page);
         view_setup(tracing, page);
-        view_site_plot(tracing, page);
+        if (!page->has_pictures)
+            view_site_plot(tracing, page);
     } else {
         page_text(page, "This trace has no sites or prices, so there is no verdict; trace the "
                         "program again for one.");
@@ -161,14 +158,13 @@ void view_tracing(const struct tracing *tracing, struct page *page)
         view_captions(NULL, page, "From one run");
     }
     view_next(tracing, page);
-    if (page->columns_chosen || strcmp(page->table, "rows") != 0) {
-        page_table(page, json_incref(page->columns), record_get(page->result, page->table));
-    } else {
-        view_calls(tracing, page);
-        if (tracing->runs > 1)
-            view_ranks(tracing, page);
-        view_processes(tracing, page);
-    }
+    if (page->has_pictures)
+        view_timeline(page);
+    view_stacks(tracing, page);
+    if (page->columns_chosen || page->table_chosen)
+        view_chosen_table(tracing, page);
+    else
+        view_tables(tracing, page);
     if (tracing->worst->run->watched)
         page_text(
             page,
@@ -178,5 +174,4 @@ void view_tracing(const struct tracing *tracing, struct page *page)
             page,
             "Costs are estimates, from %sthe bytes that faulted and their price on this machine.",
             tracing->worst->run->sampled ? "a sample of " : "");
-    view_stacks(tracing, page);
 }

@@ -71,7 +71,7 @@ void view_calls(const struct tracing *tracing, struct page *page)
     if (json_array_size(rows)) {
         page_heading(page, "BLAS calls");
         view_shapes(record_get(page->result, "settings"), page, rows);
-    } else if (!tracing->sum.is_priced) {
+    } else {
         page_text(page, "No BLAS call was seen.");
     }
     const json_t *summary = record_get(page->result, "summary");
@@ -80,5 +80,6 @@ void view_calls(const struct tracing *tracing, struct page *page)
                   text_number(calls->seconds).text,
                   text_number(100 * record_real(summary, "call_share")).text,
                   text_number(calls->faults).text);
-    view_unseen(record_get(summary, "unseen_routines"), page);
+    if (page->table_chosen)
+        view_unseen(record_get(summary, "unseen_routines"), page);
 }

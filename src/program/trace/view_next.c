@@ -2,24 +2,34 @@
 #include "program/trace/tracing.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static const struct frame *costliest_place(const struct tracing *tracing)
+static const struct site *costliest_site(const struct tracing *tracing)
 {
     for (size_t i = 0; i < tracing->site_count; i++)
         if (!tracing->sites[i].costliest->is_startup)
-            return tracing->sites[i].frame;
+            return &tracing->sites[i];
     return NULL;
+}
+
+static const char *why_no_line(const struct frame *place)
+{
+    if (strcmp(place->language, "r") == 0)
+        return *place->file ? "R tells no line for arithmetic in a compiled function before 4.5; "
+                              "R_ENABLE_JIT=0 turns its compiler off."
+                            : "R has lines only for a script that is read by "
+                              "source(FILE, keep.source = TRUE).";
+    return *place->language ? NULL : "To see lines, compile the program with -g.";
 }
 
 static void view_lack_of_lines(const struct tracing *tracing, struct page *page)
 {
-    const struct frame *place = costliest_place(tracing);
-    if (!place || place->line > 0 || *tracing->telling->run->unresolved || tracing->allocator ||
-        (tracing->verdict != TRACE_REFAULTS && tracing->verdict != TRACE_FIRST_TOUCH))
-        return;
-    page_text(page, place->own ? "To see lines, compile the program with -g."
-                               : "The costliest site is in a library or an interpreter. Lines are "
-                                 "shown only for Python, and for C, C++ and Fortran with -g.");
+    const struct site *site = costliest_site(tracing);
+    const struct frame *place = site ? site->frame : NULL;
+    if (place && place->own && !(place->line > 0) && !*tracing->telling->run->unresolved &&
+        !tracing->allocator && why_no_line(place) &&
+        (tracing->verdict == TRACE_REFAULTS || tracing->verdict == TRACE_FIRST_TOUCH))
+        page_text(page, "%s", why_no_line(place));
 }
 
 static void view_hint(const struct tracing *tracing, struct page *page)
@@ -38,7 +48,6 @@ static void view_hint(const struct tracing *tracing, struct page *page)
 
 static void view_fix(const struct tracing *tracing, struct page *page)
 {
-    const struct frame *place = costliest_place(tracing);
     const struct interval saving = tracing->saving;
     char *range =
         saving.low > saving.high / 20
@@ -53,9 +62,6 @@ static void view_fix(const struct tracing *tracing, struct page *page)
                         "worst, and at its least if that rank has time to spare.");
     if (tracing->verdict == TRACE_FIRST_TOUCH)
         page_text(page, "Huge pages would save %s, with no edit:", range);
-    else if (place && place->own && tracing->verdict == TRACE_REFAULTS)
-        page_text(page, "Reuse the memory instead of allocating it anew, or save %s with no edit:",
-                  range);
     else
         page_text(page, "Recycling the memory would save %s, with no edit:", range);
     free(range);
@@ -107,9 +113,8 @@ static void view_step(const struct tracing *tracing, struct page *page)
         page_text(page,
                   "Recycling would hardly help, but huge pages for all memory may. To find out:");
     } else if (tracing->verdict == TRACE_REFAULTS) {
-        page_text(page,
-                  "Reuse the memory if you can. fix would spend much of its gain on clearing it, "
-                  "which other settings do not. To try those, and check the results:");
+        page_text(page, "fix would recycle that memory, but spend much of the gain on clearing it, "
+                        "which other settings do not. To try those, and check the results:");
     } else {
         page_text(page, "To see whether any setting helps:");
     }

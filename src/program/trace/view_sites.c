@@ -6,9 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINES_MOST = 8, BARS_MOST = 15 };
-/* Of the whole cost; less is not worth a line. */
+/* A terminal's screen holds fewer. */
+enum { SITES_ON_SCREEN = 4, SITES_IN_REPORT = 12, CALLS_MOST = 3 };
+/* Less is not worth a line: of the whole cost, and of a site's. */
 #define SHARE_LEAST 0.02
+#define CALL_SHARE_LEAST 0.1
 
 struct brief view_seconds(double seconds)
 {
@@ -43,144 +45,124 @@ static void add_blocks(char **text, const struct site *site)
         text_add(text, ", ", "read before they are written");
 }
 
-static void view_site(const struct site *site, struct page *page)
+/* As in "from np.roll in numpy", or "from conv2d (40%) and relu (30%) in torch". */
+static void add_calls(char **text, const struct site *site)
+{
+    const struct origin *first = &site->calls->origin;
+    const bool is_alone = site->calls->seconds > (1 - CALL_SHARE_LEAST) * site->seconds;
+    const char *package = first->package.text;
+    json_t *names = json_array();
+    for (size_t i = 0; i < site->call_count && i < CALLS_MOST; i++) {
+        const struct origin *origin = &site->calls[i].origin;
+        const double share = site->calls[i].seconds / site->seconds;
+        /* The line itself says that it calls malloc. */
+        if (!*origin->call || (i && share < CALL_SHARE_LEAST) ||
+            (!origin->entry && stack_is(site->calls[i].costliest, origin->call)))
+            continue;
+        json_array_append_new(
+            names,
+            value_taking_text(is_alone ? text_copy(origin->call)
+                                       : text_format("%s (%.0f%%)", origin->call, 100 * share)));
+        package = strcmp(package, origin->package.text) == 0 ? package : "";
+    }
+    char *list = json_array_size(names) ? view_listed(names, " and ") : text_copy("");
+    if (*package)
+        text_add(&list, " in ", "%s", package);
+    if (*list && (site->frame->own || (first->entry && first->entry != site->frame)))
+        text_add(text, ", ", "from %s", list);
+    free(list);
+    json_decref(names);
+}
+
+static void add_memory(char **text, const struct site *site)
 {
     const struct stack_cost *stack = site->costliest;
-    char *text = stack_is(stack, "unknown") ? NULL : site_text(site->frame);
-    if (stack_is(stack, "file")) {
-        page_fact(page, view_seconds(site->seconds).text, "%s: a mapped file of %s", text,
-                  text_size(site->bytes_max).text);
-        free(text);
-        return;
-    }
-    if (stack_is(stack, "unknown"))
-        text_add(&text, ": ", "%s of memory", text_size(site->faulted_bytes).text);
+    if (stack_is(stack, "file"))
+        text_add(text, ": ", "a mapped file of %s", text_size(site->bytes_max).text);
+    else if (stack_is(stack, "unknown"))
+        text_add(text, ": ", "%s of memory", text_size(site->faulted_bytes).text);
     else if (stack_is(stack, "small"))
-        text_add(&text, ": ", "%s of small objects%s", text_size(site->faulted_bytes).text,
+        text_add(text, ": ", "%s of small objects%s", text_size(site->faulted_bytes).text,
                  site->refault_seconds > site->seconds / 2 ? ", in a heap that is trimmed" : "");
     else
-        add_blocks(&text, site);
+        add_blocks(text, site);
     const double refaults = site->refault_seconds / site->seconds;
-    if (refaults < 0.1)
-        text_add(&text, ", ", "first touches");
-    else if (refaults < 0.9)
-        text_add(&text, ", ", "with refaults as %.0f%% of the cost", 100 * refaults);
-    add_output(&text, record_get(page->result, "rows"), site->row_ids);
-    page_fact(page, view_seconds(site->seconds).text, "%s", text);
+    if (refaults < 0.1 && !stack_is(stack, "file"))
+        text_add(text, ", ", "first touches");
+    else if (refaults >= 0.1 && refaults < 0.6)
+        text_add(text, ", ", "%.0f%% refaults", 100 * refaults);
+}
+
+#define NO_OWN_LINE "No line of yours is on its stack."
+
+/* `given` has the remarks on the sites above, which are not made twice. */
+static void view_site(const struct tracing *tracing, const struct site *site, json_t *given,
+                      struct page *page)
+{
+    char *place = stack_is(site->costliest, "unknown") ? NULL : site_text(site->frame);
+    char *text = NULL;
+    add_memory(&text, site);
+    add_calls(&text, site);
+    if (site->output_seconds > site->seconds / 2)
+        add_output(&text, record_get(page->result, "rows"), site->row_ids);
+    char *caller = site->caller ? site_text(site->caller) : NULL;
+    if (caller)
+        text_add(&text, "; ", "%scalled from %s",
+                 site->elsewhere_seconds > 0 ? "most costly when " : "", caller);
+    if (site->frame && !site->frame->own && !array_holds(given, NO_OWN_LINE)) {
+        text_add(&text, ". ", NO_OWN_LINE);
+        array_add_once(given, NO_OWN_LINE);
+    }
+    const bool is_new = site->advice && !array_holds(given, site->advice);
+    page_item(page, &(struct item){.label = view_seconds(site->seconds).text,
+                                   .share = site->seconds / tracing->sum.seconds,
+                                   .name = place,
+                                   .text = text,
+                                   .code = site->frame ? site->frame->source : NULL,
+                                   .remark = is_new ? site->advice : NULL});
+    if (is_new)
+        array_add_once(given, site->advice);
+    free(caller);
     free(text);
+    free(place);
+}
+
+static void view_rest(const struct run_cost *sum, double seconds, const char *text,
+                      struct page *page)
+{
+    if (seconds >= fmax(SHARE_LEAST * sum->seconds, 0.001))
+        page_item(page, &(struct item){.label = view_seconds(seconds).text,
+                                       .share = seconds / sum->seconds,
+                                       .text = text});
 }
 
 void view_sites(const struct tracing *tracing, struct page *page)
 {
     const struct run_cost *sum = &tracing->sum;
-    const double least = fmax(SHARE_LEAST * sum->seconds, 0.001);
-    size_t shown = 0;
+    json_t *given = json_array();
+    size_t room = page->is_report ? SITES_IN_REPORT : SITES_ON_SCREEN;
     size_t others = 0;
     double other_seconds = 0;
     for (size_t i = 0; i < tracing->site_count; i++) {
         const struct site *site = &tracing->sites[i];
         if (site->costliest->is_startup)
             continue;
-        if (shown < LINES_MOST && site->seconds >= least) {
-            view_site(site, page);
-            shown++;
+        if (room && site->seconds >= fmax(SHARE_LEAST * sum->seconds, 0.001)) {
+            view_site(tracing, site, given, page);
+            room--;
         } else {
             other_seconds += site->seconds;
             others++;
         }
     }
-    if (other_seconds >= least)
-        page_fact(page, view_seconds(other_seconds).text, "%zu smaller site%s", others,
-                  others == 1 ? "" : "s");
-    if (sum->call_seconds >= least)
-        page_fact(page, view_seconds(sum->call_seconds).text,
-                  "inside BLAS calls: pages that fault more than once");
-    if (sum->startup_seconds >= least)
-        page_fact(page, view_seconds(sum->startup_seconds).text,
-                  "start-up: imports, loading code, and the BLAS's own buffers");
-    if (sum->unexplained_seconds >= least)
-        page_fact(page, view_seconds(sum->unexplained_seconds).text,
-                  "unexplained: stacks, static arrays, mapped files, or copies after a fork");
-}
-
-static void add_bar(json_t *bars, char *name, const char *phase, double seconds, double refaults)
-{
-    json_t *bar = json_object();
-    record_give_text(bar, "site", name);
-    record_set_real(bar, "cost_seconds", seconds);
-    record_set_real(bar, "refaults", refaults);
-    record_set_real(bar, phase, seconds - refaults);
-    json_array_append_new(bars, bar);
-}
-
-void view_site_plot(const struct tracing *tracing, struct page *page)
-{
-    const struct run_cost *sum = &tracing->sum;
-    json_t *bars = json_array();
-    for (size_t i = 0; i < tracing->site_count && json_array_size(bars) < BARS_MOST; i++) {
-        const struct site *site = &tracing->sites[i];
-        if (!site->costliest->is_startup && site->seconds >= SHARE_LEAST / 4 * sum->seconds)
-            add_bar(bars, site_text(site->frame), "first_touches", site->seconds,
-                    site->refault_seconds);
-    }
-    if (sum->call_seconds > 0)
-        add_bar(bars, text_copy("repeated in BLAS calls"), "other_faults", sum->call_seconds, 0);
-    add_bar(bars, text_copy("start-up"), "other_faults", sum->startup_seconds, 0);
-    add_bar(bars, text_copy("unexplained"), "other_faults", sum->unexplained_seconds, 0);
-    page->plot = (struct plot){
-        .title = text_format("Page faults cost about %s of %s", view_seconds(sum->seconds).text,
-                             view_seconds(sum->run_seconds).text),
-        .rows = bars,
-        .bare_names = true,
-        .value = "cost_seconds",
-        .label = "seconds",
-        .phases = value_of_spaced("refaults first_touches other_faults"),
-        .names = value_of_spaced("site"),
-    };
-    view_captions(NULL, page,
-                  "By the place that allocated the memory; estimated from bytes and page sizes");
-}
-
-/* In microseconds, since the tools want whole numbers. Takes over the text. */
-static void add_stack(json_t *stacks, char *text, double seconds)
-{
-    const double weight = fmax(0, value_real(json_object_get(stacks, text))) + round(1e6 * seconds);
-    if (weight > 0)
-        json_object_set_new(stacks, text, value_of_real(weight));
+    char *text = text_format("%zu smaller site%s, which --table sites lists", others,
+                             others == 1 ? "" : "s");
+    view_rest(sum, other_seconds, text, page);
+    view_rest(sum, sum->call_seconds, "inside BLAS calls: pages that fault more than once", page);
+    view_rest(sum, sum->startup_seconds,
+              "start-up: imports, loading code, and the BLAS's own buffers", page);
+    view_rest(sum, sum->unexplained_seconds,
+              "unexplained: stacks, static arrays, mapped files, or copies after a fork", page);
     free(text);
-}
-
-static char *folded(const struct call_stack *stack)
-{
-    char *text = text_copy(stack->depth ? "" : "[other places]");
-    for (size_t i = stack->depth; i-- > 0;) {
-        char *name = site_text(stack->frames[i]);
-        for (char *at = name; (at = strchr(at, ';'));)
-            *at = ':';
-        text_add(&text, ";", "%s", name);
-        free(name);
-    }
-    return text;
-}
-
-void view_stacks(const struct tracing *tracing, struct page *page)
-{
-    page->stacks = json_object();
-    double startup = tracing->sum.startup_seconds;
-    const struct profile *profile = tracing->profile;
-    double *seconds = heap_array(profile->stack_count, sizeof *seconds);
-    for (const struct run_cost *cost = tracing->costs; cost < tracing->costs + tracing->runs;
-         cost++) {
-        for (size_t i = 0; i < cost->count; i++) {
-            seconds[cost->stacks[i].sample->stack->id - 1] += cost->stacks[i].seconds;
-            if (cost->stacks[i].is_startup)
-                startup -= cost->stacks[i].seconds;
-        }
-    }
-    for (size_t i = 0; i < profile->stack_count; i++)
-        add_stack(page->stacks, folded(profile->stacks[i]), seconds[i]);
-    free(seconds);
-    add_stack(page->stacks, text_copy("[repeated in BLAS calls]"), tracing->sum.call_seconds);
-    add_stack(page->stacks, text_copy("[start-up]"), startup);
-    add_stack(page->stacks, text_copy("[unexplained]"), tracing->sum.unexplained_seconds);
+    json_decref(given);
 }

@@ -156,7 +156,8 @@ static int find_no_debuginfo(Dwfl_Module *module, void **data, const char *name,
 void gemmfault_resolve(const struct symbol_request *request)
 {
     const Dwfl_Callbacks callbacks = {
-        .find_debuginfo = request->wants_lines ? dwfl_standard_find_debuginfo : find_no_debuginfo};
+        .find_debuginfo = request->wants_lines ? dwfl_standard_find_debuginfo : find_no_debuginfo,
+        .section_address = dwfl_offline_section_address};
     Dwfl *session = dwfl_begin(&callbacks);
     Dwfl_Module *module = dwfl_report_elf(session, "", request->path, -1, 0, true);
     const char **names = calloc(request->count, sizeof *names);
