@@ -26,7 +26,11 @@ INTERPRETERS = {
     ".R": ["Rscript"],
     ".jl": ["julia"],
 }
-COMPILERS = {".f90": ["gfortran", "-O2"], ".cpp": ["g++", "-O2", "-march=native", "-pthread", "-I/usr/include/eigen3"]}
+COMPILERS = {
+    ".c": ["gcc", "-O2", "-g", "-fno-builtin"],
+    ".f90": ["gfortran", "-O2", "-g"],
+    ".cpp": ["g++", "-O2", "-g", "-march=native", "-pthread", "-I/usr/include/eigen3"],
+}
 REFAULTS_FROM = 1.1  # A program refaults if anything makes it this much faster.
 
 
