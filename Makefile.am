@@ -26,6 +26,7 @@ dist_man_MANS = \
 	man/gemmfault-gpu.1 \
 	man/gemmfault-info.1 \
 	man/gemmfault-ipi.1 \
+	man/gemmfault-regions.3 \
 	man/gemmfault-report.1 \
 	man/gemmfault-run.1 \
 	man/gemmfault-survey.1 \
@@ -33,6 +34,7 @@ dist_man_MANS = \
 	man/gemmfault-trace.1 \
 	man/gemmfault-tune.1 \
 	man/gemmfault.1
+include_HEADERS = include/gemmfault.h include/gemmfault.f90
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = completion/gemmfault
 dist_doc_DATA = README NEWS COPYING \
@@ -45,8 +47,9 @@ dist_doc_DATA = README NEWS COPYING \
 	docs/k.svg \
 	docs/method.md \
 	docs/recycling.md \
+	docs/regions.md \
 	docs/tracing.md
-EXTRA_DIST = debian docs packaging scripts
+EXTRA_DIST = debian docs packaging scripts pyproject.toml python/gemmfault
 CLEANFILES =
 
 moduledir = $(pkglibdir)

@@ -26,8 +26,32 @@ static bool admit(struct comparison_question *question, const struct plan *plan,
            MISUSE(error, "%s holds the same run as an earlier file of its side", path);
 }
 
+/* The traces of a side are the ranks of one job. */
+static bool read_side_file(const char *path, struct comparison_question *question,
+                           struct profile **traces, json_t *seen, struct error *error)
+{
+    struct side *side = &question->sides[question->count - 1];
+    struct plan *plan = NULL;
+    struct profile *beyond = NULL;
+    const bool is_read = saved_file_read(
+        path, &plan, question->count > 2 ? &beyond : &traces[question->count - 1], error);
+    if (plan)
+        side_add(side, plan);
+    side->name = side->name ? side->name : text_copy(path);
+    profile_free(beyond);
+    if (is_read && beyond)
+        return MISUSE(error,
+                      "compare takes two traces; for the ranks of two jobs, put --vs between them");
+    if (!is_read || (plan && !admit(question, plan, path, seen, error)))
+        return false;
+    return !question->experiment || (!traces[0] && !traces[1]) ||
+           MISUSE(
+               error,
+               "a trace can be compared only with a trace; sweep --shapes measures its BLAS calls");
+}
+
 static bool read_sides(const struct invocation *call, struct comparison_question *question,
-                       struct error *error)
+                       struct profile **traces, struct error *error)
 {
     const size_t words = json_array_size(call->files);
     const bool bisecting = question->bisect;
@@ -45,25 +69,12 @@ static bool read_sides(const struct invocation *call, struct comparison_question
             question->count++;
             json_object_clear(seen);
         }
-        if (divider)
-            continue;
-        struct side *side = &question->sides[question->count - 1];
-        struct plan *plan = NULL;
-        struct profile *profile = NULL;
-        if (saved_file_read(path, &plan, &profile, error) && profile)
-            error_set(
-                error, STATUS_USAGE,
-                "%s is a trace; report merges traces, and sweep --shapes measures their shapes",
-                path);
-        profile_free(profile);
-        if (plan)
-            side_add(side, plan);
-        valid = plan && admit(question, plan, path, seen, error);
-        side->name = side->name ? side->name : text_copy(path);
+        if (!divider)
+            valid = read_side_file(path, question, traces, seen, error);
     }
     json_decref(seen);
     for (size_t s = 0; valid && s < question->count; s++)
-        if (!question->sides[s].count)
+        if (!question->sides[s].name)
             valid = MISUSE(error, "--vs needs files on both of its sides");
     return valid &&
            (question->count > 1 || bisecting || MISUSE(error, "compare needs at least two files"));
@@ -189,15 +200,35 @@ static int deliver(const struct invocation *call, struct comparison_question *qu
     return status;
 }
 
+static bool refuse_options(json_t *given, const char *names, const char *owner, struct error *error)
+{
+    const char *name;
+    json_t *unused;
+    json_object_foreach (given, name, unused)
+        if (text_among(name, names))
+            return MISUSE(error, "--%s is for %s", name, owner);
+    return true;
+}
+
 static int compare(const struct invocation *call)
 {
     struct comparison_question question = {.across = json_array(),
                                            .bisect = record_flag(call->options, "bisect")};
     struct error error;
-    const bool ready = read_sides(call, &question, &error) &&
-                       read_across(call, &question, &error) &&
-                       (!question.bisect || group_by_boot(&question, &error));
-    const int status = ready ? deliver(call, &question) : command_fail(&error);
+    struct profile *traces[2] = {0};
+    bool ready = read_sides(call, &question, traces, &error);
+    if (ready && traces[0])
+        ready = refuse_options(call->options, "across fail-slower bisect margin plot",
+                               "measured cases, and these are traces", &error);
+    else if (ready)
+        ready = refuse_options(call->options, "fail-faulted floor", "traces", &error) &&
+                read_across(call, &question, &error) &&
+                (!question.bisect || group_by_boot(&question, &error));
+    const int status = !ready      ? command_fail(&error)
+                       : traces[0] ? traces_compare(call, traces[0], traces[1])
+                                   : deliver(call, &question);
+    profile_free(traces[0]);
+    profile_free(traces[1]);
     for (size_t s = 0; s < question.count; s++)
         side_free(&question.sides[s]);
     free(question.sides);
@@ -220,14 +251,26 @@ static const struct option_spec fail_slower = {
     .kind = OPTION_PERCENT,
     .most = 1e6,
     .help = "exit 4 if a row is surely this many percent slower"};
+static const struct option_spec fail_faulted = {
+    .name = "fail-faulted",
+    .value_name = "PERCENT",
+    .kind = OPTION_PERCENT,
+    .most = 1e6,
+    .help = "exit 4 if this many percent more memory faulted in the second trace"};
+static const struct option_spec least_growth = {.name = "floor",
+                                                .kind = OPTION_SIZE,
+                                                .most = BYTES_MOST,
+                                                .fallback = TEXT_OF(FLOOR_MIB_DEFAULT) "M",
+                                                .help = "a smaller growth never fails"};
 static const struct option_spec bisect = {.name = "bisect",
                                           .help = "find the mitigation that makes the difference"};
-static const struct option_spec *const options[] = {
-    &versus, &across, &fail_slower, &bisect, &option_margin, OUTPUT_OPTIONS, NULL};
+static const struct option_spec *const options[] = {&versus,        &across,        &fail_slower,
+                                                    &fail_faulted,  &least_growth,  &bisect,
+                                                    &option_margin, OUTPUT_OPTIONS, NULL};
 
 const struct command command_compare = {
     .name = "compare",
-    .summary = "Set saved runs of several boots, libraries or hosts side by side.",
+    .summary = "Say what changed between two traces, or between boots or hosts.",
     .options = options,
     .operands = FILE_OPERANDS,
     .main = compare,

@@ -56,7 +56,7 @@ const struct option_spec option_source = {.name = "source",
                                           .help = "keep and show the text of a trace's lines"};
 const struct option_spec option_table = {.name = "table",
                                          .kind = OPTION_WORD,
-                                         .words = "calls sites ranks processes timeline",
+                                         .words = "calls sites ranks processes regions timeline",
                                          .fallback = "calls",
                                          .help = "the table of a trace to show"};
 const struct option_spec option_from = {.name = "from",
@@ -70,6 +70,12 @@ const struct option_spec option_to = {.name = "to",
                                       .least = 0.001,
                                       .most = 1e9,
                                       .help = "conclude about a trace until this time"};
+const struct option_spec option_region = {.name = "region",
+                                          .value_name = "NAME",
+                                          .kind = OPTION_TEXT,
+                                          .form = "a name",
+                                          .help =
+                                              "conclude about a part that the program has named"};
 const struct option_spec option_output = {.name = "output",
                                           .value_name = "FILE",
                                           .letter = 'o',

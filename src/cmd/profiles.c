@@ -39,16 +39,32 @@ bool saved_file_read(const char *path, struct plan **plan, struct profile **prof
     return is_valid && is_whole;
 }
 
-static struct period period_given(const struct invocation *call)
+/* NULL unless some run has it. */
+static const char *region_in(const struct profile *profile, const char *name)
+{
+    for (size_t i = 0; i < profile->run_count; i++)
+        if (run_region(profile->runs[i], name))
+            return run_region(profile->runs[i], name)->name;
+    return NULL;
+}
+
+static struct period period_given(const struct invocation *call, const struct profile *profile)
 {
     return (struct period){fmax(0, record_real(call->options, "from")),
-                           fmin(INFINITY, record_real(call->options, "to"))};
+                           fmin(INFINITY, record_real(call->options, "to")),
+                           region_in(profile, record_text(call->options, "region"))};
 }
 
 bool profiles_have_period(const struct invocation *call, const struct profile *profile,
                           struct error *error)
 {
-    const struct period period = period_given(call);
+    const struct period period = period_given(call, profile);
+    if (record_has(call->options, "region") && (period.from > 0 || isfinite(period.to)))
+        return MISUSE(error, "a region has no times, so --region takes no --from or --to");
+    if (record_has(call->options, "region") && profile->run_count && !period.region)
+        return MISUSE(error,
+                      "the trace has no region '%.200s'; --table regions lists those that it has",
+                      record_text(call->options, "region"));
     if (period.from >= period.to)
         return MISUSE(error, "--from must be before --to");
     double end = NAN;
@@ -102,6 +118,6 @@ int profiles_deliver(const struct invocation *call, struct destination *to, stru
     if (to->is_private)
         privacy_strip_profile(profile);
     struct page page = destination_page(to, NULL, NULL);
-    profiles_present(profile, has_period ? period_given(call) : WHOLE_RUN, &page);
+    profiles_present(profile, has_period ? period_given(call, profile) : WHOLE_RUN, &page);
     return destination_deliver(to, &page);
 }

@@ -10,7 +10,7 @@
 bool saved_file_read(const char *path, struct plan **plan, struct profile **profile,
                      struct error *error);
 
-/* Whether --from and --to make a period, and one of that profile, if it has runs. */
+/* Whether --from, --to and --region make a period, and one of that profile, if it has runs. */
 bool profiles_have_period(const struct invocation *call, const struct profile *profile,
                           struct error *error);
 /* Opens the destination, and the file of --save or else sets NULL. */
@@ -21,5 +21,9 @@ void profiles_present(const struct profile *profile, struct period period, struc
 /* The same, and delivers the page. Returns an exit status. */
 int profiles_deliver(const struct invocation *call, struct destination *to,
                      struct profile *profile);
+
+/* compare_traces.c: Returns an exit status. */
+#define FLOOR_MIB_DEFAULT 16
+int traces_compare(const struct invocation *call, struct profile *before, struct profile *after);
 
 #endif

@@ -65,7 +65,7 @@ static const struct option_spec *const of_tables[] = {VIEW_OPTIONS, NULL};
 static bool put_questions(const json_t *given, struct plan *plan, struct error *error)
 {
     static const struct option_spec *const of_traces[] = {&option_from, &option_to, &option_source,
-                                                          NULL};
+                                                          &option_region, NULL};
     const bool is_table = command_of(plan) && command_of(plan)->takes_lists;
     if (!refuse_others(given, of_traces, "a trace", plan->header, error) ||
         (!is_table && !refuse_others(given, of_tables, TABLE, plan->header, error)))
@@ -136,9 +136,19 @@ static int report(const struct invocation *call)
     return status;
 }
 
-static const struct option_spec *const options[] = {
-    &option_margin, &option_language, &option_for,       &option_table, &option_from,   &option_to,
-    &option_source, &option_save,     &option_overwrite, VIEW_OPTIONS,  OUTPUT_OPTIONS, NULL};
+static const struct option_spec *const options[] = {&option_margin,
+                                                    &option_language,
+                                                    &option_for,
+                                                    &option_table,
+                                                    &option_from,
+                                                    &option_to,
+                                                    &option_source,
+                                                    &option_region,
+                                                    &option_save,
+                                                    &option_overwrite,
+                                                    VIEW_OPTIONS,
+                                                    OUTPUT_OPTIONS,
+                                                    NULL};
 
 const struct command command_report = {
     .name = "report",

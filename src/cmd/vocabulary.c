@@ -39,6 +39,7 @@ static const char *const others[] = {
     "processes pid parent start_seconds end_seconds peak_bytes in_workers",
     "timeline from_seconds to_seconds busy_seconds major_faults resident_bytes",
     "saving_low_seconds saving_high_seconds complete allocator setup_seconds file_seconds",
+    "regions entries baseline_faulted_bytes baseline_refaulted_bytes",
     "callee package faulted_mib refaulted_mib peak_mib resident_mib cpu_seconds",
     /* The blocks of a page. */
     "heading text close facts label concludes folded keys items remark series names values flame",

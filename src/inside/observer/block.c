@@ -15,13 +15,27 @@ enum { FIRST_SAMPLES = 4, SAMPLE_ONE_IN = 17 };
 
 static struct ledger_process *process;
 static THREAD_LOCAL char this_thread;
+static size_t freed_bytes; /* Less what later blocks have taken of it. */
 static uint8_t met_stacks[LEDGER_STACKS / 8 + 1];
 
 void blocks_start_afresh(void)
 {
     returned_forget();
+    regions_inherit();
     process = NULL;
     memset(met_stacks, 0, sizeof met_stacks);
+}
+
+void blocks_forget_freed(void)
+{
+    freed_bytes = 0;
+}
+
+static size_t take_freed(size_t bytes)
+{
+    const size_t taken = smaller(bytes, freed_bytes);
+    freed_bytes -= taken;
+    return taken;
 }
 
 static bool was_met(const struct ledger_stack *stack)
@@ -41,6 +55,7 @@ static void set_pending(struct observed_block *block, size_t bytes)
 void block_count(struct ledger_stack *stack, size_t bytes, uint32_t weight)
 {
     stack->blocks += weight;
+    regions_add(stack, (struct region_counts){.blocks = weight});
     if (!stack->bytes_min || bytes < stack->bytes_min)
         stack->bytes_min = bytes;
     if (bytes > stack->bytes_max)
@@ -78,6 +93,7 @@ bool block_begin(struct observed_block *block, size_t faulted)
     block->absent = absent + smaller(faulted, block->bytes - smaller(absent, block->bytes));
     block->looked_ns = clock_ns();
     reserve_refaults(block);
+    block->freed_before = take_freed(block->refault_most);
     const size_t first_touches = less(block->absent, block->refault_most);
     block->passes_holes =
         block->kind != BLOCK_MAPPING &&
@@ -157,17 +173,28 @@ void block_note_small(struct ledger_stack *stack, char *start, size_t bytes, int
     const size_t refaulted = smaller(faulted, returned_used_before(start, bytes));
     returned_note_used(start, bytes);
     note_faults(stack, since_ns, faulted, refaulted);
+    regions_add(stack, (struct region_counts){.faulted = faulted, .refaulted = refaulted});
     stack->curable_bytes += refaulted;
     stack->later_bytes += was_met(stack) ? faulted - refaulted : 0;
 }
 
-void block_look(struct observed_block *block)
+static void add_to_regions(struct observed_block *block, size_t faulted, size_t refaulted)
+{
+    const size_t reserved = smaller(refaulted, block->freed_before);
+    const size_t own =
+        reserved + (block->kind == BLOCK_MAPPING ? take_freed(refaulted - reserved) : 0);
+    block->freed_before -= reserved;
+    regions_add(block->stack, (struct region_counts){.faulted = faulted * block->weight,
+                                                     .refaulted = own * block->weight});
+}
+
+size_t block_count_faults(struct observed_block *block)
 {
     const size_t absent = block->absent ? residency_absent_bytes(block->start + block->settled,
                                                                  block->bytes - block->settled)
                                         : 0;
     if (absent == RESIDENCY_UNKNOWN)
-        return;
+        return RESIDENCY_UNKNOWN;
     const size_t faulted = block->absent - smaller(absent, block->absent);
     const size_t reserved = smaller(faulted, block->refault_most);
     /* An allocator gives pages back in one of its mappings, and takes new ones in any. */
@@ -185,16 +212,24 @@ void block_look(struct observed_block *block)
     if (faulted) {
         note_faults(block->stack, block->looked_ns, faulted * block->weight,
                     refaulted * block->weight);
+        add_to_regions(block, faulted, refaulted);
         if (block->thread) {
             sample_page_size(block, faulted);
             sample_threads(block, faulted);
         }
-    } else {
-        /* It is taken for a reserve, such as a BLAS's buffer. */
-        release_refaults(block);
+        set_pending(block, absent);
     }
-    set_pending(block, faulted ? absent : 0);
     block->looked_ns = clock_ns();
+    return faulted;
+}
+
+void block_look(struct observed_block *block)
+{
+    /* It is then taken for a reserve, such as a BLAS's buffer. */
+    if (block_count_faults(block) == 0) {
+        release_refaults(block);
+        set_pending(block, 0);
+    }
 }
 
 static size_t resident_bytes(const struct observed_block *block)
@@ -232,6 +267,7 @@ size_t block_end(struct observed_block *block, bool recyclable)
         is_filled && !block->stack->was_sparse)
         block->stack->curable_bytes += block->refaulted * block->weight;
     block->stack->was_sparse = !is_filled;
+    freed_bytes += resident_bytes(block) + block->freed_before;
     return resident_bytes(block);
 }
 
@@ -260,8 +296,11 @@ void block_discard(struct observed_block *block, char *start, size_t bytes)
     if (block->thread && !block->stack->sampled_bytes)
         sample_page_size(block, bytes - absent);
     block->absent += bytes - absent;
-    if (block->kind == BLOCK_MAPPING)
+    if (block->kind == BLOCK_MAPPING) {
         returned_add(bytes - absent);
-    else
+        freed_bytes += bytes - absent;
+    } else {
         block->refault_most += bytes - absent;
+        block->freed_before += bytes - absent;
+    }
 }

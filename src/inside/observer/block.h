@@ -22,8 +22,9 @@ struct observed_block {
     size_t from_returned; /* The part of those from returned_take(), which goes back if unused. */
     size_t pending;       /* Its part of the stack's pending_bytes. */
     size_t refaulted;
-    bool is_later;     /* Its stack has had a block before, in this process. */
-    bool passes_holes; /* Its heap grew for it, though much freed memory lay unused there. */
+    size_t freed_before; /* How much of it can be a refault for a region. See regions.c, below. */
+    bool is_later;       /* Its stack has had a block before, in this process. */
+    bool passes_holes;   /* Its heap grew for it, though much freed memory lay unused there. */
     int64_t looked_ns;
     /* If it is one of the sample: its thread, and the faults before it. */
     const void *thread;
@@ -37,6 +38,8 @@ struct observed_block {
 bool block_begin(struct observed_block *block, size_t faulted);
 /* Records what has faulted since the last look. */
 void block_look(struct observed_block *block);
+/* Only that, without concluding that a block which has not faulted is a reserve. */
+size_t block_count_faults(struct observed_block *block);
 /* The same at its end. Returns how much of it is resident. */
 size_t block_end(struct observed_block *block, bool recyclable);
 /* Before all but that part of it is unmapped. */
@@ -48,6 +51,7 @@ void block_count(struct ledger_stack *stack, size_t bytes, uint32_t weight);
 void block_note_small(struct ledger_stack *stack, char *start, size_t bytes, int64_t since_ns);
 /* In a forked child. */
 void blocks_start_afresh(void);
+void blocks_forget_freed(void);
 
 /* The blocks in use that are being followed, by address.  */
 
@@ -73,6 +77,9 @@ struct observed_block *live_find(const void *start, size_t bytes);
 void live_remove(struct observed_block *block);
 /* Now and then looks at the older ones, so that a program that is killed loses little. */
 void live_review(void);
+void live_count_all(void);
+/* As a region is first entered. */
+void live_forget_freed(void);
 /* As the process ends, or without a look in a forked child. */
 void live_clear(bool ending);
 
@@ -99,12 +106,36 @@ size_t returned_used_before(const char *start, size_t bytes);
 void returned_forget(void);
 
 /*
+ * regions.c: A *region* is a time that the program has named. Whatever any of its threads does then
+ * counts for every region that is open. A region is blamed only for refaults of memory that was
+ * freed since a region was last entered for the first time, so that a test does not answer for the
+ * one before.
+ */
+
+struct region_counts {
+    uint64_t blocks, faulted, refaulted, import_faults;
+};
+
+void regions_attach(void);
+/* These two are gemmfault_observe_begin() and gemmfault_observe_end(). */
+int regions_begin(const char *name, size_t length);
+void regions_end(size_t *bytes);
+bool regions_are_open(void);
+void regions_add(const struct ledger_stack *stack, struct region_counts counts);
+/* Brings their times, and the kernel's counts, up to date. */
+void regions_settle(void);
+/* In a forked child. */
+void regions_inherit(void);
+
+/*
  * pace.c: Keeps the looks at blocks within about a hundredth of the run for each of four ranges of
  * size, by passing over more blocks as looks grow dear.
  */
 
 /* How many blocks this one stands for, or 0 if it is to be passed over. */
 uint32_t pace_weight(size_t bytes);
+/* A sample would give a block's weight to whichever region it fell in. */
+void pace_stop_sampling(void);
 /* After a look that began then, at a block of that weight. */
 void pace_note_look(size_t bytes, uint32_t weight, int64_t start_ns);
 

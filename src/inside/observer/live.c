@@ -79,7 +79,23 @@ void live_review(void)
     for (struct observed_block *block = blocks; block < blocks + count; block++)
         if (block->absent && start - block->looked_ns > REVIEW_NS)
             block_look(block);
+    if (regions_are_open())
+        regions_settle();
     due_ns = start + REVIEW_NS + ONE_PART_IN * (clock_ns() - start);
+}
+
+void live_count_all(void)
+{
+    for (struct observed_block *block = blocks; block < blocks + count; block++)
+        if (block->absent)
+            block_count_faults(block);
+}
+
+void live_forget_freed(void)
+{
+    for (struct observed_block *block = blocks; block < blocks + count; block++)
+        block->freed_before = 0;
+    blocks_forget_freed();
 }
 
 void live_clear(bool ending)

@@ -134,6 +134,7 @@ __attribute__((destructor)) void observer_finish(void)
     if (!observing || getpid() != owner || !enter())
         return;
     live_clear(true);
+    regions_settle();
     ledger->startup_faults += file_pages();
     struct rusage used;
     if (getrusage(RUSAGE_SELF, &used) == 0) {
@@ -330,5 +331,32 @@ EXPORTED void gemmfault_note_call(uint32_t shape, const void *output)
     if (block)
         entry_link(shape, block->stack);
     live_review();
+    leave();
+}
+
+int gemmfault_observe_begin(const char *name, size_t length)
+{
+    if (!enter())
+        return -1;
+    const int region = length ? regions_begin(name, length) : regions_begin("?", 1);
+    leave();
+    return region;
+}
+
+void gemmfault_observe_end(size_t *bytes)
+{
+    if (!enter())
+        return;
+    regions_end(bytes);
+    leave();
+}
+
+void gemmfault_observe_cell(const char *file, const char *text, size_t length)
+{
+    if (!enter())
+        return;
+    struct ledger_cell *cell = &ledger->cells[ledger->cell_count++ % LEDGER_CELLS];
+    cell->image = entry_image(text, length);
+    cell->file = entry_text(file);
     leave();
 }

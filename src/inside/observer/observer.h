@@ -10,6 +10,7 @@
 #ifndef GEMMFAULT_INSIDE_OBSERVER_OBSERVER_H
 #define GEMMFAULT_INSIDE_OBSERVER_OBSERVER_H
 
+#include "inside/runtime/runtime.h"
 #include "inside/shared/site_ledger.h"
 
 #include <stddef.h>
@@ -53,5 +54,16 @@ void observer_note_yield(void);
 void observer_before_unloading(void);
 void observer_after_unloading(void);
 void observer_finish(void);
+
+/* What the program itself can call, through include/ and the Python package. */
+
+/* Returns the region's number, or 0 if it has none, or -1 if it is not counted at all. */
+EXPORTED int gemmfault_observe_begin(const char *name, size_t length);
+/* Unless it is NULL, `bytes` gets what faulted and what refaulted in this process since then. */
+EXPORTED void gemmfault_observe_end(size_t *bytes);
+/* As a struct ledger_cell has them. */
+EXPORTED void gemmfault_observe_cell(const char *file, const char *text, size_t length);
+/* questions.c: Waits for the command's answer, and returns its length; 0 if there is none. */
+EXPORTED size_t gemmfault_observe_report(int region, char *text, size_t room);
 
 #endif

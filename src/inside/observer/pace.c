@@ -19,6 +19,13 @@ static THREAD_LOCAL struct {
     uint32_t passed[RANGES], due[RANGES];
 } turn;
 
+static atomic_bool has_stopped;
+
+void pace_stop_sampling(void)
+{
+    has_stopped = true;
+}
+
 static size_t range_of(size_t bytes)
 {
     size_t range = 0;
@@ -29,6 +36,8 @@ static size_t range_of(size_t bytes)
 
 uint32_t pace_weight(size_t bytes)
 {
+    if (has_stopped || ledger->sees_all)
+        return 1;
     const size_t range = range_of(bytes);
     const uint32_t weight = ++turn.passed[range];
     if (weight < turn.due[range])
@@ -42,6 +51,8 @@ uint32_t pace_weight(size_t bytes)
 
 void pace_note_look(size_t bytes, uint32_t weight, int64_t start_ns)
 {
+    if (has_stopped || ledger->sees_all)
+        return;
     struct range *range = &ranges[range_of(bytes)];
     const int64_t now = clock_ns();
     /* What takes longer is a thread that lost its CPU, or a library met for the first time. */

@@ -1,5 +1,6 @@
 #include "inside/observer/stack.h"
 
+#include "inside/observer/block.h"
 #include "inside/observer/language.h"
 #include "inside/runtime/segment.h"
 #include "inside/shared/segment.h"
@@ -21,22 +22,29 @@ void entries_attach(void)
                                      sizeof *ledger->stacks);
         text_room = shared_places(ledger->text, LEDGER_TEXT_BYTES, LEDGER_TEXT_BYTES / 8, 1);
         image_room = shared_places(ledger->images, LEDGER_IMAGE_BYTES, 0, 1);
+        regions_attach();
     }
+}
+
+uint64_t hash_of_bytes(const char *start, size_t bytes)
+{
+    uint64_t hash = 1;
+    for (size_t i = 0; i < bytes; i += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, start + i, bytes - i < sizeof word ? bytes - i : sizeof word);
+        hash = mix(hash, word);
+    }
+    return hash | UINT64_C(1) << 63;
 }
 
 uint16_t entry_text(const char *text)
 {
     const size_t bytes = strlen(text) + 1;
-    uint64_t hash = 1;
-    for (size_t i = 0; i < bytes; i += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        memcpy(&word, text + i, bytes - i < sizeof word ? bytes - i : sizeof word);
-        hash = mix(hash, word);
-    }
+    const uint64_t hash = hash_of_bytes(text, bytes);
     for (size_t probe = 0; probe < PROBES_MOST; probe++) {
         const uint32_t slot = (uint32_t)((hash + probe) % LEDGER_TEXTS);
         bool is_new;
-        if (!slot_take(&ledger->texts[slot].hash, hash | UINT64_C(1) << 63, &is_new))
+        if (!slot_take(&ledger->texts[slot].hash, hash, &is_new))
             continue;
         const uint32_t start = is_new ? atomic_fetch_add(&ledger->text_bytes, (uint32_t)bytes) : 0;
         if (is_new && start + bytes <= text_room) {
@@ -143,8 +151,10 @@ void capture_start(bool forked)
 static void count_import_faults(struct ledger_stack *entry, bool importing)
 {
     const uint64_t faults = importing ? faults_so_far(RUSAGE_SELF) : 0;
-    if (importing && was_importing)
+    if (importing && was_importing) {
         entry->import_faults += faults - faults_before;
+        regions_add(entry, (struct region_counts){.import_faults = faults - faults_before});
+    }
     was_importing = importing;
     faults_before = faults;
 }

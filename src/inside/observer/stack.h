@@ -29,6 +29,8 @@ extern struct site_ledger *ledger __attribute__((visibility("hidden")));
 
 void entries_attach(void);
 
+/* Never 0. */
+uint64_t hash_of_bytes(const char *start, size_t bytes);
 /* Its slot, or 0 if there is no room. */
 uint16_t entry_text(const char *text);
 /* The same for the text that stands for a copy of an image. Accepts NULL. */

@@ -19,7 +19,7 @@ static THREAD_LOCAL ptrdiff_t small_bytes_left;
 static THREAD_LOCAL bool is_known;
 static uintptr_t loader;
 
-__attribute__((constructor)) static void start(void)
+EARLY_CONSTRUCTOR static void start(void)
 {
     const int saved_errno = errno;
     notice_start();

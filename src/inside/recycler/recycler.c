@@ -99,6 +99,14 @@ void recycler_start(enum allocator_origin origin)
     state = AWAITING_A_BLOCK;
 }
 
+bool recycler_begin(void)
+{
+    const int saved_errno = enter();
+    const bool acting = begins_to_act();
+    leave(saved_errno);
+    return acting;
+}
+
 void recycler_stop(void)
 {
     UNDER_LOCK(budget_release_all() && budget_drain(0));

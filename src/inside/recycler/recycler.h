@@ -16,6 +16,8 @@
 
 /* Until this is called, and if it finds that it should not act, everything is passed through. */
 void recycler_start(enum allocator_origin origin);
+/* Does now what the first large block would, and tells whether it acts. */
+bool recycler_begin(void);
 /* Gives everything up, and makes no system call from then on. */
 void recycler_stop(void);
 

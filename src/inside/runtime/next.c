@@ -1,13 +1,15 @@
 #include "inside/runtime/next.h"
 
 #include "inside/runtime/object.h"
+#include "inside/runtime/runtime.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <string.h>
 
-#define FIND(field, name) memcpy(&found.field, &(void *){dlsym(RTLD_NEXT, name)}, sizeof(void *))
+#define FIND(field, name)                                                                          \
+    memcpy(&found.field, &(void *){dlsym(next_scope(name), name)}, sizeof(void *))
 
 /* The first call comes before there is a second thread, since making one allocates. */
 static bool look_up(void)
@@ -74,22 +76,12 @@ struct next_allocator next = {.malloc = first_malloc,
                               .aligned_alloc = first_aligned_alloc,
                               .memalign = first_memalign};
 
-/* Replaces an address with the program headers of the object that holds it. */
-static int find_holder(struct dl_phdr_info *info, size_t size, void *argument)
-{
-    (void)size;
-    const void **sought = argument;
-    if (!object_holds(info, (uintptr_t)*sought, 1))
-        return 0;
-    *sought = info->dlpi_phdr;
-    return 1;
-}
-
 /* dladdr() would search all of libc's symbols each time. */
 static const void *library_of(const char *name)
 {
-    const void *sought = dlsym(RTLD_NEXT, name);
-    return dl_iterate_phdr(find_holder, (void *)&sought) ? sought : NULL;
+    struct found_object holder;
+    return object_find((uintptr_t)dlsym(next_scope(name), name), &holder) ? holder.info.dlpi_phdr
+                                                                          : NULL;
 }
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier)

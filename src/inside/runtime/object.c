@@ -228,3 +228,29 @@ void object_each_reference(const struct object *object, reference_visitor *visit
     if (dynamic_value(object, DT_PLTREL) == DT_RELA)
         visit_table(object, DT_JMPREL, DT_PLTRELSZ, 0, visit);
 }
+
+bool object_keep(struct found_object *found, const struct dl_phdr_info *info)
+{
+    found->info = (struct dl_phdr_info){.dlpi_addr = info->dlpi_addr,
+                                        .dlpi_name = info->dlpi_name,
+                                        .dlpi_phdr = info->dlpi_phdr,
+                                        .dlpi_phnum = info->dlpi_phnum};
+    return object_open(&found->object, &found->info);
+}
+
+struct holder_search {
+    uintptr_t address;
+    struct found_object *found;
+};
+
+static int find_holder(struct dl_phdr_info *info, size_t size, void *argument)
+{
+    (void)size;
+    const struct holder_search *search = argument;
+    return object_holds(info, search->address, 1) && object_keep(search->found, info);
+}
+
+bool object_find(uintptr_t address, struct found_object *found)
+{
+    return dl_iterate_phdr(find_holder, &(struct holder_search){address, found});
+}

@@ -23,6 +23,17 @@ struct object {
 
 /* False if it has no dynamic symbols. `info` must outlive the object. */
 bool object_open(struct object *object, const struct dl_phdr_info *info);
+
+/* One that has its own copy of that, and so cannot be moved. */
+struct found_object {
+    struct dl_phdr_info info;
+    struct object object;
+};
+
+bool object_keep(struct found_object *found, const struct dl_phdr_info *info);
+/* The one that holds an address. It takes the lock on the loader's list. */
+bool object_find(uintptr_t address, struct found_object *found);
+
 /* Whether the bytes are all in one of the object's readable segments. */
 bool object_holds(const struct dl_phdr_info *info, uintptr_t address, size_t bytes);
 /* A quick test by the hash of a name, which rules out most that the object does not define. */

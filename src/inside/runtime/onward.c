@@ -13,9 +13,9 @@ WRAPPED(DECLARE_NEXT)
  */
 static void *next_symbol(const char *name)
 {
-    void *plain = dlsym(RTLD_NEXT, name);
+    void *plain = dlsym(next_scope(name), name);
 #ifdef LIBC_VERSION
-    void *versioned = dlvsym(RTLD_NEXT, name, LIBC_VERSION);
+    void *versioned = dlvsym(next_scope(name), name, LIBC_VERSION);
     Dl_info found;
     if (versioned && versioned != plain && dladdr(versioned, &found) &&
         strstr(found.dli_fname, "libgemmfault"))
@@ -26,7 +26,7 @@ static void *next_symbol(const char *name)
 
 #define FIND_NEXT_WRAPPER(name) memcpy(&next_##name, &(void *){next_symbol(#name)}, sizeof(void *));
 
-__attribute__((constructor)) static void look_up(void)
+EARLY_CONSTRUCTOR static void look_up(void)
 {
     WRAPPED(FIND_NEXT_WRAPPER)
 }

@@ -15,7 +15,7 @@
 WRAPPED(DECLARE_NEXT)
 
 /* Early, since dlsym() is not safe after vfork(). Another library's constructor may be earlier. */
-__attribute__((constructor)) static void look_up(void)
+EARLY_CONSTRUCTOR static void look_up(void)
 {
     WRAPPED(FIND_NEXT)
 }

@@ -38,9 +38,15 @@
 #define VERSIONED_WRAPPER(name) EXPORTED __typeof__(name) wrapped_##name __asm__(#name)
 #endif
 
+/* The handle in which dlsym() finds the next definition of a name: RTLD_NEXT, if preloaded. */
+void *next_scope(const char *name);
+/* It runs before that of recycler/late.c, which has calls come here. */
+#define EARLY_CONSTRUCTOR __attribute__((constructor(101)))
+
 /* In a wrapper, `next_NAME` is the function that it stands in front of. */
 #define DECLARE_NEXT(name) static __typeof__(name) *next_##name;
-#define FIND_NEXT(name) memcpy(&next_##name, &(void *){dlsym(RTLD_NEXT, #name)}, sizeof(void *));
+#define FIND_NEXT(name)                                                                            \
+    memcpy(&next_##name, &(void *){dlsym(next_scope(#name), #name)}, sizeof(void *));
 
 /* In a wrapper of mremap(): its last argument, which only some flags call for. */
 #define MREMAP_TARGET(target, flags)                                                               \

@@ -12,7 +12,7 @@ DECLARE_NEXT(prctl)
 DECLARE_NEXT(syscall)
 
 /* Early, since dlsym() is not safe in a signal handler. Another constructor may be earlier. */
-__attribute__((constructor)) static void look_up(void)
+EARLY_CONSTRUCTOR static void look_up(void)
 {
     FIND_NEXT(prctl)
     FIND_NEXT(syscall)

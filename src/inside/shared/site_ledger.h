@@ -10,6 +10,8 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define SITES_VARIABLE "GEMMFAULT_SITES"
 #define SITES_MAGIC UINT64_C(0x3373657469736667)
@@ -21,6 +23,12 @@ enum {
     LEDGER_LINKS = 4096,
     LEDGER_PROCESSES = 1024,
     LEDGER_IMAGE_BYTES = 8 << 20,
+    LEDGER_REGIONS = 16384,
+    LEDGER_PARTS = 32768,
+    LEDGER_CELLS = 4096,
+    LEDGER_QUESTIONS = 8,
+    LEDGER_ANSWER_BYTES = 4096,
+    REGION_NAME_BYTES = 200,
     FRAMES_MOST = 48,
 };
 
@@ -35,7 +43,8 @@ struct ledger_frame {
     uint64_t place;             /* A line, or an address in the object, or an offset in the code. */
 };
 
-/* The text that stands for an image of compiled code: its start among `images`, and its length. */
+/* The text that stands for an image, of compiled code or of a cell: its start among `images`, and
+ * its length. */
 #define IMAGE_TEXT "%u %u"
 /* The function of code that is outside any, as Python has it. */
 #define TOP_LEVEL "<module>"
@@ -86,6 +95,33 @@ struct ledger_process {
     _Atomic int32_t id;
 };
 
+/* What happened while a region of that name was open in a process. */
+struct ledger_region {
+    _Atomic uint64_t hash;
+    _Atomic uint64_t entries, ns, faults, major_faults, user_us, system_us;
+    _Atomic uint64_t faulted_bytes, refaulted_bytes;
+    atomic_uchar described;
+    char name[REGION_NAME_BYTES + 1];
+};
+
+/* A stack's part of that. */
+struct ledger_part {
+    _Atomic uint64_t key; /* The region's place, from 1, and in the low half the stack's. */
+    _Atomic uint64_t blocks, faulted_bytes, refaulted_bytes, import_faults;
+};
+
+/* Code that is in no file, as in a notebook. Its image has a line with its title, and its text. */
+struct ledger_cell {
+    _Atomic uint16_t file, image;
+};
+
+/* The program wants the report on a region. It has it once the two numbers are equal. */
+struct ledger_question {
+    _Atomic uint32_t asked, answered;
+    uint32_t region;
+    char answer[LEDGER_ANSWER_BYTES];
+};
+
 struct site_ledger {
     uint64_t magic;
     _Atomic uint64_t abstainers;     /* Programs that cannot record. */
@@ -95,6 +131,10 @@ struct site_ledger {
     _Atomic uint64_t yields; /* Calls of sched_yield(), in which idle BLAS threads spin. */
     atomic_uchar in_workers; /* Blocks were allocated by other threads than a process's first. */
     atomic_uchar sampled;    /* Some blocks were passed over. */
+    atomic_uchar sees_all;   /* The command wants none to be. */
+    atomic_uchar has_regions, lost_regions, is_answering;
+    _Atomic uint32_t wakings; /* A futex, on which the command waits between its ticks. */
+    _Atomic uint32_t question_count, cell_count;
     _Atomic uint32_t stack_count, process_count, text_bytes, image_bytes;
     /* Apart from the stacks, so that a search touches few pages. */
     _Atomic uint64_t stack_hashes[LEDGER_STACKS];
@@ -105,11 +145,24 @@ struct site_ledger {
     } texts[LEDGER_TEXTS];
     struct ledger_link links[LEDGER_LINKS];
     struct ledger_process processes[LEDGER_PROCESSES];
+    struct ledger_cell cells[LEDGER_CELLS];
+    struct ledger_question questions[LEDGER_QUESTIONS];
+    struct ledger_region regions[LEDGER_REGIONS];
+    struct ledger_part parts[LEDGER_PARTS];
     char text[LEDGER_TEXT_BYTES];
     char images[LEDGER_IMAGE_BYTES];
     /* The last takes the stacks that found no place. */
     struct ledger_stack stacks[LEDGER_STACKS + 1];
 };
+
+/* As in linux/futex.h, which not every libc has. */
+enum { LEDGER_WAIT = 0, LEDGER_WAKE = 1 };
+
+static inline void ledger_wake(struct site_ledger *shared)
+{
+    shared->wakings++;
+    syscall(SYS_futex, &shared->wakings, LEDGER_WAKE, 1, NULL, NULL, 0);
+}
 
 /*
  * packages.c: Tells a user's own code from that of packages, by its path alone. It needs only libc.

@@ -27,7 +27,7 @@ const struct field run_fields[] = {
     FIELD(small_seconds_per_gib), FIELD(huge_seconds_per_gib), FIELD(read_first_seconds_per_gib),
     FIELD(yield_seconds), FIELD(startup_faults), FIELD(process_concurrency), FIELD(own_faults),
     FIELD(bystander_share), FIELD(programs), FIELD(abstainers),
-    FIELD(sampled), FIELD(in_workers), FIELD(under_fix), FIELD(watched),
+    FIELD(sampled), FIELD(in_workers), FIELD(under_fix), FIELD(lost_regions), FIELD(watched),
     FIELD(unobserved), FIELD(unresolved), FIELD(unseen_routines), FIELD(damaged),
     FIELD(ended), FIELD(failure), {0}};
 #undef OWNER
@@ -50,6 +50,12 @@ const struct field process_fields[] = {
     FIELD(pid), FIELD(parent), FIELD(name), FIELD(start_seconds), FIELD(end_seconds),
     FIELD(faults), FIELD(user_seconds), FIELD(system_seconds), FIELD(peak_bytes),
     FIELD(faulted_bytes), FIELD(refaulted_bytes), {0}};
+#undef OWNER
+
+#define OWNER struct traced_region
+const struct field region_fields[] = {
+    FIELD(name), FIELD(entries), FIELD(seconds), FIELD(faults), FIELD(major_faults),
+    FIELD(user_seconds), FIELD(system_seconds), {0}};
 #undef OWNER
 
 #define OWNER struct tick

@@ -4,7 +4,13 @@
 
 #include "program/profile/profile.h"
 
-enum { PROFILE_FORMAT = 2, RUNS_MOST = 100000, DEPTH_MOST = 4096, TICKS_READ_MOST = 1024 };
+enum {
+    PROFILE_FORMAT = 2,
+    RUNS_MOST = 100000,
+    DEPTH_MOST = 4096,
+    REGIONS_MOST = 16384,
+    TICKS_READ_MOST = 1024
+};
 
 struct field {
     const char *key; /* NULL ends a list. */
@@ -14,7 +20,7 @@ struct field {
 
 /* References to other records are not among them. */
 extern const struct field frame_fields[], run_fields[], call_fields[], sample_fields[],
-    process_fields[], tick_fields[], burst_fields[];
+    process_fields[], region_fields[], tick_fields[], burst_fields[];
 
 /* A new record, without what is unknown. */
 json_t *fields_record(const struct field *fields, const void *item);

@@ -24,8 +24,11 @@ struct profile *profile_new(json_t *header)
 void profile_drop_last_run(struct profile *profile)
 {
     struct traced_run *run = profile->runs[--profile->run_count];
-    void *const parts[] = {run->calls, run->samples, run->links, run->processes,
-                           run->ticks, run->bursts,  run};
+    for (size_t i = 0; i < run->region_count; i++)
+        free(run->regions[i].bursts);
+    json_decref(run->region_places);
+    void *const parts[] = {run->regions,   run->calls, run->samples, run->links,
+                           run->processes, run->ticks, run->bursts,  run};
     for (size_t i = 0; i < LENGTH(parts); i++)
         free(parts[i]);
 }
@@ -68,6 +71,7 @@ struct traced_run *profile_add_run(struct profile *profile, const json_t *machin
     struct traced_run *run = heap_array(1, sizeof *run);
     run->processes = heap_array(0, sizeof *run->processes);
     run->bursts = heap_array(0, sizeof *run->bursts);
+    run->region_places = json_object();
     fields_read(run_fields, run, machine, profile);
     run->cpus = fmin(record_real(machine, "cpus_usable"), record_real(machine, "cpu_quota"));
     APPEND(profile, run, run);
@@ -168,6 +172,21 @@ void run_add_tick(struct traced_run *run, struct tick tick)
         run->bursts[i].from = fmin(fmax(0, run->bursts[i].from), tick.seconds);
     }
     APPEND(run, tick, tick);
+}
+
+struct traced_region *run_region(const struct traced_run *run, const char *name)
+{
+    const json_t *place = json_object_get(run->region_places, name);
+    return place ? &run->regions[json_integer_value(place)] : NULL;
+}
+
+struct traced_region *run_add_region(struct traced_run *run, const char *name)
+{
+    if (!run_region(run, name)) {
+        json_object_set_new(run->region_places, name, json_integer((json_int_t)run->region_count));
+        APPEND(run, region, (struct traced_region){.name = name});
+    }
+    return run_region(run, name);
 }
 
 const struct tick *run_last_tick(const struct traced_run *run)

@@ -72,6 +72,9 @@ struct burst {
     double stranded_bytes; /* First touches, while as much freed memory lay unused in the heap. */
 };
 
+/* About what a disk takes to seek. No longer wait is put down to one major fault. */
+#define MAJOR_FAULT_SECONDS_MOST 0.01
+
 /* Of all processes together, and since the start. */
 struct tick {
     double seconds, faults, major_faults, user_seconds, system_seconds;
@@ -88,6 +91,14 @@ struct traced_process {
     double faulted_bytes, refaulted_bytes;
 };
 
+/* A time that the program has named. Its processes count apart, so their seconds add up. */
+struct traced_region {
+    const char *name;
+    double entries, seconds, faults, major_faults, user_seconds, system_seconds;
+    struct burst *bursts; /* One for each sample that has a part in it. They have no times. */
+    size_t burst_count;
+};
+
 struct traced_run {
     double rank, ranks;
     const char *host, *job, *launcher;
@@ -101,7 +112,7 @@ struct traced_run {
     double own_faults;      /* Of the preloaded libraries, as they were loaded. */
     double bystander_share; /* Of the run, in which a first thread computed and hardly faulted. */
     double programs, abstainers;
-    bool sampled, in_workers, under_fix;
+    bool sampled, in_workers, under_fix, lost_regions;
     bool watched; /* From outside, through /proc. */
     const char *unobserved, *unresolved, *unseen_routines;
     bool damaged; /* It is from a file of format 1 that has lost some samples. */
@@ -113,10 +124,12 @@ struct traced_run {
     struct stack_sample *samples;
     struct shape_link *links;
     struct traced_process *processes;
-    struct tick *ticks;   /* In rising time. */
-    struct burst *bursts; /* In the order of their ticks. */
+    struct traced_region *regions;
+    json_t *region_places; /* By their names. */
+    struct tick *ticks;    /* In rising time. */
+    struct burst *bursts;  /* In the order of their ticks. */
     size_t call_count, sample_count, link_count, process_count, tick_count, burst_count;
-    size_t thinnings;
+    size_t region_count, thinnings;
 };
 
 struct profile {
@@ -158,6 +171,10 @@ struct tick tick_of_sample(const json_t *sample);
 void run_add_tick(struct traced_run *run, struct tick tick);
 /* Joins ticks, and their bursts, if there are too many, so that any run has a bounded size. */
 void run_thin(struct traced_run *run);
+/* NULL if it has none of that name. */
+struct traced_region *run_region(const struct traced_run *run, const char *name);
+/* That one, or a new one. The name is one of the profile's texts. Valid until the next is added. */
+struct traced_region *run_add_region(struct traced_run *run, const char *name);
 /* Of a run that has one. */
 const struct tick *run_last_tick(const struct traced_run *run);
 void burst_add(struct burst *sum, const struct burst *more, double share);

@@ -160,6 +160,33 @@ static bool read_link(struct profile_reader *reader, const json_t *line, struct 
     return true;
 }
 
+static bool read_bursts(const struct traced_run *run, const json_t *line, struct burst **bursts,
+                        size_t *count, struct error *error)
+{
+    const json_t *arrays = json_object_get(line, "bursts");
+    for (size_t i = 0; i < json_array_size(arrays); i++) {
+        const json_t *array = json_array_get(arrays, i);
+        struct burst burst = burst_of_array(array);
+        burst.to = NAN;
+        if (!place_of(json_array_get(array, 0), run->sample_count, "sample", &burst.sample, error))
+            return false;
+        APPEND_TO(*bursts, *count, burst);
+    }
+    return true;
+}
+
+/* A later record with its name takes its place. */
+static bool read_region(struct profile_reader *reader, const json_t *line, struct error *error)
+{
+    struct traced_region *region =
+        run_add_region(reader->run, profile_text(reader->profile, record_text(line, "name")));
+    if (reader->run->region_count > REGIONS_MOST)
+        return FAIL(error, "a run has at most %d regions", REGIONS_MOST);
+    fields_read(region_fields, region, line, reader->profile);
+    region->burst_count = 0;
+    return read_bursts(reader->run, line, &region->bursts, &region->burst_count, error);
+}
+
 static bool read_tick(struct profile_reader *reader, const json_t *line, struct error *error)
 {
     struct traced_run *run = reader->run;
@@ -169,15 +196,8 @@ static bool read_tick(struct profile_reader *reader, const json_t *line, struct 
         return FAIL(error, "a tick must be later than the one before it");
     if (run->tick_count == TICKS_READ_MOST)
         return FAIL(error, "a run has at most %d ticks", TICKS_READ_MOST);
-    const json_t *bursts = json_object_get(line, "bursts");
-    for (size_t i = 0; i < json_array_size(bursts); i++) {
-        const json_t *array = json_array_get(bursts, i);
-        struct burst burst = burst_of_array(array);
-        burst.to = NAN;
-        if (!place_of(json_array_get(array, 0), run->sample_count, "sample", &burst.sample, error))
-            return false;
-        APPEND(run, burst, burst);
-    }
+    if (!read_bursts(run, line, &run->bursts, &run->burst_count, error))
+        return false;
     run_add_tick(run, tick);
     return true;
 }
@@ -192,7 +212,7 @@ bool profile_reader_add(struct profile_reader *reader, json_t *line, struct erro
                    {"shape", read_shape, false},    {"run", read_run, false},
                    {"sample", read_sample, true},   {"call", read_call, true},
                    {"process", read_process, true}, {"link", read_link, true},
-                   {"tick", read_tick, true}};
+                   {"region", read_region, true},   {"tick", read_tick, true}};
     if (!reader->header)
         return read_header(reader, line, error);
     if (record_has(line, "format_version"))
@@ -234,8 +254,8 @@ static bool admit_last_run(struct profile *profile, size_t earlier, struct error
                               : NULL;
         if (why)
             return MISUSE(error,
-                          "traces merge only if they are ranks of one job, and %s; to compare "
-                          "them, report each alone",
+                          "traces merge only if they are ranks of one job, and %s; compare "
+                          "says how two others differ",
                           why);
     }
     return true;

@@ -79,6 +79,16 @@ static void add_shared(struct profile_file *file, const struct profile *profile)
         add_line(file, "shape", json_pack("{sO}", "axes", profile->shapes[has->shapes]->axes));
 }
 
+static json_t *region_record(const struct traced_region *region)
+{
+    json_t *bursts = json_array();
+    for (size_t i = 0; i < region->burst_count; i++)
+        json_array_append_new(bursts, burst_array(&region->bursts[i]));
+    json_t *record = fields_record(region_fields, region);
+    json_object_set_new(record, "bursts", bursts);
+    return record;
+}
+
 static void add_run(struct profile_file *file, const struct traced_run *run, size_t index)
 {
     struct progress *has = &file->has;
@@ -97,6 +107,8 @@ static void add_run(struct profile_file *file, const struct traced_run *run, siz
                          "shape", run->links[has->links].shape->id));
     for (size_t i = 0; i < run->process_count; i++)
         add_if_changed(file, "process", i, fields_record(process_fields, &run->processes[i]));
+    for (size_t i = 0; i < run->region_count; i++)
+        add_if_changed(file, "region", i, region_record(&run->regions[i]));
     for (; has->ticks < run->tick_count; has->ticks++) {
         const struct tick *tick = &run->ticks[has->ticks];
         json_t *bursts = json_array();

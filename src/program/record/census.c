@@ -11,8 +11,7 @@ enum { PROCESSES_MOST = 1024, TICKS_TO_DOUBLE = 32, CENSUS_ONE_PART_IN = 100 };
 #define INTERVAL_MOST 1.0
 /* The kernel tells times in such steps. */
 #define CPU_STEP_SECONDS 0.01
-/* About what a disk takes to seek, and what a minor fault takes. */
-#define MAJOR_FAULT_SECONDS_MOST 0.01
+/* About what a minor fault takes. */
 #define MINOR_FAULT_SECONDS 1e-6
 
 struct known_process {

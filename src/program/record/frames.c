@@ -198,18 +198,25 @@ static void keep_only_code(char *image, size_t bytes)
     }
 }
 
-/* A file with the image that a text stands for, or -1. */
-static int open_image(const struct site_ledger *ledger, const char *text)
+/* A copy of the image that a text stands for, with a zero after it; or NULL. */
+static char *image_of(const struct site_ledger *ledger, const char *text, size_t *bytes)
 {
     char *rest;
     const size_t start = strtoul(text, &rest, 10);
-    const size_t bytes = strtoul(rest, NULL, 10);
-    if (start >= LEDGER_IMAGE_BYTES || bytes > LEDGER_IMAGE_BYTES - start ||
-        bytes < sizeof(Elf64_Ehdr))
-        return -1;
-    char *image = memcpy(heap_bytes(bytes), ledger->images + start, bytes);
-    keep_only_code(image, bytes);
-    const int file = memfd_create("image", MFD_CLOEXEC);
+    *bytes = strtoul(rest, NULL, 10);
+    return *bytes && start < LEDGER_IMAGE_BYTES && *bytes <= LEDGER_IMAGE_BYTES - start
+               ? memcpy(heap_array(*bytes + 1, 1), ledger->images + start, *bytes)
+               : NULL;
+}
+
+/* A file with an image of compiled code, or -1. */
+static int open_image(const struct site_ledger *ledger, const char *text)
+{
+    size_t bytes;
+    char *image = image_of(ledger, text, &bytes);
+    const int file = image && bytes >= sizeof(Elf64_Ehdr) ? memfd_create("image", MFD_CLOEXEC) : -1;
+    if (file >= 0)
+        keep_only_code(image, bytes);
     const bool is_whole = file >= 0 && write(file, image, bytes) == (ssize_t)bytes;
     free(image);
     if (file >= 0 && !is_whole)
@@ -269,17 +276,36 @@ static symbol_resolver *load_resolver(char **unresolved)
     return resolve;
 }
 
+/* The latest that the program has given for a file, or NULL. The caller frees it. */
+static char *cell_of(const struct site_ledger *ledger, uint16_t file)
+{
+    const uint32_t count = ledger->cell_count;
+    for (uint32_t back = 1; file && back <= count && back <= LEDGER_CELLS; back++) {
+        const struct ledger_cell *cell = &ledger->cells[(count - back) % LEDGER_CELLS];
+        if (cell->file != file)
+            continue;
+        char *text = ledger_text(ledger, cell->image);
+        char *image = image_of(ledger, text, &(size_t){0});
+        free(text);
+        return image;
+    }
+    return NULL;
+}
+
 static json_t *interpreted_frame(struct resolution *resolution, struct ledger_frame entry,
                                  const char *file)
 {
-    char *function = ledger_text(resolution->request->ledger, entry.function);
+    const struct frame_request *request = resolution->request;
+    char *function = ledger_text(request->ledger, entry.function);
+    char *cell = cell_of(request->ledger, entry.file);
+    char *title = source_line_in(cell, 0);
     json_t *frame = entry.kind == FRAME_R_PACKAGE
                         ? frame_record(function, NULL, 0, file, false)
-                        : frame_record(function, file, entry.place, NULL,
+                        : frame_record(function, title ? title : file, entry.place, NULL,
                                        entry.kind == FRAME_R || is_own(resolution, file));
-    free(function);
     record_set_text(frame, "language", entry.kind == FRAME_PYTHON ? "python" : "r");
-    const char *line = line_of(resolution, frame, resolution->request->started);
+    char *in_cell = request->wants_source && entry.place ? source_line_in(cell, entry.place) : NULL;
+    const char *line = in_cell ? in_cell : cell ? "" : line_of(resolution, frame, request->started);
     set_source(frame, line);
     if (entry.column < entry.end_column && entry.column < strlen(line)) {
         char *expression =
@@ -287,6 +313,10 @@ static json_t *interpreted_frame(struct resolution *resolution, struct ledger_fr
         record_give_text(frame, "callee", source_callee(text_trim(expression)));
         free(expression);
     }
+    free(in_cell);
+    free(title);
+    free(cell);
+    free(function);
     return frame;
 }
 

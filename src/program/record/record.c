@@ -56,7 +56,7 @@ static char *unobserved(const struct call_ledger *ledger)
                        unhooked_reason(why));
 }
 
-/* Until the program has ended, only the recording thread uses any but the last three members. */
+/* Until the program has ended, only the recording thread uses any but the last members. */
 struct recording {
     struct profile *profile;
     struct profile_file *file;
@@ -69,9 +69,8 @@ struct recording {
     bool has_thread;
 
     pthread_mutex_t lock;
-    pthread_cond_t ended;
     struct rusage reaped;
-    bool has_ended;
+    atomic_bool has_ended;
 };
 
 static void begin(struct recording *recording)
@@ -126,18 +125,18 @@ static void add_tick(struct recording *recording, double seconds, const struct r
     run_thin(run);
 }
 
-/* False once the program has ended. */
+/* Also ends early for a question. False once the program has ended. */
 static bool await_tick(struct recording *recording, double seconds, struct rusage *reaped)
 {
-    const struct timespec deadline = timespec_of((double)clock_ns() * 1e-9 + seconds);
+    struct site_ledger *ledger = recording->listener->sites;
+    const uint32_t wakings = ledger->wakings;
+    const struct timespec pause = timespec_of(seconds);
+    if (!recording->has_ended && !questions_take(ledger, (uint32_t[LEDGER_QUESTIONS]){0}))
+        syscall(SYS_futex, &ledger->wakings, LEDGER_WAIT, wakings, &pause, NULL, 0);
     pthread_mutex_lock(&recording->lock);
-    while (!recording->has_ended &&
-           pthread_cond_timedwait(&recording->ended, &recording->lock, &deadline) == 0)
-        continue;
-    const bool goes_on = !recording->has_ended;
     *reaped = recording->reaped;
     pthread_mutex_unlock(&recording->lock);
-    return goes_on;
+    return !recording->has_ended;
 }
 
 /* In a thread, since naming frames or a slow file system must not hold up the program's signals. */
@@ -145,18 +144,26 @@ static void *record_ticks(void *context)
 {
     struct recording *recording = context;
     struct rusage reaped;
+    struct site_ledger *ledger = recording->listener->sites;
     double saving_due = 1;
     for (double seconds = 0;
          await_tick(recording, census_interval(&recording->census, seconds), &reaped);) {
         seconds = seconds_since(recording->start_ns);
+        uint32_t questions[LEDGER_QUESTIONS];
+        const bool is_asked = questions_take(ledger, questions);
+        const bool saves = recording->file && seconds >= saving_due;
         add_tick(recording, seconds, &reaped);
-        if (!recording->file || seconds < saving_due)
+        if (is_asked || saves)
+            describe(recording);
+        if (is_asked)
+            questions_answer(ledger, questions, recording->sites, recording->profile);
+        if (!saves)
             continue;
-        describe(recording);
         profile_file_update(recording->file, recording->profile);
         const double took = seconds_since(recording->start_ns) - seconds;
         saving_due = seconds + fmin(fmax(1, SAVING_ONE_PART_IN * took), 3 + took);
     }
+    ledger->is_answering = false;
     return NULL;
 }
 
@@ -170,6 +177,7 @@ static void note_start(void *context, pid_t child, pid_t helper, int64_t start_n
                                         .keeper = getpid(),
                                         .ignored = helper};
     recording->has_thread = pthread_create(&recording->thread, NULL, record_ticks, recording) == 0;
+    recording->listener->sites->is_answering = recording->has_thread;
 }
 
 static void note_reaped(void *context, const struct rusage *usage)
@@ -187,10 +195,8 @@ static void note_reaped(void *context, const struct rusage *usage)
 
 static void stop_ticks(struct recording *recording)
 {
-    pthread_mutex_lock(&recording->lock);
     recording->has_ended = true;
-    pthread_cond_signal(&recording->ended);
-    pthread_mutex_unlock(&recording->lock);
+    ledger_wake(recording->listener->sites);
     if (recording->has_thread)
         pthread_join(recording->thread, NULL);
 }
@@ -222,10 +228,8 @@ bool record_program(struct profile *profile, struct profile_file *file, char *co
     }
     struct recording recording = {
         .profile = profile, .file = file, .listener = &listener, .lock = PTHREAD_MUTEX_INITIALIZER};
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&recording.ended, &monotonic);
+    listener.sites->is_answering = true;
+    listener.sites->sees_all = record_is(record_get(profile->header, "settings"), "sample", "no");
     begin(&recording);
     const bool ran =
         relay_run(&(struct child){"the program", words, variables},

@@ -74,8 +74,18 @@ struct site_reader *site_reader_new(struct profile *profile, struct traced_run *
 void site_reader_poll(struct site_reader *reader, int64_t start_ns, bool is_last);
 /* Names the new samples, and brings all that is not counted by bursts up to date. */
 void site_reader_describe(struct site_reader *reader, const struct traced_shape *const *shapes);
+/* The name of a region, by the number that the program has for it; or NULL. */
+const char *site_reader_region(const struct site_reader *reader, size_t number);
 /* All that has faulted, or may have. */
 double site_reader_bytes(const struct site_reader *reader);
+
+/* answers.c: The program's questions about its regions. Each has a number. */
+
+/* Fills in the latest LEDGER_QUESTIONS numbers, and tells whether any is unanswered. */
+bool questions_take(const struct site_ledger *ledger, uint32_t *numbers);
+/* Those, from a profile that has been brought up to date since. */
+void questions_answer(struct site_ledger *ledger, const uint32_t *numbers,
+                      const struct site_reader *reader, const struct profile *profile);
 
 /*
  * frames.c: From the frames in a ledger to records with the members of a frame. One of them may
@@ -100,6 +110,8 @@ json_t *frames_resolve(const struct frame_request *request, char **unresolved);
 
 /* As the file has it, unless that was written after that time. */
 char *source_line(const char *path, size_t number, time_t written_by);
+/* The same from a text, whose first line has the number 0. */
+char *source_line_in(const char *text, size_t number);
 /* Fit to be saved and shown. It trims its argument. */
 char *source_shortened(char *line);
 /* What an expression of Python does last, as in "np.roll" or "operator+". */

@@ -12,6 +12,8 @@
 
 /* Once there are that many samples, a stack needs that share of all bytes to have its own. */
 enum { SAMPLES_FREELY = 400, LINKED_FREELY = 200, ONE_PART_IN = 1000 };
+/* Or that many in one region. */
+enum { REGION_PART_BYTES = 4 << 20 };
 
 struct stack_reading {
     size_t sample; /* From 1; 0 while it has none. */
@@ -268,10 +270,88 @@ static void describe_processes(const struct site_ledger *ledger, struct traced_r
     }
 }
 
+const char *site_reader_region(const struct site_reader *reader, size_t number)
+{
+    const struct ledger_region *entry =
+        number - 1 < LEDGER_REGIONS ? &reader->ledger->regions[number - 1] : NULL;
+    if (!entry || !entry->described)
+        return NULL;
+    char *name = text_format("%.*s", REGION_NAME_BYTES, entry->name);
+    const char *text = profile_text(reader->profile, *name ? name : "?");
+    free(name);
+    return text;
+}
+
+/* What cannot be told of a region's own blocks is taken to be as for all of their stack's. */
+static struct burst burst_of_part(const struct ledger_part *part, const struct ledger_stack *stack)
+{
+    const double faulted = (double)part->faulted_bytes;
+    const double refaulted = (double)part->refaulted_bytes;
+    const double share = faulted / fmax(1, (double)stack->faulted_bytes);
+    return (struct burst){.from = NAN,
+                          .blocks = (double)part->blocks,
+                          .faulted_bytes = faulted,
+                          .refaulted_bytes = refaulted,
+                          .curable_bytes = round(refaulted * (double)stack->curable_bytes /
+                                                 fmax(1, (double)stack->refaulted_bytes)),
+                          .import_faults = (double)part->import_faults,
+                          .later_bytes = round(share * (double)stack->later_bytes),
+                          .stranded_bytes = round(share * (double)stack->stranded_bytes)};
+}
+
+/* The first burst of a region has what its other ones leave. */
+static void add_part(struct site_reader *reader, const struct ledger_part *part)
+{
+    const uint64_t key = part->key;
+    const char *name = site_reader_region(reader, key >> 32);
+    struct traced_region *region = name ? run_region(reader->run, name) : NULL;
+    const size_t slot = (uint32_t)key;
+    if (!region || !region->burst_count || slot >= LEDGER_STACKS ||
+        (!reader->readings[slot].sample && part->faulted_bytes < REGION_PART_BYTES))
+        return;
+    struct burst burst = burst_of_part(part, &reader->ledger->stacks[slot]);
+    burst.sample = sample_for(reader, slot);
+    region->bursts->faulted_bytes -= fmin(region->bursts->faulted_bytes, burst.faulted_bytes);
+    region->bursts->refaulted_bytes -= fmin(region->bursts->refaulted_bytes, burst.refaulted_bytes);
+    APPEND(region, burst, burst);
+}
+
+/* Names that differ only beyond their limit are one region. */
+static void read_regions(struct site_reader *reader)
+{
+    struct traced_run *run = reader->run;
+    for (struct traced_region *region = run->regions;
+         run->regions && region < run->regions + run->region_count; region++)
+        *region = (struct traced_region){.name = region->name, .bursts = region->bursts};
+    for (size_t i = 0; i < LEDGER_REGIONS; i++) {
+        const struct ledger_region *entry = &reader->ledger->regions[i];
+        const char *name = site_reader_region(reader, i + 1);
+        if (!name)
+            continue;
+        struct traced_region *region = run_add_region(run, name);
+        if (!region->burst_count)
+            APPEND(region, burst,
+                   (struct burst){.sample = sample_for(reader, LEDGER_STACKS), .from = NAN});
+        region->entries += (double)entry->entries;
+        region->seconds += (double)entry->ns * 1e-9;
+        region->faults += (double)entry->faults;
+        region->major_faults += (double)entry->major_faults;
+        region->user_seconds += (double)entry->user_us * 1e-6;
+        region->system_seconds += (double)entry->system_us * 1e-6;
+        region->bursts->faulted_bytes += (double)entry->faulted_bytes;
+        region->bursts->refaulted_bytes += (double)entry->refaulted_bytes;
+    }
+    for (size_t i = 0; i < LEDGER_PARTS; i++)
+        add_part(reader, &reader->ledger->parts[i]);
+}
+
 void site_reader_describe(struct site_reader *reader, const struct traced_shape *const *shapes)
 {
     const struct site_ledger *ledger = reader->ledger;
     struct traced_run *run = reader->run;
+    if (ledger->has_regions)
+        read_regions(reader);
+    run->lost_regions = ledger->lost_regions;
     name_new_samples(reader);
     for (size_t i = 0; i < run->sample_count; i++)
         describe_sample(reader->profile, &run->samples[i], &ledger->stacks[reader->slots[i]]);

@@ -31,6 +31,13 @@ char *source_line(const char *path, size_t number, time_t written_by)
     return text;
 }
 
+char *source_line_in(const char *text, size_t number)
+{
+    for (; text && number; number--)
+        text = strchr(text, '\n') ? strchr(text, '\n') + 1 : NULL;
+    return text ? text_format("%.*s", (int)strcspn(text, "\n"), text) : NULL;
+}
+
 char *source_shortened(char *line)
 {
     const char *text = text_trim(line);

@@ -74,7 +74,9 @@ static void read_stack(const struct stack_sample *sample, const struct burst *su
                       (stack_is(stack, "aligned") ? counts->stranded : 0);
     counts->later = fmax(0, fmin(counts->faulted, sum->later_bytes) -
                                 (stack_is(stack, "aligned") ? counts->stranded : 0));
-    stack->is_startup = is_startup(sample->stack, counts);
+    stack->is_startup = (stack_is(stack, "file") ||
+                         counts->faulted + counts->pending + counts->import_faults > 0) &&
+                        is_startup(sample->stack, counts);
     if (!stack->is_startup)
         counts->import_faults = 0;
 }
@@ -231,7 +233,8 @@ static void charge_files(struct run_cost *cost, struct period period)
         if (stack_is(&cost->stacks[run->bursts[i].sample], "file"))
             mapped = fmin(mapped, run->bursts[i].from);
     const double seconds =
-        period_counts(run, (struct period){fmax(mapped, period.from), period.to}).file_seconds;
+        period_counts(run, (struct period){fmax(mapped, period.from), period.to, period.region})
+            .file_seconds;
     double bytes = 0;
     for (const struct stack_cost *stack = cost->stacks; stack < cost->stacks + cost->count; stack++)
         bytes +=
@@ -300,7 +303,8 @@ static double startup_allowance(const struct traced_run *run, struct period peri
 {
     const double all = fmax(0, run->startup_faults - fmax(0, run->own_faults));
     const double of_first = all / fmax(1, run->programs);
-    return (period.from > 0 ? 0 : of_first) + (all - of_first) * period_share(run, period);
+    return (period.from > 0 || period.region ? 0 : of_first) +
+           (all - of_first) * period_share(run, period);
 }
 
 static void price_run(struct period period, const struct tick *counts, struct estimate *estimate,
@@ -371,7 +375,10 @@ struct run_cost run_cost_of(const struct traced_run *run, struct period period)
                                 .counts = heap_array(cost.count, sizeof *estimate.counts),
                                 .faults_left = fmax(0, cost.faults)};
     struct burst *sums = period_bursts(run, period);
-    const bool has_end = period.to >= run_last_tick(run)->seconds;
+    /* The seconds of a region are those of all its processes together. */
+    if (period.region)
+        estimate.prices.processes = 1;
+    const bool has_end = !period.region && period.to >= run_last_tick(run)->seconds;
     for (size_t i = 0; i < cost.count; i++)
         read_stack(&run->samples[i], &sums[i], has_end, &cost.stacks[i], &estimate.counts[i]);
     price_run(period, &counts, &estimate, &cost);

@@ -36,8 +36,25 @@ static struct tick tick_at(const struct traced_run *run, double seconds)
     return tick;
 }
 
+static struct tick region_counts(const struct traced_region *region)
+{
+    if (!region)
+        return (struct tick){0};
+    const double busy = fmin(region->seconds, region->user_seconds + region->system_seconds);
+    return (struct tick){.seconds = region->seconds,
+                         .faults = region->faults,
+                         .major_faults = region->major_faults,
+                         .user_seconds = region->user_seconds,
+                         .system_seconds = region->system_seconds,
+                         .busy_seconds = busy,
+                         .file_seconds = fmin(region->seconds - busy,
+                                              region->major_faults * MAJOR_FAULT_SECONDS_MOST)};
+}
+
 struct tick period_counts(const struct traced_run *run, struct period period)
 {
+    if (period.region)
+        return region_counts(run_region(run, period.region));
     const struct tick before = tick_at(run, period.from);
     struct tick counts = tick_at(run, period.to);
     counts.seconds -= before.seconds;
@@ -58,25 +75,30 @@ static double share_within(const struct traced_run *run, struct period whole, st
         return 1;
     const struct tick all = period_counts(run, whole);
     const struct tick part = period_counts(
-        run, (struct period){fmax(whole.from, period.from), fmin(whole.to, period.to)});
+        run, (struct period){fmax(whole.from, period.from), fmin(whole.to, period.to), NULL});
     return fmin(1, fmax(0, all.faults > 0 ? part.faults / all.faults : part.seconds / all.seconds));
 }
 
 double period_share(const struct traced_run *run, struct period period)
 {
-    return share_within(run, (struct period){0, run_last_tick(run)->seconds}, period);
+    if (period.region)
+        return fmin(1, period_counts(run, period).faults / fmax(1, run_last_tick(run)->faults));
+    return share_within(run, (struct period){0, run_last_tick(run)->seconds, NULL}, period);
 }
 
 static double share_of(const struct traced_run *run, const struct burst *burst,
                        struct period period)
 {
-    return share_within(run, (struct period){burst->from, burst->to}, period);
+    return share_within(run, (struct period){burst->from, burst->to, NULL}, period);
 }
 
 struct burst *period_bursts(const struct traced_run *run, struct period period)
 {
     struct burst *sums = heap_array(run->sample_count, sizeof *sums);
-    for (size_t i = 0; i < run->burst_count; i++)
+    const struct traced_region *region = period.region ? run_region(run, period.region) : NULL;
+    for (size_t i = 0; region && i < region->burst_count; i++)
+        burst_add(&sums[region->bursts[i].sample], &region->bursts[i], 1);
+    for (size_t i = 0; !period.region && i < run->burst_count; i++)
         burst_add(&sums[run->bursts[i].sample], &run->bursts[i],
                   share_of(run, &run->bursts[i], period));
     return sums;
@@ -100,13 +122,13 @@ bool run_is_timed(const struct traced_run *run)
 
 static double first_touches_by(const struct traced_run *run, double seconds)
 {
-    const struct burst sum = sum_of_bursts(run, (struct period){0, seconds});
+    const struct burst sum = sum_of_bursts(run, (struct period){0, seconds, NULL});
     return sum.faulted_bytes - sum.refaulted_bytes;
 }
 
 double run_touched_by(const struct traced_run *run, double share)
 {
-    struct period bounds = {0, run_last_tick(run)->seconds};
+    struct period bounds = {0, run_last_tick(run)->seconds, NULL};
     const double wanted = share * first_touches_by(run, bounds.to);
     for (int i = 0; i < HALVINGS; i++) {
         const double middle = (bounds.from + bounds.to) / 2;
@@ -147,7 +169,7 @@ json_t *timeline_of(const struct profile *profile, struct period period)
     size_t count = 0;
     for (size_t i = 0; i < profile->run_count; i++) {
         const struct traced_run *run = profile->runs[i];
-        if (!run_is_timed(run))
+        if (!run_is_timed(run) || period.region)
             return slices;
         end = fmax(end, fmin(period.to, run_last_tick(run)->seconds));
         count = run->tick_count > count ? run->tick_count : count;
@@ -156,8 +178,9 @@ json_t *timeline_of(const struct profile *profile, struct period period)
     for (size_t i = 0; i < count; i++)
         json_array_append_new(
             slices,
-            slice_record(profile, (struct period){
-                                      between(period.from, end, (double)i / (double)count),
-                                      between(period.from, end, (double)(i + 1) / (double)count)}));
+            slice_record(profile,
+                         (struct period){between(period.from, end, (double)i / (double)count),
+                                         between(period.from, end, (double)(i + 1) / (double)count),
+                                         NULL}));
     return slices;
 }

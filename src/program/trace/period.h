@@ -8,9 +8,10 @@
 
 struct period {
     double from, to;
+    const char *region; /* One of the profile's texts, in place of those two; or NULL. */
 };
 
-#define WHOLE_RUN ((struct period){0, INFINITY})
+#define WHOLE_RUN ((struct period){0, INFINITY, NULL})
 
 /* What a run's counts grew by, taken to be even between ticks, and its memory at the end. */
 struct tick period_counts(const struct traced_run *run, struct period period);

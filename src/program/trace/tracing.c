@@ -117,8 +117,9 @@ static double seconds_that_matter(const struct tracing *tracing, const struct ru
                     fmin(cost->run_seconds, cost->busy_seconds + cost->file_seconds));
 }
 
-static enum trace_verdict verdict_on(const struct run_cost *cost, double least)
+enum trace_verdict verdict_on(const struct tracing *tracing, const struct run_cost *cost)
 {
+    const double least = seconds_that_matter(tracing, cost);
     const double known = cost->refault_seconds + cost->first_touch_seconds + cost->call_seconds;
     const double unexplained =
         cost->unexplained_seconds < UNEXPLAINED_SECONDS_LEAST ? 0 : cost->unexplained_seconds;
@@ -218,7 +219,7 @@ static void look_for_setup(struct tracing *tracing)
 {
     const struct run_cost *cost = tracing->telling;
     const double least = seconds_that_matter(tracing, cost);
-    if (!run_is_timed(cost->run) || tracing->period.from > 0 ||
+    if (!run_is_timed(cost->run) || tracing->period.from > 0 || tracing->period.region ||
         cost->run_seconds < SETUP_RUN_SECONDS_LEAST ||
         cost->first_touch_seconds < fmax(least, avoidable_seconds(cost) / 4))
         return;
@@ -228,7 +229,7 @@ static void look_for_setup(struct tracing *tracing)
     if (!(end <= cost->run_seconds / 2))
         return;
     tracing->setup_seconds = end;
-    tracing->steady = run_cost_of(cost->run, (struct period){end, tracing->period.to});
+    tracing->steady = run_cost_of(cost->run, (struct period){end, tracing->period.to, NULL});
     free(tracing->steady.stacks);
     tracing->steady.stacks = NULL;
     tracing->steady.count = 0;
@@ -238,7 +239,7 @@ static void decide(struct tracing *tracing)
 {
     const struct run_cost *cost = tracing->telling;
     if (tracing->sum.is_priced) {
-        tracing->verdict = verdict_on(cost, seconds_that_matter(tracing, cost));
+        tracing->verdict = verdict_on(tracing, cost);
         look_for_setup(tracing);
     }
     for (const struct built_in_allocator *one = built_in_allocators; one->name; one++)
@@ -264,9 +265,10 @@ struct tracing tracing_of(const struct profile *profile, struct period period)
     sum_up(&tracing);
     promise(&tracing);
     sites_find(&tracing);
+    regions_find(&tracing);
     /* Concurrent calls count each other's faults, and calls are not divided by time. */
     const double outside = tracing.sum.faults - fmax(0, tracing.calls.faults);
-    const bool is_whole = period.from <= 0 && isinf(period.to);
+    const bool is_whole = period.from <= 0 && isinf(period.to) && !period.region;
     tracing.outside_faults =
         tracing.calls.ambiguous || outside < 0 || !is_whole ? (double)NAN : outside;
     decide(&tracing);
@@ -290,6 +292,7 @@ void tracing_free(struct tracing *tracing)
         free(tracing->sites[i].calls);
     }
     free(tracing->sites);
+    free(tracing->regions);
     calls_free(&tracing->calls);
     json_decref(tracing->diagnose);
     json_decref(tracing->next);

@@ -111,6 +111,14 @@ enum trace_hint { HINT_NONE, HINT_TINY_CALLS, HINT_SPINNING };
 /* Why the run may not wait for the faults. */
 enum saving_doubt { DOUBT_NONE, DOUBT_THREADS, DOUBT_RANKS };
 
+/* Summed over the runs. */
+struct region_cost {
+    const char *name;
+    double entries, run_seconds, faulted_bytes, refaulted_bytes;
+    double seconds, most_seconds; /* The second is that of one run. */
+    enum trace_verdict verdict;
+};
+
 struct tracing {
     const struct profile *profile;
     struct period period;
@@ -126,6 +134,8 @@ struct tracing {
     enum saving_doubt doubt;
     struct site *sites; /* Costliest first, summed over the runs. */
     size_t site_count;
+    struct region_cost *regions; /* Costliest first, and of the whole run. */
+    size_t region_count;
     const struct built_in_allocator *allocator; /* Most of the cost is in its mappings; or NULL. */
 
     double setup_seconds;   /* If first touches matter, and were nearly all made by then. */
@@ -150,17 +160,24 @@ void tracing_free(struct tracing *tracing);
 /* NULL for TRACE_UNPRICED. */
 const char *trace_verdict_name(enum trace_verdict verdict);
 
-/* site.c */
+enum trace_verdict verdict_on(const struct tracing *tracing, const struct run_cost *cost);
+
+/* site.c, and regions.c */
 void sites_find(struct tracing *tracing);
+void regions_find(struct tracing *tracing);
 
 /* tracing_write.c: A new result. */
 json_t *tracing_result(const struct tracing *tracing);
+/* A new record. */
+json_t *site_record(const struct site *site);
 /* A new array of the columns of a table, as --table names it. */
 json_t *tracing_columns(const char *table);
 
 /* view.c: A trace: the verdict, the sites, what to do next, and then the calls and the ranks. */
 
 void view_tracing(const struct tracing *tracing, struct page *page);
+/* Of one that is priced: only the verdict, and the sites if they matter. */
+void view_finding(const struct tracing *tracing, struct page *page);
 
 /* view_next.c: What to do about the verdict. */
 
@@ -175,6 +192,7 @@ void view_calls(const struct tracing *tracing, struct page *page);
 /* The one that --table or --columns asks for. */
 void view_chosen_table(const struct tracing *tracing, struct page *page);
 void view_ranks(const struct tracing *tracing, struct page *page);
+void view_regions(struct page *page, bool all);
 void view_processes(const struct tracing *tracing, struct page *page, bool all);
 
 /* view_pictures.c: The plot of the sites, the timeline, and the stacks of a flame graph. */

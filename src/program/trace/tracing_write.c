@@ -18,6 +18,7 @@ json_t *tracing_columns(const char *table)
         {"ranks", "rank host seconds faults cost_seconds"},
         {"processes", "pid rank parent name start_seconds end_seconds user_seconds system_seconds "
                       "faults faulted_bytes refaulted_bytes peak_bytes"},
+        {"regions", "name entries seconds faulted_bytes refaulted_bytes cost_seconds verdict"},
         {"timeline", TIMELINE_COLUMNS}};
     for (size_t i = 0; i < LENGTH(tables); i++)
         if (strcmp(table, tables[i][0]) == 0)
@@ -44,7 +45,7 @@ static json_t *place_record(const struct frame *frame)
     return record;
 }
 
-static json_t *site_record(const struct site *site)
+json_t *site_record(const struct site *site)
 {
     json_t *record = place_record(site->frame);
     record_set_flag(record, "startup", site->costliest->is_startup);
@@ -68,6 +69,23 @@ static json_t *site_record(const struct site *site)
         json_array_append_new(stack, place_record(frames->frames[i]));
     record_give(record, "stack", stack);
     return record;
+}
+
+static json_t *region_records(const struct tracing *tracing)
+{
+    json_t *records = json_array();
+    for (size_t i = 0; i < tracing->region_count; i++) {
+        const struct region_cost *region = &tracing->regions[i];
+        json_t *record = json_pack("{ss}", "name", region->name);
+        record_set_real(record, "entries", region->entries);
+        record_set_real(record, "seconds", region->run_seconds);
+        record_set_real(record, "faulted_bytes", region->faulted_bytes);
+        record_set_real(record, "refaulted_bytes", region->refaulted_bytes);
+        record_set_real(record, "cost_seconds", region->seconds);
+        record_set_text(record, "verdict", trace_verdict_name(region->verdict));
+        json_array_append_new(records, record);
+    }
+    return records;
 }
 
 static json_t *rank_record(const struct run_cost *cost)
@@ -245,6 +263,10 @@ static void warn_of_run(const struct tracing *tracing, const struct run_cost *co
         warn(result, WARNING_SITES_INCOMPLETE, NULL,
              "a process was killed or replaced with blocks in use, whose faults are inferred from "
              "the count for the whole run");
+    if (run->lost_regions)
+        warn(result, WARNING_SITES_INCOMPLETE, NULL,
+             "some regions are left out, since there were too many names, or too many were open at "
+             "once");
     if (*run->unresolved)
         warn(result, WARNING_SITES_INCOMPLETE, NULL, "native frames have no names, because %s",
              run->unresolved);
@@ -261,6 +283,7 @@ json_t *tracing_result(const struct tracing *tracing)
                                              rows, "controls", "summary", summary_record(tracing),
                                              "sites", "ranks", "processes", "timeline",
                                              timeline_of(profile, tracing->period)));
+    record_give(result, "regions", region_records(tracing));
     if (profile->cut_line)
         table_warn_of_cut(result, profile->cut_line);
     for (size_t i = 0; i < json_array_size(rows); i++)

@@ -48,7 +48,7 @@ static char *verdict_sentence(const struct tracing *tracing)
                            tracing->failure);
     if (tracing->worst->run->watched && sum->busy_seconds < sum->run_seconds / 100)
         return text_copy("It was idle, so whether they matter in its work is unclear.");
-    if (!tracing->is_complete)
+    if (!tracing->is_complete && !tracing->period.region)
         return text_copy("So far they are not the problem.");
     if (sum->startup_seconds <= sum->seconds / 2)
         return text_copy("They are not the problem.");
@@ -59,6 +59,8 @@ static char *verdict_sentence(const struct tracing *tracing)
 static char *extent(const struct tracing *tracing, const char *noun)
 {
     const struct brief seconds = view_seconds(tracing->job_seconds);
+    if (tracing->period.region)
+        return text_format("the %s in %s", seconds.text, tracing->period.region);
     if (tracing->period.from > 0 || isfinite(tracing->period.to))
         return text_format("the %s from second %g of this %s", seconds.text, tracing->period.from,
                            noun);
@@ -126,6 +128,8 @@ static bool calls_matter(const struct tracing *tracing)
 
 static void view_tables(const struct tracing *tracing, struct page *page)
 {
+    if (tracing->region_count && !tracing->period.region)
+        view_regions(page, false);
     if (page->has_pictures && json_array_size(record_get(page->result, "processes"))) {
         page_heading(page, "Processes");
         view_processes(tracing, page, false);
@@ -136,6 +140,13 @@ static void view_tables(const struct tracing *tracing, struct page *page)
         view_ranks(tracing, page);
     if (!page->has_pictures)
         view_family(tracing, page);
+}
+
+void view_finding(const struct tracing *tracing, struct page *page)
+{
+    view_verdict(tracing, page);
+    if (tracing->verdict != TRACE_NOT_FAULTS)
+        view_sites(tracing, page);
 }
 
 void view_tracing(const struct tracing *tracing, struct page *page)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { REGIONS_ON_SCREEN = 4, REGIONS_IN_REPORT = 32 };
 enum { RANKS_MOST = 32, PROCESSES_MOST = 32, PLACE_MOST = 32, CALL_MOST = 18 };
 
 /* Takes over the text. A long one loses its end, so that its table fits. */
@@ -124,6 +125,28 @@ void view_processes(const struct tracing *tracing, struct page *page, bool all)
         page_text(page, "These took the most faults. --table processes lists all %zu.", count);
 }
 
+void view_regions(struct page *page, bool all)
+{
+    json_t *lines = lines_of(page, "regions");
+    const size_t count = json_array_size(lines);
+    const size_t most = all ? count : page->is_report ? REGIONS_IN_REPORT : REGIONS_ON_SCREEN;
+    while (json_array_size(lines) > most)
+        json_array_remove(lines, json_array_size(lines) - 1);
+    for (size_t i = 0; i < json_array_size(lines); i++) {
+        json_t *line = json_array_get(lines, i);
+        record_set_text(line, "region", record_text(line, "name"));
+        record_set_real(line, "cost_ms", round(1e4 * record_real(line, "cost_seconds")) / 10);
+    }
+    if (page->is_report)
+        page_heading(page, "Regions");
+    add_table(page, "region entries seconds cost_ms refaulted_mib verdict", lines);
+    if (count > most)
+        page_text(page, "--table regions lists all %zu, and --region NAME gives the sites of one.",
+                  count);
+    else
+        page_text(page, "--region NAME gives the sites of one.");
+}
+
 void view_chosen_table(const struct tracing *tracing, struct page *page)
 {
     if (page->columns_chosen || strcmp(page->table, "ranks") == 0)
@@ -132,6 +155,8 @@ void view_chosen_table(const struct tracing *tracing, struct page *page)
         view_all_sites(tracing, page);
     else if (strcmp(page->table, "processes") == 0)
         view_processes(tracing, page, true);
+    else if (strcmp(page->table, "regions") == 0)
+        view_regions(page, true);
     else if (strcmp(page->table, "timeline") == 0)
         add_table(
             page,
