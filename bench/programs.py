@@ -18,7 +18,7 @@ import time
 from pathlib import Path
 
 CANDIDATES = os.environ.get(
-    "BENCH_CANDIDATES", "fix,fix-no-clear,glibc-keep-huge,glibc-huge,jemalloc-keep-huge,mimalloc-keep-huge,tcmalloc-keep"
+    "BENCH_CANDIDATES", "fix,fix-no-clear,glibc-keep-huge,jemalloc-keep-huge,mimalloc-keep-huge,tcmalloc-keep"
 ).split(",")
 INTERPRETERS = {
     ".py": [os.environ.get("BENCH_PYTHON", "python3")],

@@ -1,7 +1,7 @@
 """Holds what tune chooses for each program in bench/programs against rounds of its own.
 
 Usage: tuning.py [ROUNDS [PROGRAM...]], with gemmfault on the PATH. See programs.py for the rest.
-BENCH_EXHAUSTIVE=no leaves out the exhaustive tuning, which takes a hundred runs of each.
+BENCH_EXHAUSTIVE=yes adds an exhaustive tuning, which takes a hundred runs of each.
 """
 import json
 import os
@@ -30,7 +30,7 @@ def main(work):
         # Each prints a bare time too, so its output alone verifies nothing.
         check = ["--check", shlex.join(["grep", "-qF", "--", first["result"][-1]])]
         usual, short = tune(command, *check), tune(command, *check, "--runs", "3")
-        whole = None if os.environ.get("BENCH_EXHAUSTIVE") == "no" else tune(command, *check, "--exhaustive")
+        whole = tune(command, *check, "--exhaustive") if os.environ.get("BENCH_EXHAUSTIVE") == "yes" else None
         prefixes = {"plain": [], **{each["candidate"]: each["command"] for each in (usual, short, whole) if each}}
         samples = {name: [] for name in prefixes}
         for _ in range(rounds if len(prefixes) > 1 else 0):

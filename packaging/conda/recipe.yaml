@@ -1,7 +1,7 @@
 # Build with: rattler-build build --recipe packaging/conda --channel conda-forge
 package:
   name: gemmfault
-  version: 0.1.0
+  version: 0.2.0
 
 source:
   path: ../..
@@ -13,6 +13,7 @@ build:
     - autoreconf -i
     - ./configure --prefix="$PREFIX" --without-cuda
     - make -j"$CPU_COUNT" install
+    - $PYTHON -m pip install --no-deps --no-build-isolation .
 
 requirements:
   build:
@@ -26,9 +27,13 @@ requirements:
     - jansson
     - libnuma
     - libstdcxx
+    - pip
+    - python
+    - setuptools
   run:
     # Whichever BLAS the environment has chosen.
     - libblas
+    - python
     - libstdcxx
 
 tests:
@@ -36,6 +41,7 @@ tests:
       - gemmfault diagnose -s 64 --trials 1
       - gemmfault trace -- gemmfault --version
       - gemmfault fix -- gemmfault --version
+      - python -c "import gemmfault; assert gemmfault.fix()"
 
 about:
   summary: Find out whether page faults slow a program, and cure it

@@ -7,7 +7,7 @@ from .cure import fix
 from .regions import region
 
 __all__ = ["fix", "region"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def load_ipython_extension(shell: Any) -> None:

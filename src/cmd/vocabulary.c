@@ -32,8 +32,7 @@ static const char *const others[] = {
     "faults_per_huge_page memset_speedup prefault_speedup",
     "crossovers libraries feature call share total_ms mean_us min_us max_us sd_us",
     /* A trace. */
-    "sample shape measured routine batch total_seconds calls fresh_calls total_faults "
-    "ambiguous_calls",
+    "shape measured routine batch total_seconds calls fresh_calls total_faults ambiguous_calls",
     "huge_samples huge_share caller output_site frames row_ids unseen_routines",
     "blocks bytes_min bytes_max faulted_bytes refaulted_bytes faulting_threads faults_per_page",
     "processes pid parent start_seconds end_seconds peak_bytes in_workers",

@@ -40,16 +40,15 @@ struct page {
     json_t *result;
     /* Each has one of: heading, text, code, facts, items, columns with rows, series, flame. */
     json_t *blocks;
+    char *title;
     bool is_report;    /* It is to be posted, and so opens with its title and conclusion. */
     bool has_pictures; /* Only then may it have a series or a flame graph. */
-    char *title;
     bool concluding;   /* Set while the blocks of the conclusion are added. */
-    const char *table; /* The key of the result's array that TSV and CSV show. */
-    bool table_chosen;
-    json_t *columns;     /* Of that table. */
-    bool columns_chosen; /* By --columns, which then holds for every format. */
-    struct view_request request;
     bool shows_machine;
+    bool table_chosen, columns_chosen; /* By --table and --columns, which hold for every format. */
+    const char *table;                 /* The key of the result's array that TSV and CSV show. */
+    json_t *columns;                   /* Of that table. */
+    struct view_request request;
     json_t *exact;    /* Columns that hold what a user typed, which must not be rounded. Or NULL. */
     json_t *resolved; /* Maps columns that may hold a word, such as max, to what it came to. */
     json_t *labels;   /* Maps columns to those that are shown in their place. */

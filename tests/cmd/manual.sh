@@ -72,6 +72,7 @@ diagnose | sweep | run) exec "$builddir/gemmfault" "\$@" "\${small[@]}" ;;
 contend | ipi) exec "$builddir/gemmfault" "\$@" --trials 1 --seconds 0.002 ;;
 gpu) CUDA_VISIBLE_DEVICES= "$builddir/gemmfault" "\$@" --trials 1; [ \$? = 3 ] ;;
 survey) exec "$builddir/gemmfault" "\$@" --parts ipi --trials 1 ;;
+compare) "$builddir/gemmfault" "\$@" || [[ \$? = 1 && \$* == *--fail-slower* ]] ;; # One trial cannot be judged.
 tune) exec "$builddir/gemmfault" tune --trials 1 --candidates fix --margin 1000 "\${@:2}" ;;
 *) exec "$builddir/gemmfault" "\$@" ;;
 esac
@@ -80,16 +81,22 @@ chmod +x bin/gemmfault
 printf '#!/bin/sh\nexec "%s" "$@"\n' "$PYTHON" >bin/python3 && chmod +x bin/python3
 echo 'import numpy as np; print((np.ones((200, 4)) @ np.ones((4, 200))).sum())' >examples/model.py
 {
-    sed -n 's/^    \(\$ \)\?\(gemmfault .*\)/\2/p' "$top_srcdir/README" | grep -v PROGRAM
+    # program/python.sh runs those of regions.md. A comment marks what needs another machine.
+    sed -nE 's/^    (\$ )?((gemmfault|mpirun|srun) .*)/\2/p' "$top_srcdir"/{README,docs/[!r]*.md,docs/recycling.md} | grep -v '# needs'
     # shellcheck disable=SC2016 # The example's own shell expands it.
     sed -n 's/^    \$ scripts\/run \(.*\)build\/default/gemmfault \1$BUILT/p' "$top_srcdir/README"
     cat page1 page7 | sed -n '/^\.EX/,/^\.EE/p' | sed -e ':a' -e '/\\$/ { N; s/\\\n//; ba }' | sed -n 's/^\$ //p'
 } | awk '!seen[$0]++' >commands
 check "there are examples" has_lines 20 commands
 given "NumPy is not installed" "$PYTHON" -c 'import numpy'
+reason=$skipping
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
 while read -r example; do
+    [[ $example != *@(mpirun|job.\*)* ]] || given "Open MPI is not installed" command -v mpirun
+    [[ $example != *@(old|new).jsonl* ]] || given "BLIS is not installed" test -d "$LIB/blis-pthread"
     attempt env -C examples BUILT="$builddir" PATH="$PWD/bin:$PATH" bash -c "${example//\/usr\/local\/lib\/gemmfault/$builddir}" </dev/null
     check "example: $example" test "$status" = 0 -a "$(grep -c 'cannot be preloaded' err)" = 0
+    skipping=$reason
 done <commands
 always
 

@@ -22,6 +22,13 @@ gf fix --verbose --headroom 8M -- ./zeros "$seed"
 check "...also with a small headroom" as_plain
 gf fix --verbose --clear no -- ./zeros "$seed"
 check "--clear no loses some, so this test can tell" test "$status" = 0 -a "$(lost)" -gt 20
+echo '#include <dlfcn.h>
+__attribute__((constructor)) static void load(void) { dlopen(LATE, RTLD_NOW | RTLD_GLOBAL); }' |
+    $CC -x c -shared -fPIC -o loads.so -DLATE="\"$builddir/libgemmfault-late.so\"" - -ldl
+gf fix --verbose -- env LD_PRELOAD=./loads.so ./zeros "$seed"
+check "...and if the recycler is loaded late" test "$status $(wc -l <out) $(lost)" = "0 $(wc -l <plain) 0"
+gf fix --verbose --clear no -- env LD_PRELOAD=./loads.so ./zeros "$seed"
+check "...where it does recycle" test "$status" = 0 -a "$(lost)" -gt 20
 given "there is no setarch" setarch --uname-2.6 true
 gf fix --verbose -- setarch --uname-2.6 ./zeros "$seed"
 check "...and on a kernel that calls itself old" as_plain

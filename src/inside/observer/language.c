@@ -40,21 +40,26 @@ void runtimes_review(void)
     }
 }
 
+static bool is_interpreting(size_t index)
+{
+    return homes[index].end && !pauses && runtimes[index]->add_frames &&
+           runtimes[index]->runs_this_thread();
+}
+
 const struct runtime *runtime_at(uintptr_t address)
 {
     for (size_t i = 0; i < RUNTIMES; i++)
-        if (code_range_holds(&homes[i], address) && !pauses && runtimes[i]->add_frames &&
-            runtimes[i]->runs_this_thread())
+        if (code_range_holds(&homes[i], address) && is_interpreting(i))
             return runtimes[i];
     return NULL;
 }
 
 const struct runtime *runtime_of_this_thread(void)
 {
-    const struct runtime *runtime = NULL;
-    for (size_t i = 0; !runtime && i < RUNTIMES; i++)
-        runtime = runtime_at(homes[i].start);
-    return runtime;
+    for (size_t i = 0; i < RUNTIMES; i++)
+        if (is_interpreting(i))
+            return runtimes[i];
+    return NULL;
 }
 
 bool runtimes_find_code(uintptr_t address, struct code_range *code)

@@ -72,11 +72,13 @@ static struct ledger_region *region_named(const char *name, size_t length, bool 
             continue;
         if (*is_new) {
             memcpy(region->name, name, smaller(length, sizeof region->name - 1));
-            region->described = ledger->has_regions = true;
+            region->described = true;
+            ledger->has_regions = true;
         }
         return region;
     }
-    *is_new = ledger->lost_regions = true;
+    ledger->lost_regions = true;
+    *is_new = true;
     return NULL;
 }
 
