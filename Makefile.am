@@ -46,6 +46,7 @@ dist_doc_DATA = README NEWS COPYING \
 	docs/installing.md \
 	docs/k.svg \
 	docs/method.md \
+	docs/page.png \
 	docs/recycling.md \
 	docs/regions.md \
 	docs/tracing.md

@@ -4,6 +4,8 @@
 . "${top_srcdir:-.}/tests/tap.sh"
 released=$top_srcdir/tests/released
 gemmfault __names >names
+sed -nE 's/^static .* (gemmfault_[a-z_]+)\(.*/function \1/p' "$top_srcdir/include/gemmfault.h" >>names
+nm -D --defined-only "$builddir/libgemmfault-sites.so" | sed -n 's/.* T \(gemmfault_observe\)/function \1/p' >>names
 for library in "$builddir"/libgemmfault*.so; do
     echo "library ${library##*/}"
     grep -aoE 'GEMMFAULT_[A-Z_]+' "$library" | sed "s/^/variable ${library##*/} /"
@@ -16,8 +18,8 @@ kept_names() {
 check "every released name still exists" kept_names
 # A trace's inventories and stacks are no rows; they feed its sites.
 row_samples() {
-    jq -s '.[0].experiment as $usual | [.[0].plan.cases[], .[1:][].cases[]? | .experiment // $usual] as $of |
-        map(select(.sample and ($of[.id - 1] | IN("inventory", "stack") | not))) | length' "$1"
+    jq -s 'if .[0].format_version == 2 then map(select(.type == "call" or .type == "run")) | length else .[0].experiment as $usual | [.[0].plan.cases[], .[1:][].cases[]? | .experiment // $usual] as $of |
+        map(select(.sample and ($of[.id - 1] | IN("inventory", "stack") | not))) | length end' "$1"
 }
 kept_keys() { jq -r 'paths | map(strings) | join(".")' out | LC_ALL=C sort -u - "$released/withdrawn" | LC_ALL=C comm -13 - "$1" | none; }
 while read -r name; do
@@ -25,6 +27,10 @@ while read -r name; do
 done <"$released/withdrawn"
 json report "$released/trace-2.jsonl"
 check "a released trace keeps its verdict and its sites" holds '.summary.verdict == "refaults" and .sites[0].line == 3 and .sites[0].blocks == 61'
+json report "$released/trace-3.jsonl"
+check "one of format 2 keeps its lines, regions and processes too" holds '(.sites[0] | .source == "c = a @ b" and .call == "operator@" and .blocks == 8) and .regions[0].entries == 8 and (.processes | length) == 1'
+json compare "$released"/trace-{2,3}.jsonl
+check "two traces compare with every JSON key that they had" kept_keys "$released/compare-traces.keys"
 for file in "$released"/*.jsonl; do
     json report "$file"
     check "the released ${file##*/} opens whole" holds "([.rows[], (.controls // [])[] | .trials] | add) == $(row_samples "$file")"

@@ -60,7 +60,7 @@ check "completion: values, within a list" completes 'none,populate none,parallel
 check "completion: not a program's own options" completes '' fix -- ls --pre
 
 # Examples run as written, but at a small size and with a stand-in for the user's program.
-mkdir examples bin
+mkdir -p examples/build bin && ln -s "$builddir" examples/build/default
 cat >bin/gemmfault <<END
 #!/bin/bash
 small=(--trials 1 -r 1)
@@ -83,8 +83,6 @@ echo 'import numpy as np; print((np.ones((200, 4)) @ np.ones((4, 200))).sum())' 
 {
     # program/python.sh runs those of regions.md. A comment marks what needs another machine.
     sed -nE 's/^    (\$ )?((gemmfault|mpirun|srun) .*)/\2/p' "$top_srcdir"/{README,docs/[!r]*.md,docs/recycling.md} | grep -v '# needs'
-    # shellcheck disable=SC2016 # The example's own shell expands it.
-    sed -n 's/^    \$ scripts\/run \(.*\)build\/default/gemmfault \1$BUILT/p' "$top_srcdir/README"
     cat page1 page7 | sed -n '/^\.EX/,/^\.EE/p' | sed -e ':a' -e '/\\$/ { N; s/\\\n//; ba }' | sed -n 's/^\$ //p'
 } | awk '!seen[$0]++' >commands
 check "there are examples" has_lines 20 commands
@@ -94,7 +92,7 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_
 while read -r example; do
     [[ $example != *@(mpirun|job.\*)* ]] || given "Open MPI is not installed" command -v mpirun
     [[ $example != *@(old|new).jsonl* ]] || given "BLIS is not installed" test -d "$LIB/blis-pthread"
-    attempt env -C examples BUILT="$builddir" PATH="$PWD/bin:$PATH" bash -c "${example//\/usr\/local\/lib\/gemmfault/$builddir}" </dev/null
+    attempt env -C examples PATH="$PWD/bin:$PATH" bash -c "${example//\/usr\/local\/lib\/gemmfault/$builddir}" </dev/null
     check "example: $example" test "$status" = 0 -a "$(grep -c 'cannot be preloaded' err)" = 0
     skipping=$reason
 done <commands

@@ -6,7 +6,7 @@
 #include "cmd/profiles.h"
 #include "engine/table.h"
 #include "output/views/views.h"
-#include "program/trace/tracing.h"
+#include "program/trace/growth.h"
 
 static inline void render_page(struct page page)
 {
@@ -35,6 +35,20 @@ static inline void render_profile(const struct profile *profile, struct period p
         profiles_present(profile, period, &page);
         render_page(page);
     }
+}
+
+/* Against its own first part. */
+static inline void render_growth(const struct profile *profile)
+{
+    struct tracing tracings[] = {tracing_of(profile, (struct period){0, 0.1, NULL}), tracing_of(profile, WHOLE_RUN)};
+    struct growth growth = growth_of(&tracings[0], &tracings[1]);
+    struct page page = {.result = json_object(), .table = "sites", .columns = growth_columns()};
+    growth_write(&growth, page.result);
+    view_growth(&growth, &page);
+    render_page(page);
+    growth_free(&growth);
+    tracing_free(&tracings[0]);
+    tracing_free(&tracings[1]);
 }
 
 #endif

@@ -19,7 +19,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct profile *profile = NULL;
     if (saved_file_read(path, &plan, &profile, &(struct error){0}) && profile) {
         render_profile(profile, WHOLE_RUN);
-        render_profile(profile, (struct period){0.05, 0.2});
+        render_profile(profile, (struct period){0.05, 0.2, NULL});
+        if (profile->runs[0]->region_count)
+            render_profile(profile, (struct period){0, INFINITY, profile->runs[0]->regions->name});
+        render_growth(profile);
     }
     if (plan)
         render_plan(plan);
