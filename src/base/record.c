@@ -217,3 +217,37 @@ void array_add_once(json_t *array, const char *text)
     if (!array_holds(array, text))
         json_array_append_new(array, json_string(text));
 }
+
+char **value_words(const json_t *array)
+{
+    char **words = heap_array(json_array_size(array) + 1, sizeof *words);
+    for (size_t i = 0; i < json_array_size(array); i++)
+        words[i] = value_bytes(json_array_get(array, i));
+    return words;
+}
+
+void words_free(char **words)
+{
+    for (char **word = words; *word; word++)
+        free(*word);
+    free(words);
+}
+
+json_t *array_under(json_t *object, const char *key)
+{
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, json_array());
+    return json_object_get(object, key);
+}
+
+void objects_differ_in(json_t *first, json_t *other, json_t *names)
+{
+    json_t *either = json_copy(first);
+    json_object_update(either, other);
+    const char *name;
+    json_t *value;
+    json_object_foreach (either, name, value)
+        if (!json_equal(json_object_get(first, name), json_object_get(other, name)))
+            array_add_once(names, name);
+    json_decref(either);
+}

@@ -56,8 +56,15 @@ json_t *value_of_word(const char *bytes);
 char *value_bytes(const json_t *value) __attribute__((returns_nonnull));
 /* An array of the words of a NULL-terminated list. */
 json_t *value_of_words(char *const *words);
+/* The reverse: a new list, which words_free() frees. */
+char **value_words(const json_t *array);
+void words_free(char **words);
 /* An array of space-separated words; empty for NULL. */
 json_t *value_of_spaced(const char *words);
+/* The array under a key that is data, which is made if there is none. Borrowed. */
+json_t *array_under(json_t *object, const char *key);
+/* Adds to an array of names the keys in which two objects differ. */
+void objects_differ_in(json_t *first, json_t *other, json_t *names);
 /* The text at a place in an array, or "". */
 const char *array_text(const json_t *array, size_t index) __attribute__((returns_nonnull));
 bool array_holds(const json_t *array, const char *text);

@@ -138,8 +138,7 @@ struct family family_of(pid_t root)
     return family;
 }
 
-/* Returns how many were running. */
-static size_t send_to_all(pid_t root, int number)
+size_t family_signal(pid_t root, int number)
 {
     const struct family family = family_of(root);
     size_t running = 0;
@@ -152,15 +151,10 @@ static size_t send_to_all(pid_t root, int number)
     return running;
 }
 
-void family_signal(pid_t root, int number)
-{
-    send_to_all(root, number);
-}
-
 void family_stop(pid_t root)
 {
     enum { PASSES_MOST = 50 };
-    for (int pass = 0; pass < PASSES_MOST && send_to_all(root, SIGSTOP); pass++)
+    for (int pass = 0; pass < PASSES_MOST && family_signal(root, SIGSTOP); pass++)
         clock_sleep(0.002);
 }
 

@@ -35,7 +35,7 @@ json_t *process_words(pid_t id);
 
 /* Without the root. The caller frees the members. */
 struct family family_of(pid_t root);
-void family_signal(pid_t root, int number);
+size_t family_signal(pid_t root, int number); /* Returns how many were running. */
 /* Stops them, and any that they start meanwhile. */
 void family_stop(pid_t root);
 /* Whether their resident memory is more than that, with a shared page counted once. */

@@ -62,16 +62,15 @@ static const char *or_unset(const json_t *value)
 
 static bool same_variables(json_t *before, json_t *now, struct error *error)
 {
-    json_t *either = json_copy(before);
-    json_object_update(either, now);
+    json_t *names = json_array();
+    objects_differ_in(before, now, names);
     char *differences = NULL;
-    const char *name;
-    json_t *value;
-    json_object_foreach (either, name, value)
-        if (!json_equal(json_object_get(before, name), json_object_get(now, name)))
-            text_add(&differences, "; ", "%s was %s, and is %s", name,
-                     or_unset(json_object_get(before, name)), or_unset(json_object_get(now, name)));
-    json_decref(either);
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = array_text(names, i);
+        text_add(&differences, "; ", "%s was %s, and is %s", name,
+                 or_unset(json_object_get(before, name)), or_unset(json_object_get(now, name)));
+    }
+    json_decref(names);
     const bool same = !differences || MISUSE(error, "%s", differences);
     free(differences);
     return same;

@@ -3,12 +3,13 @@
 #include "base/record.h"
 #include "blas/shape.h"
 #include "cmd/profiles.h"
+#include "inside/shared/thresholds.h"
 #include "lab/gemm/gemm.h"
 #include "program/trace/tracing.h"
 
 #include <string.h>
 
-enum { GLIBC_HEADER_BYTES = 16, GLIBC_ALWAYS_MAPS_BYTES = 32 << 20 };
+enum { GLIBC_HEADER_BYTES = 16 };
 
 enum { REPLAYED_MOST = 100 };
 
@@ -123,7 +124,7 @@ static void believe_trace(struct plan *plan, json_t *shape)
     /* This is glibc's own mapping, which is never recycled, and has small pages at both ends. */
     const struct shape output = shape_of(shape);
     if (record_count(shape, "offset") == GLIBC_HEADER_BYTES &&
-        shape_output_extent(&output) >= GLIBC_ALWAYS_MAPS_BYTES) {
+        shape_output_extent(&output) >= (double)ALWAYS_MAPPED_BYTES) {
         record_set_text(shape, "alloc", output.beta == 0 ? "malloc" : "calloc");
         record_set_count(shape, "offset", 0);
     }

@@ -61,9 +61,7 @@ static bool run_command(const struct step *step, const char *path, double second
     add_option(line, "--save", value_of_word(path));
     json_array_insert_new(line, 1, json_string("--overwrite"));
     json_array_insert_new(line, 0, value_of_word(self_path()));
-    char **words = heap_array(json_array_size(line) + 1, sizeof *words);
-    for (size_t i = 0; i < json_array_size(line); i++)
-        words[i] = value_bytes(json_array_get(line, i));
+    char **words = value_words(line);
     struct ending ending = {0};
     /* So that its last words are its reason, and not the end of its table. */
     const int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
@@ -76,9 +74,7 @@ static bool run_command(const struct step *step, const char *path, double second
         error->status = STATUS_UNSUPPORTED;
     if (nothing >= 0)
         close(nothing);
-    for (char **word = words; *word; word++)
-        free(*word);
-    free(words);
+    words_free(words);
     json_decref(line);
     return ran;
 }

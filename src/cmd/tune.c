@@ -221,10 +221,7 @@ static int tune(const struct invocation *call)
     }
     if (saved)
         show_commands(plan);
-    const json_t *words = record_get(plan->header, "program");
-    char **program = heap_array(json_array_size(words) + 1, sizeof *program);
-    for (size_t i = 0; i < json_array_size(words); i++)
-        program[i] = value_bytes(json_array_get(words, i));
+    char **program = value_words(record_get(plan->header, "program"));
     plan->program = program;
     int status = STATUS_FAILED;
     if (user_agrees(call, plan)) {
@@ -234,9 +231,7 @@ static int tune(const struct invocation *call)
         plan_free(plan);
         command_note("nothing was run");
     }
-    for (size_t i = 0; program[i]; i++)
-        free(program[i]);
-    free(program);
+    words_free(program);
     return status;
 }
 

@@ -18,7 +18,7 @@ static const char *const others[] = {
     "rules effects builds name",
     /* The conclusions and their tables. */
     "cost given_ms resident_ms slowdown findings rank cost_ms cost_rows cost_roles remedies",
-    "advice library malloc_recycles change against options i7_9750h_ms epyc_7402p_ms",
+    "advice library malloc_recycles change options i7_9750h_ms epyc_7402p_ms",
     "extra_mib recycles note value pays pays_from pays_to stops_below stops_above",
     "best likely runners_up plain_peak_rss_mib plain_faults batch_script",
     "needs_check verified parts most_parts holds_result files",
@@ -34,7 +34,7 @@ static const char *const others[] = {
     /* A trace. */
     "shape measured routine batch total_seconds calls fresh_calls total_faults ambiguous_calls",
     "huge_samples huge_share caller output_site frames row_ids unseen_routines",
-    "blocks bytes_min bytes_max faulted_bytes refaulted_bytes faulting_threads faults_per_page",
+    "blocks bytes_min bytes_max faulted_bytes refaulted_bytes",
     "processes pid parent start_seconds end_seconds peak_bytes in_workers",
     "timeline from_seconds to_seconds busy_seconds major_faults resident_bytes",
     "saving_low_seconds saving_high_seconds complete allocator setup_seconds file_seconds",

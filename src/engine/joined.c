@@ -8,18 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void note_differences(json_t *first, json_t *other, json_t *names)
-{
-    json_t *either = json_copy(first);
-    json_object_update(either, other);
-    const char *name;
-    json_t *value;
-    json_object_foreach (either, name, value)
-        if (!json_equal(json_object_get(first, name), json_object_get(other, name)))
-            array_add_once(names, name);
-    json_decref(either);
-}
-
 /* A new record of what bears on its trials, and is no axis. */
 static json_t *surroundings_of(const struct plan *plan)
 {
@@ -138,7 +126,7 @@ struct plan *plans_join(struct plan *const *plans, size_t count, struct error *e
                 match_names(whole, plans[i], *axis, unlike);
         json_t *own = surroundings_of(plans[i]);
         char *own_baseline = baseline_of(plans[i]);
-        note_differences(usual, own, unlike);
+        objects_differ_in(usual, own, unlike);
         one_baseline = one_baseline && strcmp(baseline, own_baseline) == 0;
         json_array_append(invocations, record_get(plans[i]->header, "invocation"));
         take_cases(whole, plans[i], i + 1);

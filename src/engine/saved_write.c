@@ -199,8 +199,8 @@ struct saved *saved_reopen(const char *path, const struct experiment *const *kno
     return *plan ? saved : abandon(saved);
 }
 
-static bool add_trial(struct saved *saved, struct plan *plan, size_t index, size_t round,
-                      json_t *sample, struct error *error)
+bool saved_append(struct saved *saved, struct plan *plan, size_t index, size_t round,
+                  json_t *sample, struct error *error)
 {
     const struct plan_case *item = &plan->cases[index];
     json_t *line = json_object();
@@ -226,13 +226,7 @@ static bool add_trial(struct saved *saved, struct plan *plan, size_t index, size
     }
     saved->trials++;
     saved->holds_result |= item->status == STATUS_OK || item->disproved;
-    return add_line(saved, line, error);
-}
-
-bool saved_append(struct saved *saved, struct plan *plan, size_t index, size_t round,
-                  json_t *sample, struct error *error)
-{
-    return add_trial(saved, plan, index, round, sample, error) && write_lines(saved, error);
+    return add_line(saved, line, error) && write_lines(saved, error);
 }
 
 bool saved_close(struct saved *saved, struct error *error)

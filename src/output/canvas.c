@@ -95,9 +95,7 @@ json_t *canvas_panels(const struct canvas *canvas, const json_t *rows)
     for (size_t i = 0; i < json_array_size(rows); i++) {
         char *value = key ? page_cell(canvas->page, json_array_get(rows, i), key) : NULL;
         char *heading = key ? text_format("%s=%s", key, value) : text_copy("");
-        if (!json_object_get(panels, heading))
-            json_object_set_new(panels, heading, json_array());
-        json_array_append(json_object_get(panels, heading), json_array_get(rows, i));
+        json_array_append(array_under(panels, heading), json_array_get(rows, i));
         free(heading);
         free(value);
     }

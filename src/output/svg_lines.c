@@ -149,9 +149,7 @@ static json_t *series_of(const struct canvas *canvas, const json_t *rows)
     json_t *series = json_object();
     for (size_t i = 0; i < json_array_size(rows); i++) {
         char *name = canvas_row_name(canvas, json_array_get(rows, i), true);
-        if (!json_object_get(series, name))
-            json_object_set_new(series, name, json_array());
-        json_array_append(json_object_get(series, name), json_array_get(rows, i));
+        json_array_append(array_under(series, name), json_array_get(rows, i));
         free(name);
     }
     return series;

@@ -56,7 +56,7 @@ static double sum_line(const char *table, const char *description)
     }
 }
 
-struct interrupts interrupts_parse(const char *table)
+static struct interrupts interrupts_parse(const char *table)
 {
     return (struct interrupts){sum_line(table, "TLB shootdowns"),
                                sum_line(table, "Function call interrupts"),

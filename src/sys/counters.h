@@ -22,7 +22,6 @@ struct interrupts {
     double reschedule;
 };
 
-struct interrupts interrupts_parse(const char *table);
 struct interrupts interrupts_read(void);
 /* The kernel's counts are 32 bits wide and wrap; a negative difference is unknown. */
 double counter_change(double before, double after);

@@ -45,7 +45,8 @@ size_t cpus_in_list(const char *list)
     return list && cpus_parse(list, &set) ? (size_t)CPU_COUNT(&set) : 0;
 }
 
-char *cpus_text(const cpu_set_t *set)
+/* The caller frees the text. */
+static char *cpus_text(const cpu_set_t *set)
 {
     char *text = text_copy("");
     for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {

@@ -10,8 +10,6 @@
 bool cpus_parse(const char *list, cpu_set_t *set);
 /* How many CPUs a list names; 0 if it is malformed or NULL. */
 size_t cpus_in_list(const char *list);
-/* The caller frees the text. */
-char *cpus_text(const cpu_set_t *set);
 
 /* Those that the calling thread may run on. */
 cpu_set_t cpus_allowed(void);

@@ -72,8 +72,7 @@ bool glibc_note_unmapped(size_t bytes)
 
 size_t glibc_mapped_bytes(const struct request *request)
 {
-    const size_t alignment = (size_t)1 << request->alignment_log;
-    const size_t bytes = request->size + (alignment > HEADER_BYTES ? alignment + 32 : 0);
+    const size_t bytes = request->size + spare_for(request);
     return (bytes + 2 * (size_t)HEADER_BYTES - 9 + page_size()) & -page_size();
 }
 

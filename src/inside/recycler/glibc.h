@@ -45,6 +45,17 @@ static inline size_t free_bytes_before(const char *block)
     return header_of(block) & FOLLOWS_USED ? 0 : header_of(block - sizeof(size_t));
 }
 
+/* What glibc takes beyond a block to align it. */
+static inline size_t spare_for_alignment(size_t alignment)
+{
+    return alignment > HEADER_BYTES ? alignment + 32 : 0;
+}
+
+static inline size_t spare_for(const struct request *request)
+{
+    return spare_for_alignment((size_t)1 << request->alignment_log);
+}
+
 /* A top ends with a page, which few other blocks do. */
 static inline bool may_border_top(const char *block)
 {

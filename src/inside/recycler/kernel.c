@@ -64,9 +64,7 @@ static size_t room_under(bool on_data, size_t used)
     struct rlimit limit;
     if (getrlimit(on_data ? RLIMIT_DATA : RLIMIT_AS, &limit) != 0)
         return 0;
-    return limit.rlim_cur == RLIM_INFINITY ? SIZE_MAX
-           : limit.rlim_cur > used         ? limit.rlim_cur - used
-                                           : 0;
+    return limit.rlim_cur == RLIM_INFINITY ? SIZE_MAX : less(limit.rlim_cur, used);
 }
 
 static bool read_usage(struct kernel_usage *usage)
@@ -81,8 +79,8 @@ static bool read_usage(struct kernel_usage *usage)
     const size_t of_all = room_under(false, sizes.mapped);
     const size_t of_data = room_under(true, sizes.data);
     *usage = (struct kernel_usage){.resident = sizes.resident,
-                                   .untouched = sizes.data > anonymous ? sizes.data - anonymous : 0,
-                                   .address_room = of_all < of_data ? of_all : of_data};
+                                   .untouched = less(sizes.data, anonymous),
+                                   .address_room = smaller(of_all, of_data)};
     return true;
 }
 

@@ -198,7 +198,7 @@ void *recycler_allocate(size_t size, size_t alignment, bool zeroed, const void *
 
 void recycler_note_small(void *start, size_t kept, size_t alignment)
 {
-    struct carving carving = heap_carve(start, kept, alignment > 16 ? alignment + 32 : 0);
+    struct carving carving = heap_carve(start, kept, spare_for_alignment(alignment));
     /* It then has no page but those of its own header and the next. */
     if (stride_of(start) <= 4096)
         memset(carving.fresh.start, 0, carving.dirty);

@@ -18,12 +18,6 @@ static void note_new(size_t bytes)
         new_bytes += smaller(bytes, NEW_BYTES_MOST);
 }
 
-/* What glibc needs beyond a block to align it. */
-static size_t spare_for(const struct request *request)
-{
-    return request->alignment_log > 4 ? ((size_t)1 << request->alignment_log) + 32 : 0;
-}
-
 /* A sparse kind is not worth a look each time, while all that is added fits the margin. */
 static bool make_room(enum service service, size_t bytes)
 {

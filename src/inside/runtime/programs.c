@@ -84,7 +84,8 @@ EXPORTED int system(const char *command)
 {
     begin();
     const int status = next_system(command);
-    failed_unless_zero(status == -1);
+    if (status == -1)
+        after_failed_program();
     return status;
 }
 
@@ -92,6 +93,7 @@ EXPORTED FILE *popen(const char *command, const char *modes)
 {
     begin();
     FILE *stream = next_popen(command, modes);
-    failed_unless_zero(!stream);
+    if (!stream)
+        after_failed_program();
     return stream;
 }

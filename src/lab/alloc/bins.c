@@ -68,11 +68,6 @@ static size_t size_index(size_t bytes)
                : (size_t)(64 - SMALLEST_SHIFT - __builtin_clzll(bytes - 1));
 }
 
-size_t bins_round(size_t bytes)
-{
-    return size_index(bytes) < SIZES ? (size_t)1 << (SMALLEST_SHIFT + size_index(bytes)) : bytes;
-}
-
 struct bins *bins_open(const struct bins_request *request)
 {
     struct bins *bins = heap_isolated(sizeof *bins);

@@ -51,7 +51,6 @@ struct bins *bins_open(const struct bins_request *request);
 /* Every block must have been given back, and its fences released by all other bins. Accepts NULL.
  */
 void bins_close(struct bins *bins);
-size_t bins_round(size_t bytes);
 
 /* Out of memory, it empties the cache and tries again. NULL with the reason. */
 struct bin_block *bins_take(struct bins *bins, size_t device, size_t stream, size_t bytes,

@@ -46,7 +46,7 @@ static bool was_asked_off(const struct plan *plan, const struct mitigation *miti
     return all;
 }
 
-mitigation_set switched_on(const struct plan *plan)
+static mitigation_set switched_on(const struct plan *plan)
 {
     mitigation_set on = 0;
     for (size_t i = 0; mitigations[i].name; i++)
@@ -55,7 +55,7 @@ mitigation_set switched_on(const struct plan *plan)
     return on;
 }
 
-int set_members(mitigation_set set)
+static int set_members(mitigation_set set)
 {
     return __builtin_popcount(set);
 }

@@ -71,8 +71,6 @@ void join_free(struct join *join);
 /* A bit for each entry of mitigations[]. */
 typedef uint32_t mitigation_set;
 
-mitigation_set switched_on(const struct plan *plan);
-int set_members(mitigation_set set);
 /* Their names, or the parameters that switch them off, with spaces between. The caller frees it. */
 char *set_text(mitigation_set set, bool as_parameters);
 /* Groups runs, which it takes over, into a side for each set. The first has the most on. */

@@ -39,9 +39,7 @@ static json_t *index_side(const struct side *side, const json_t *across)
             const json_int_t occurrence = json_integer_value(json_object_get(seen, key)) + 1;
             json_object_set_new(seen, key, json_integer(occurrence));
             text_add(&key, "#", "%lld", (long long)occurrence);
-            if (!json_object_get(index, key))
-                json_object_set_new(index, key, json_array());
-            json_array_append_new(json_object_get(index, key),
+            json_array_append_new(array_under(index, key),
                                   json_pack("[II]", (json_int_t)run, (json_int_t)i));
             free(key);
             json_decref(axes);

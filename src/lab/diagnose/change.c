@@ -67,8 +67,10 @@ struct change change_between(const struct reading *with, const struct reading *w
                                                   ? json_string(clause->words)
                                                   : json_sprintf("%s %s", clause->words,
                                                                  record_text(left, clause->axis)));
-        *(text_among(clause->axis, "preload threads numa") ? &change.of_process
-                                                           : &change.of_output) = true;
+        if (text_among(clause->axis, "preload threads numa"))
+            change.of_process = true;
+        else
+            change.of_output = true;
         json_object_del(left, clause->axis);
     }
     if (change.action == ACTION_REUSE && record_is(left, "beta", "0")) {

@@ -177,7 +177,7 @@ const char *reading_advice(const struct reading *reading)
     return reading->huge == HUGE_NO ? "MADV_NOHUGEPAGE" : NULL;
 }
 
-struct host host_of(const struct plan *plan)
+static struct host host_of(const struct plan *plan)
 {
     const json_t *machine = plan_machine(plan);
     return (struct host){

@@ -125,8 +125,6 @@ struct host {
     double cpu_quota;
 };
 
-struct host host_of(const struct plan *plan);
-
 struct evidence {
     const struct plan *plan;
     size_t count; /* Of its cases when this was gathered. */

@@ -65,9 +65,10 @@ static void choose_least(const struct evidence *evidence, struct guard *guard,
         const struct trial_pair resident =
             pair_with(evidence, evidence->plan->cases[point->pair.without->index].axes, "start",
                       "resident", &wanted);
-        if (resident.with->ran)
-            *(guard_test_share(&resident) <= GUARD_SHARE_MOST ? &rule->cheap : &rule->dear) =
-                resident;
+        if (resident.with->ran && guard_test_share(&resident) <= GUARD_SHARE_MOST)
+            rule->cheap = resident;
+        else if (resident.with->ran)
+            rule->dear = resident;
     }
     rule->holds = rule->cheap.with->ran;
     rule->example = rule->small;

@@ -22,9 +22,7 @@ static json_t *group_rows(const json_t *rows, const char *across)
             if (!text_among((*axis)->name, across))
                 json_object_set(axes, (*axis)->name, json_object_get(row, (*axis)->name));
         char *key = record_key(axes);
-        if (!json_object_get(groups, key))
-            json_object_set_new(groups, key, json_array());
-        json_array_append(json_object_get(groups, key), row);
+        json_array_append(array_under(groups, key), row);
         free(key);
         json_decref(axes);
     }

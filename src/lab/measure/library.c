@@ -51,9 +51,7 @@ void library_label(const json_t *rows)
             char *text = short_description(row);
             if (!text)
                 continue;
-            if (!json_object_get(values, text))
-                json_object_set_new(values, text, json_array());
-            array_add_once(json_object_get(values, text), record_text(row, "blas"));
+            array_add_once(array_under(values, text), record_text(row, "blas"));
             if (json_array_size(json_object_get(values, text)) > 1)
                 text_add(&text, " ", "(%s)", record_text(row, "blas"));
             record_give_text(row, "blas_label", text);

@@ -179,8 +179,8 @@ void view_rule(const struct factors *factors, const struct rule *rule, const cha
         text_add(&text, rule->faster.count ? ". It is " : " ", "surely slower");
         add_claim(&text, factors, page, rule, &rule->slower);
     }
-    text_add(&text, rule->faster.count || rule->slower.count ? "" : " ", "%s.",
-             rule->faster.count || rule->slower.count ? "" : "not shown to be faster or slower");
+    text_add(&text, "", "%s.",
+             rule->faster.count || rule->slower.count ? "" : " not shown to be faster or slower");
     add_strays(&text, factors, page, rule, &rule->faster);
     add_strays(&text, factors, page, rule, &rule->slower);
     add_unclear(&text, factors, page, rule);

@@ -83,9 +83,7 @@ static json_t *cell_for_people(const json_t *row, const char *key, bool with_spe
 static json_t *line_for(json_t *lines, const char *place, const char *column, const json_t *row,
                         json_t *table)
 {
-    if (!json_object_get(lines, place))
-        json_object_set_new(lines, place, json_array());
-    json_t *alike = json_object_get(lines, place);
+    json_t *alike = array_under(lines, place);
     for (size_t i = 0; i < json_array_size(alike); i++)
         if (!json_object_get(json_array_get(alike, i), column))
             return json_array_get(alike, i);

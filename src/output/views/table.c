@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-char *view_ids(const json_t *ids)
+/* As in "rows 1, 2 and 17 more". The caller frees it. */
+static char *view_ids(const json_t *ids)
 {
     enum { LISTED = 8 };
     const size_t count = json_array_size(ids);
@@ -57,9 +58,7 @@ void view_reasons(struct page *page, const json_t *rows)
         if (!record_has(row, "reason"))
             continue;
         char *key = text_format("%s: %s", record_text(row, "status"), record_text(row, "reason"));
-        if (!json_object_get(by_reason, key))
-            json_object_set_new(by_reason, key, json_array());
-        json_array_append(json_object_get(by_reason, key), record_get(row, "id"));
+        json_array_append(array_under(by_reason, key), record_get(row, "id"));
         free(key);
     }
     const char *reason;

@@ -30,8 +30,6 @@ void view_constants(const struct experiment *experiment, struct page *page, cons
 void view_notes(struct page *page);
 /* Why rows did not run, once for each reason. */
 void view_reasons(struct page *page, const json_t *rows);
-/* As in "rows 1, 2 and 17 more". The caller frees it. */
-char *view_ids(const json_t *ids);
 /* The message of a warning, with its rows. The caller frees it. */
 char *view_warning(const json_t *result, const json_t *warning);
 /* As in "k, threads and huge", where `last` is " and ". The caller frees it. */

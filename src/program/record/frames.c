@@ -170,9 +170,7 @@ static json_t *list_for(struct resolution *resolution, const char *object, uint6
     json_t *addresses = json_object_get(resolution->objects, object);
     char key[24];
     snprintf(key, sizeof key, "%" PRIu64, address);
-    if (!json_object_get(addresses, key))
-        json_object_set_new(addresses, key, json_array());
-    return json_object_get(addresses, key);
+    return array_under(addresses, key);
 }
 
 static double address_as_key(const void *address)

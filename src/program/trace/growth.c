@@ -1,5 +1,6 @@
 #include "program/trace/growth.h"
 
+#include "base/record.h"
 #include "base/sort.h"
 
 #include <stdlib.h>
@@ -75,10 +76,8 @@ static void match(struct growth *growth, bool with_text)
     for (size_t i = 0; i < growth->pair_count; i++) {
         const struct site_pair *pair = &growth->pairs[i];
         char *key = pair->after && !pair->before ? key_of(pair->after, with_text) : NULL;
-        if (key && !json_object_get(waiting, key))
-            json_object_set_new(waiting, key, json_array());
         if (key)
-            json_array_append_new(json_object_get(waiting, key), json_integer((json_int_t)i));
+            json_array_append_new(array_under(waiting, key), json_integer((json_int_t)i));
         free(key);
     }
     for (struct site_pair *pair = growth->pairs; pair < growth->pairs + growth->pair_count;

@@ -7,6 +7,7 @@
 #include "program/run/run.h"
 #include "program/tune/candidate.h"
 #include "program/tune/standing.h"
+#include "sys/bare/region.h"
 
 #include <stdlib.h>
 
@@ -51,11 +52,6 @@ bool race_is_sound(const struct plan *plan)
            tune_role_find(plan, TUNE_FIRST) == FIRST_RUN &&
            tune_role_find(plan, TUNE_PLAIN) == PLAIN &&
            tune_role_find(plan, TUNE_CONFIRM) == (again == NO_CASE ? NO_CASE : again + 1);
-}
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
 }
 
 static bool is_entered(const struct plan *plan, const char *name)
@@ -108,7 +104,7 @@ static size_t places_in_round(size_t round, size_t entrants)
     const size_t places = round < 2                               ? entrants
                           : round < 4 && entrants / 2 > FINALISTS ? entrants / 2
                                                                   : FINALISTS;
-    return places < entrants ? places : entrants;
+    return smaller(places, entrants);
 }
 
 static size_t entrants_of(const struct plan *plan)
