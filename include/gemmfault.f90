@@ -14,8 +14,9 @@ module gemmfault
             character(kind=c_char), intent(in) :: name(*)
             integer(c_size_t), value :: length
         end function
-        subroutine end_in_trace(bytes) bind(c)
+        subroutine end_in_trace(number, bytes) bind(c)
             import
+            integer(c_int), value :: number
             type(c_ptr), value :: bytes
         end subroutine
     end interface
@@ -55,6 +56,6 @@ contains
 
         if (.not. c_associated(end_address)) return
         call c_f_procpointer(end_address, observe)
-        call observe(c_null_ptr)
+        call observe(0_c_int, c_null_ptr)
     end subroutine
 end module

@@ -24,7 +24,7 @@ extern "C" {
 #endif
 /* The library that trace preloads defines these. */
 GEMMFAULT_OF_TRACE int gemmfault_observe_begin(const char *name, size_t length);
-GEMMFAULT_OF_TRACE void gemmfault_observe_end(size_t *bytes);
+GEMMFAULT_OF_TRACE void gemmfault_observe_end(int number, void *bytes);
 #ifdef __cplusplus
 }
 #endif
@@ -39,7 +39,7 @@ static __inline__ void gemmfault_region_begin(const char *name)
 static __inline__ void gemmfault_region_end(void)
 {
     if (gemmfault_observe_end)
-        gemmfault_observe_end(NULL);
+        gemmfault_observe_end(0, NULL);
 }
 
 #else

@@ -19,11 +19,11 @@ def begin(name: str) -> int:
     return int(_process.gemmfault_observe_begin(*_encoded(name))) if is_loaded else NOT_COUNTED
 
 
-def end() -> tuple[int, int]:
+def end(number: int) -> tuple[int, int]:
     """Returns the bytes that faulted, and the refaults among them."""
     counts = (ctypes.c_size_t * 2)()
     if is_loaded:
-        _process.gemmfault_observe_end(counts)
+        _process.gemmfault_observe_end(number, counts)
     return counts[0], counts[1]
 
 

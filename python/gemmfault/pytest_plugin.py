@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import re
 from collections.abc import Generator
 from typing import Any
@@ -14,7 +15,7 @@ from .regions import region, size_text
 MARK = "limit_refaults"
 HINT = "For lines, run pytest under: gemmfault trace --"
 _LISTED_MOST, _LISTED_BYTES_LEAST = 5, 2**20
-_REGION = pytest.StashKey[region]()
+_REGION, _LIMIT = pytest.StashKey[region](), pytest.StashKey[float]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -27,10 +28,10 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(Limits())
 
 
-def _limit_of(item: pytest.Item) -> float | None:
+def _limit_of(item: pytest.Item) -> float:
     mark = item.get_closest_marker(MARK)
     if not mark:
-        return None
+        return math.inf
     given = [*mark.args, *mark.kwargs.values()]
     size = len(given) == 1 and re.fullmatch(r"\s*(\d+(?:\.\d+)?(?:e\+?\d+)?)\s*(?:([kmgt])i?)?b?\s*", str(given[0]).lower())
     if not size:
@@ -45,7 +46,7 @@ class Limits:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        _limit_of(item)
+        item.stash[_LIMIT] = _limit_of(item)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, None]:
@@ -61,8 +62,8 @@ class Limits:
             return
         # xdist sends a report's attributes on from its workers.
         report.gemmfault = [test.refaulted_bytes, test.is_traced]
-        limit = _limit_of(item)
-        if report.passed and limit is not None and test.refaulted_bytes > limit:
+        limit = item.stash[_LIMIT]
+        if report.passed and test.refaulted_bytes > limit:
             report.outcome = "failed"
             report.longrepr = (f"{size_text(test.refaulted_bytes)} refaulted, and the limit is {size_text(limit)}.\n\n"
                                + (test.finding()[1] if test.is_traced else HINT))

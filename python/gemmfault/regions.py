@@ -37,7 +37,7 @@ class region:
     def __exit__(self, *_: object) -> None:
         started, counts = self._entries.pop()
         self.seconds = time.perf_counter() - started
-        seen = observer.end()
+        seen = observer.end(self._number)
         self.faulted_bytes, self.refaulted_bytes = Counts.now().bytes_since(counts) if counts else seen
 
     def finding(self) -> tuple[str, str]:

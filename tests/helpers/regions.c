@@ -30,7 +30,6 @@ static void *refault(void *unused)
 
 static void in_turn(void)
 {
-    gemmfault_region_begin("all");
     gemmfault_region_begin("loop");
     refault(NULL);
     gemmfault_region_end();
@@ -52,6 +51,14 @@ static void in_turn(void)
         gemmfault_region_end();
         free(block);
     }
+    gemmfault_region_begin("all");
+    for (char name[] = "0"; *name < '7'; ++*name) {
+        gemmfault_region_begin(name);
+        block = (char *)malloc(BLOCK);
+        fill(block);
+        free(block);
+        gemmfault_region_end();
+    }
     gemmfault_region_end();
 }
 
@@ -67,6 +74,15 @@ static void in_others(void)
         _exit(refault(NULL) != NULL);
     wait(NULL);
     gemmfault_region_end();
+    int ends[2];
+    gemmfault_region_begin("starts a worker");
+    if (pipe(ends) != 0)
+        exit(9);
+    if (fork() == 0)
+        _exit(read(ends[0], ends, 1) != 1 || refault(NULL));
+    gemmfault_region_end();
+    if (write(ends[1], "", 1) != 1 || wait(NULL) < 0)
+        exit(9);
     gemmfault_region_begin("never ended");
     refault(NULL);
 }

@@ -36,6 +36,11 @@ print(*(round(count / (40 << 20)) for part in (kept, loop) for count in (part.fa
 print(loop)'
 gf trace -- python3 -c "$script"
 check "a region has its bytes, and prints its line" test "$(head -n 1 out) $(grep -c '<string>:4: 6 blocks of 40' out)" = '2 0 6 5 1'
+gf trace -- python3 -c 'from gemmfault import region
+first, second = region("first").__enter__(), region("second").__enter__()
+first.__exit__(); block = b"x" * (40 << 20); second.__exit__()
+print(first.faulted_bytes >> 20, second.faulted_bytes >> 20)'
+check "regions that overlap, as those of tasks do, each end their own" printed '^0 40$'
 attempt python3 -c "import ctypes; ctypes.CDLL(None).prctl(41, *map(ctypes.c_ulong, (1, 0, 0, 0))); $script"
 check "without a trace it has totals, and says how to get lines" test "$(head -n 1 out) $(grep -c 'under: gemmfault trace' out)" = '2 0 6 5 1'
 
@@ -50,6 +55,14 @@ check "fix() cures large and medium blocks and later libraries, with zeros and a
 check "...and says so" exited 0 'recycled from now on'
 gf trace -- python3 "$helpers/late.py"
 check "...also under trace" is_cured 10
+build hook.so private.c -shared -fPIC -fno-builtin && build exports.so private.c -shared -fPIC -fno-builtin -DEXPORTS -Wl,-z,lazy
+for library in hook exports; do
+    attempt python3 -c "import ctypes, os, gemmfault
+libc = ctypes.CDLL(None); libc.dlopen.restype = ctypes.c_void_p
+library = ctypes.CDLL('', handle=libc.dlopen(b'./$library.so', os.RTLD_LAZY | os.RTLD_DEEPBIND)); library.make.restype = ctypes.c_void_p
+block = library.make(); assert gemmfault.fix(); library.drop(ctypes.c_void_p(block))"
+    check "a library's own free stays its own: $library" exited 0
+done
 gf fix -- python3 -c 'import gemmfault; assert gemmfault.fix()'
 check "under fix it has nothing to add" exited 0 'already runs under'
 attempt env PATH=/nowhere "$PYTHON" -c 'import gemmfault; assert not gemmfault.fix()'

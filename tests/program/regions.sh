@@ -14,8 +14,8 @@ check "the one that allocates a block does not pay for it" region allocates 1 0 
 check "the one that fills it does, and is not blamed for what was freed before" region fills 1 40 0 first-touch
 check "the one that frees it does not" region frees 1 0 0 not-faults
 check "one that is entered again and again refaults, and counts once inside itself" region step 12 240 200 refaults
-check "an outer one has them all" holds '.regions[0] | .name == "all" and (.faulted_bytes / 1048576 | near(520; 2))'
-check "the run as a whole is as without them" holds '.summary.refaulted_bytes / 1048576 | near(480; 2)'
+check "an outer one has the refaults of all that it holds, whatever their names" region all 1 280 240 refaults
+check "the run as a whole is as without them" holds '.summary.refaulted_bytes / 1048576 | near(760; 2)'
 cp out live.json
 json report regions.jsonl
 check "they are saved" diff <(jq -c '.regions[] | del(.cost_seconds, .seconds)' live.json) <(jq -c '.regions[] | del(.cost_seconds, .seconds)' out)
@@ -38,6 +38,7 @@ traced -- ./regions others
 for name in thread child "never ended"; do
     check "$name: its faults count" region "$name" 1 240 200 refaults
 done
+check "a child that outlasts a region is no longer in it" region "starts a worker" 1 0 0 not-faults
 traced -- ./regions excess
 check "an end too many, no name and a deep nest do no harm" region later 1 240 200 refaults
 check "...and too many names are told of" holds '(.regions | length > 15000) and any(.warnings[]; .message | contains("too many names"))'

@@ -5,6 +5,7 @@
 #ifndef GEMMFAULT_INSIDE_OBSERVER_BLOCK_H
 #define GEMMFAULT_INSIDE_OBSERVER_BLOCK_H
 
+#include "inside/observer/observer.h"
 #include "inside/observer/stack.h"
 
 #include <stddef.h>
@@ -78,7 +79,7 @@ void live_remove(struct observed_block *block);
 /* Now and then looks at the older ones, so that a program that is killed loses little. */
 void live_review(void);
 void live_count_all(void);
-/* As a region is first entered. */
+/* As an outermost region is first entered. */
 void live_forget_freed(void);
 /* As the process ends, or without a look in a forked child. */
 void live_clear(bool ending);
@@ -108,8 +109,8 @@ void returned_forget(void);
 /*
  * regions.c: A *region* is a time that the program has named. Whatever any of its threads does then
  * counts for every region that is open. A region is blamed only for refaults of memory that was
- * freed since a region was last entered for the first time, so that a test does not answer for the
- * one before.
+ * freed since an outermost region was last entered for the first time, so that a test does not
+ * answer for the one before.
  */
 
 struct region_counts {
@@ -119,7 +120,7 @@ struct region_counts {
 void regions_attach(void);
 /* These two are gemmfault_observe_begin() and gemmfault_observe_end(). */
 int regions_begin(const char *name, size_t length);
-void regions_end(size_t *bytes);
+void regions_end(int number, struct entry_bytes *bytes);
 bool regions_are_open(void);
 void regions_add(const struct ledger_stack *stack, struct region_counts counts);
 /* Brings their times, and the kernel's counts, up to date. */

@@ -28,7 +28,14 @@ void runtimes_pause(void)
 
 void runtimes_resume(void)
 {
-    pauses--;
+    /* A child may have been forked from within. */
+    if (pauses)
+        pauses--;
+}
+
+bool runtimes_end_pauses(void)
+{
+    return atomic_exchange(&pauses, 0) > 0;
 }
 
 void runtimes_review(void)

@@ -30,6 +30,8 @@ void runtimes_meet(const struct object *object, const struct code_range *code);
 /* Around dlclose(), during which no runtime is used. These two need no lock. */
 void runtimes_pause(void);
 void runtimes_resume(void);
+/* In a forked child, whose other threads are gone. Tells whether there was any. */
+bool runtimes_end_pauses(void);
 /* Keeps those whose code is still there. */
 void runtimes_review(void);
 

@@ -79,6 +79,8 @@ static void in_child(void)
     live_clear(false);
     blocks_start_afresh();
     capture_start(true);
+    if (runtimes_end_pauses())
+        native_forget();
     leave();
 }
 
@@ -343,11 +345,11 @@ int gemmfault_observe_begin(const char *name, size_t length)
     return region;
 }
 
-void gemmfault_observe_end(size_t *bytes)
+void gemmfault_observe_end(int number, struct entry_bytes *bytes)
 {
     if (!enter())
         return;
-    regions_end(bytes);
+    regions_end(number, bytes);
     leave();
 }
 

@@ -59,8 +59,12 @@ void observer_finish(void);
 
 /* Returns the region's number, or 0 if it has none, or -1 if it is not counted at all. */
 EXPORTED int gemmfault_observe_begin(const char *name, size_t length);
-/* Unless it is NULL, `bytes` gets what faulted and what refaulted in this process since then. */
-EXPORTED void gemmfault_observe_end(size_t *bytes);
+/* In this process, between a region's beginning and its end. */
+struct entry_bytes {
+    size_t faulted, refaulted;
+};
+/* Ends that region, or without a number the thread's latest. `bytes` may be NULL. */
+EXPORTED void gemmfault_observe_end(int number, struct entry_bytes *bytes);
 /* As a struct ledger_cell has them. */
 EXPORTED void gemmfault_observe_cell(const char *file, const char *text, size_t length);
 /* questions.c: Waits for the command's answer, and returns its length; 0 if there is none. */

@@ -15,7 +15,7 @@ enum { WAIT_SECONDS = 30, PAUSE_NS = 1000000 };
 
 size_t gemmfault_observe_report(int region, char *text, size_t room)
 {
-    if (!ledger || !ledger->is_answering || region < 1 || !filters_are_harmless())
+    if (!ledger || !ledger->is_answering || region < 1 || !room || !filters_are_harmless())
         return 0;
     const int saved_errno = errno;
     const uint32_t number = ++ledger->question_count;
@@ -27,6 +27,9 @@ size_t gemmfault_observe_report(int region, char *text, size_t room)
                                            question->asked == number && ledger->is_answering &&
                                            seconds_since(start) < WAIT_SECONDS;)
         nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+    /* The command has been killed, and the next question need not wait for it. */
+    if (question->asked == number && question->answered != number)
+        ledger->is_answering = false;
     const int length = question->answered == number
                            ? snprintf(text, room, "%.*s", LEDGER_ANSWER_BYTES, question->answer)
                            : 0;

@@ -12,10 +12,11 @@ static struct open_region {
     const void *thread;
     struct ledger_region *region; /* NULL if the ledger had no room. */
     bool is_repeat;               /* Another of that name is open, and counts for both. */
-    bool is_inherited;            /* By a fork, so that the parent counts its time. */
-    size_t bytes[2];              /* Faulted and refaulted since it began. */
+    bool is_inherited; /* By a fork. The parent counts its time, and says how long it lasts. */
+    struct entry_bytes bytes;
 } open_regions[OPEN_MOST];
 static size_t open_count;
+static THREAD_LOCAL char this_thread;
 static THREAD_LOCAL size_t unopened; /* Regions that this thread began beyond that many. */
 
 static size_t region_places, part_places;
@@ -26,6 +27,11 @@ void regions_attach(void)
 {
     region_places = shared_places(ledger->regions, LEDGER_REGIONS, 64, sizeof *ledger->regions);
     part_places = shared_places(ledger->parts, LEDGER_PARTS, 256, sizeof *ledger->parts);
+}
+
+static bool counts_now(const struct open_region *one)
+{
+    return one->region && !one->is_repeat && (!one->is_inherited || one->region->open > 0);
 }
 
 static uint64_t microseconds_between(struct timeval first, struct timeval second)
@@ -41,7 +47,7 @@ void regions_settle(void)
     const long majors = used.ru_majflt - settled.ru_majflt;
     const long faults = used.ru_minflt - settled.ru_minflt + majors;
     for (const struct open_region *one = open_regions; one < open_regions + open_count; one++) {
-        if (!one->region || one->is_repeat)
+        if (!counts_now(one))
             continue;
         one->region->ns += one->is_inherited ? 0 : (uint64_t)(now - settled_ns);
         one->region->faults += (uint64_t)faults;
@@ -92,8 +98,9 @@ int regions_begin(const char *name, size_t length)
     pace_stop_sampling();
     pass_boundary();
     bool is_new;
-    struct open_region entry = {.thread = &unopened, .region = region_named(name, length, &is_new)};
-    if (is_new)
+    struct open_region entry = {.thread = &this_thread,
+                                .region = region_named(name, length, &is_new)};
+    if (is_new && !open_count)
         live_forget_freed();
     for (size_t i = 0; i < open_count; i++)
         entry.is_repeat |= open_regions[i].region == entry.region;
@@ -101,22 +108,31 @@ int regions_begin(const char *name, size_t length)
     if (!entry.region)
         return 0;
     entry.region->entries++;
+    entry.region->open++;
     return (int)(entry.region - ledger->regions) + 1;
 }
 
-void regions_end(size_t *bytes)
+void regions_end(int number, struct entry_bytes *bytes)
 {
+    const struct ledger_region *wanted =
+        number > 0 && number <= LEDGER_REGIONS ? &ledger->regions[number - 1] : NULL;
+    if (!wanted && unopened) {
+        unopened--;
+        return;
+    }
     struct open_region *end = open_regions + open_count;
     struct open_region *own = NULL;
     for (struct open_region *one = open_regions; one < end; one++)
-        own = one->thread == &unopened ? one : own;
-    if (unopened || !own) {
-        unopened -= unopened > 0;
+        if (wanted ? one->region == wanted && (!own || one->thread == &this_thread)
+                   : one->thread == &this_thread)
+            own = one;
+    if (!own)
         return;
-    }
     pass_boundary();
     if (bytes)
-        memcpy(bytes, own->bytes, sizeof own->bytes);
+        *bytes = own->bytes;
+    if (own->region && !own->is_inherited)
+        own->region->open--;
     for (struct open_region *later = own + 1; !own->is_repeat && later < end; later++)
         if (later->region == own->region) {
             later->is_repeat = false;
@@ -143,9 +159,9 @@ static struct ledger_part *part_of(const struct ledger_region *region,
 void regions_add(const struct ledger_stack *stack, struct region_counts counts)
 {
     for (struct open_region *one = open_regions; one < open_regions + open_count; one++) {
-        one->bytes[0] += counts.faulted;
-        one->bytes[1] += counts.refaulted;
-        if (!one->region || one->is_repeat)
+        one->bytes.faulted += counts.faulted;
+        one->bytes.refaulted += counts.refaulted;
+        if (!counts_now(one))
             continue;
         one->region->faulted_bytes += counts.faulted;
         one->region->refaulted_bytes += counts.refaulted;

@@ -42,17 +42,37 @@ void *next_scope(const char *name)
     return handle ? handle : RTLD_NEXT;
 }
 
-/* A reference that someone else has redirected, or that has a definition of its own, is left. */
+static bool is_bound_to(const struct object *definer, const char *name, uint64_t value)
+{
+    const Elf64_Sym *version = NULL;
+    while ((version = object_definition(definer, name, version)))
+        if (value == definer->info->dlpi_addr + version->st_value)
+            return true;
+    return false;
+}
+
+/* A call that has not been made yet, unless the object may be deep-bound to a definition of its
+ * own. */
+static bool would_bind_to(const struct found_object *definer, const struct object *object,
+                          const char *name, const uint64_t *place)
+{
+    if (!object_holds(object->info, *place, 1) || !object_calls_through(object, place))
+        return false;
+    const uintptr_t nearest = object_function(object, name, true);
+    struct found_object libc;
+    return !nearest || object_holds(&definer->info, nearest, 1) ||
+           (definer_of("nl_langinfo", &libc) && object_holds(&libc.info, nearest, 1));
+}
+
+/* A reference that the program or another library has pointed elsewhere is left. */
 static void redirect(const struct object *object, const Elf64_Sym *symbol, uint64_t *place)
 {
     const char *name = object->strings + symbol->st_name;
     const uintptr_t wrapper = *name == '_' ? 0 : object_function(&self.object, name, false);
     struct found_object definer;
-    if (!wrapper || !definer_of(name, &definer))
-        return;
-    const bool is_unbound = object_holds(object->info, *place, 1) &&
-                            *place != object->info->dlpi_addr + symbol->st_value;
-    if (is_unbound || object_holds(&definer.info, *place, 1))
+    if (wrapper && definer_of(name, &definer) &&
+        (is_bound_to(&definer.object, name, *place) ||
+         would_bind_to(&definer, object, name, place)))
         was_refused |= !object_store(object, place, wrapper);
 }
 
@@ -60,7 +80,7 @@ static int redirect_object(struct dl_phdr_info *info, size_t size, void *unused)
 {
     (void)size, (void)unused;
     struct object object;
-    if (!strstr(info->dlpi_name, "libgemmfault") && object_open(&object, info))
+    if (!path_is_ours(info->dlpi_name) && object_open(&object, info))
         object_each_reference(&object, redirect);
     return 0;
 }
@@ -106,6 +126,8 @@ static const char *start_late(void)
     if (!recycler_begin() || !object_find((uintptr_t)start_late, &self))
         return "no: a variable is wrong, the kernel refused a call, or overcommit is strict";
     dl_iterate_phdr(redirect_object, NULL);
+    if (heaps_are_followed)
+        next_redirect();
     follow_later_libraries();
     is_ready = true;
     if (!was_refused)

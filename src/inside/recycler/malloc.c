@@ -27,8 +27,8 @@ EARLY_CONSTRUCTOR static void start(void)
     loader = getauxval(AT_BASE);
     if (filters_are_harmless())
         recycler_start(next_identify());
-    /* A call that bypassed us would get kept ground as it was left. */
-    if (heaps_are_followed)
+    /* A call that bypassed us would get kept ground as it was left. late.c sees to that itself. */
+    if (heaps_are_followed && next_scope("malloc") == RTLD_NEXT)
         next_redirect();
     errno = saved_errno;
 }

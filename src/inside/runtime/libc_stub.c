@@ -11,6 +11,7 @@
 
 #ifdef STUB_OF_LIBDL
 STUB(dladdr)
+STUB(dlopen)
 STUB(dlsym)
 STUB(dlvsym)
 #else

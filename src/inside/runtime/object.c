@@ -229,6 +229,15 @@ void object_each_reference(const struct object *object, reference_visitor *visit
         visit_table(object, DT_JMPREL, DT_PLTRELSZ, 0, visit);
 }
 
+bool object_calls_through(const struct object *object, const uint64_t *place)
+{
+    const Elf64_Rela *table = dynamic_table(object, DT_JMPREL);
+    for (size_t i = 0; table && i < dynamic_value(object, DT_PLTRELSZ) / sizeof *table; i++)
+        if (object->info->dlpi_addr + table[i].r_offset == (uintptr_t)place)
+            return true;
+    return false;
+}
+
 bool object_keep(struct found_object *found, const struct dl_phdr_info *info)
 {
     found->info = (struct dl_phdr_info){.dlpi_addr = info->dlpi_addr,

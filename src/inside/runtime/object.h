@@ -57,5 +57,7 @@ void object_each_import(const struct object *object, void (*visit)(const char *n
 typedef void reference_visitor(const struct object *object, const Elf64_Sym *symbol,
                                uint64_t *place);
 void object_each_reference(const struct object *object, reference_visitor *visit);
+/* Whether such a word is only ever called through, and so is no variable of the program's. */
+bool object_calls_through(const struct object *object, const uint64_t *place);
 
 #endif

@@ -1,5 +1,7 @@
 #include "inside/runtime/runtime.h"
 
+#include "inside/shared/variables.h"
+
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -18,7 +20,7 @@ static void *next_symbol(const char *name)
     void *versioned = dlvsym(next_scope(name), name, LIBC_VERSION);
     Dl_info found;
     if (versioned && versioned != plain && dladdr(versioned, &found) &&
-        strstr(found.dli_fname, "libgemmfault"))
+        path_is_ours(found.dli_fname))
         return versioned;
 #endif
     return plain;

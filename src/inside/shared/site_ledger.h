@@ -100,6 +100,7 @@ struct ledger_region {
     _Atomic uint64_t hash;
     _Atomic uint64_t entries, ns, faults, major_faults, user_us, system_us;
     _Atomic uint64_t faulted_bytes, refaulted_bytes;
+    _Atomic uint32_t open; /* Entries that have not ended. */
     atomic_uchar described;
     char name[REGION_NAME_BYTES + 1];
 };

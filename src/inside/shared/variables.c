@@ -87,3 +87,9 @@ struct fix_policy fix_policy_read(enum fix_when unasked)
     policy.held_back = policy.when == FIX_CERTAIN && memory_spans_nodes() && threads_span_nodes();
     return policy;
 }
+
+bool path_is_ours(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return strncmp(slash ? slash + 1 : path, "libgemmfault", strlen("libgemmfault")) == 0;
+}

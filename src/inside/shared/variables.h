@@ -71,4 +71,7 @@ bool filters_are_harmless(void);
 /* The program is adding one. */
 void filters_note_new(void);
 
+/* Whether it is that of one of the libraries. */
+bool path_is_ours(const char *path);
+
 #endif

@@ -5,6 +5,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "inside/shared/site_ledger.h"
+#include "inside/shared/variables.h"
 #include "program/record/symbols/symbols.h"
 #include "sys/self.h"
 
@@ -327,7 +328,7 @@ static json_t *frames_of(struct resolution *resolution, const struct ledger_stac
         char *file = ledger_text(resolution->request->ledger, frame.file);
         if (frame.kind != FRAME_NATIVE && frame.kind != FRAME_JULIA)
             json_array_append_new(frames, interpreted_frame(resolution, frame, file));
-        else if (!strstr(file, "/libgemmfault"))
+        else if (!path_is_ours(file))
             json_array_extend(frames, list_for(resolution, file, frame.place));
         free(file);
     }

@@ -32,7 +32,8 @@ bool listener_open(struct listener *listener, uint64_t measured_bytes, json_t *v
         return false;
     *listener = (struct listener){.ledger = ledger, .sites = sites, .opened = time(NULL)};
     /* Julia then keeps the images that its lines are read from. */
-    environment_set(variables, "ENABLE_GDBLISTENER", "1");
+    if (!getenv("ENABLE_GDBLISTENER"))
+        environment_set(variables, "ENABLE_GDBLISTENER", "1");
     ledger->measured_bytes = measured_bytes;
     ledger->start_ns = clock_ns();
     return environment_preload_module(variables, SITES_LIBRARY, error) &&
