@@ -8,4 +8,7 @@ for _ in 1:8
     smooth!(v, u)
     GC.gc(false)
 end
+@time for _ in 1:4
+    global u = ones(2562, 2048) # site: timed
+end
 println(sum(v))

@@ -26,6 +26,7 @@ given "Julia is not installed" julia --version
 traced -- julia --startup-file=no "$helpers/planted.jl"
 check "Julia: the line, through inlined code" site_at planted.jl slices '.function == "smooth!" and .language == "julia" and .call == "getindex" and .blocks == 16 and (.advice | contains("@views"))'
 check "...which is the top site" holds ".sites[0].line == $(line_of planted.jl slices)"
+check "...and inside a macro, whose own lines are not given as the script's" site_at planted.jl timed '.call == "ones" and .function == null and all(.stack[] | select(.file // "" | endswith("planted.jl")); .line < 16)'
 check "...and it prints the same" grep -qx 1.048576e7 printed
 always
 

@@ -143,23 +143,41 @@ static char *julia_name(const char *symbol)
                : NULL;
 }
 
+/* Julia ends the name of an inlined function with a semicolon, and names what is no function. */
+static char *julia_inlined_name(const char *function)
+{
+    if (text_starts(function, "macro expansion"))
+        return NULL;
+    return text_starts(function, "top-level scope")
+               ? text_copy(TOP_LEVEL)
+               : text_format("%.*s", (int)strcspn(function, ";"), function);
+}
+
+/* Around a macro of Base, such as @time, the top level has a line number of the macro's file. */
+static bool has_line_of_macro(const json_t *inner_frames, const char *name)
+{
+    const json_t *inner = json_array_get(inner_frames, json_array_size(inner_frames) - 1);
+    return name && strcmp(name, TOP_LEVEL) == 0 && inner && !*record_text(inner, "function") &&
+           !json_is_true(record_get(inner, "own"));
+}
+
 static void add_found(void *context, size_t index, const char *function, const char *file, int line)
 {
     struct resolution *resolution = context;
     const char *object = resolution->object;
     char *name = function ? julia_name(function) : NULL;
     const bool is_julia = name || !object;
-    /* Julia ends the name of an inlined function with a semicolon. */
     if (function && !name)
-        name = is_julia ? text_format("%.*s", (int)strcspn(function, ";"), function)
-                        : short_name(function);
+        name = is_julia ? julia_inlined_name(function) : short_name(function);
+    json_t *frames = json_array_get(resolution->lists, index);
+    const bool has_line = line > 0 && !has_line_of_macro(frames, name);
     /* The files of its Base have no folder. */
     const bool own = object ? is_own(resolution, object) && (!file || is_own(resolution, file))
                             : file && *file == '/' && is_own(resolution, file);
-    json_t *frame = frame_record(name, file, line > 0 ? (uint64_t)line : 0, object, own);
+    json_t *frame = frame_record(name, file, has_line ? (uint64_t)line : 0, object, own);
     record_set_text(frame, "language", is_julia ? "julia" : NULL);
     set_source(frame, line_of(resolution, frame, resolution->built));
-    json_array_append_new(json_array_get(resolution->lists, index), frame);
+    json_array_append_new(frames, frame);
     free(name);
 }
 
