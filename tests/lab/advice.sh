@@ -77,8 +77,14 @@ json report <(jq -c --argjson zero "$(gemmfault report library.jsonl --format js
     'if .id | IN($zero[]) then .sample.ms *= 100 else . end' library.jsonl)
 given "no transparent huge pages" thp_mode 'always|madvise'
 check "a beta at which huge pages lose more is left out" holds '[.library.rules[].holds] == [true, false] and (.advice[0].summary | test("not 0") and (test("beta is 0") | not))'
+cp out rules.json
+always
+json report <(sed '/"k":8[,}]/,$d' library.jsonl)
+check "a limit that is only where the measuring stopped says so" holds '.advice[0].summary | test("k is at most 2.*where the measuring stopped")'
+json report <(jq -c 'select((.id // 0) < 2)' library.jsonl)
+check "too little evidence is unclear, and no reason to change nothing" holds '.advice[0].summary | startswith("It is unclear")'
 given "the kernel is older than 5.14" grep -q '^\(5\.\(1[4-9]\)\|[6-9]\|[1-9][0-9]\)' /proc/sys/kernel/osrelease
-[ -n "$skipping" ] || jq -r '.advice[0].code.c' out >advice.inc
+[ -n "$skipping" ] || jq -r '.advice[0].code.c' rules.json >advice.inc
 for compiler in "$CC -std=c11" "g++ -x c++ -std=c++11"; do
     # shellcheck disable=SC2086 # Several words.
     attempt $compiler "${strict[@]}" -pthread -o library "$helpers/library.c"

@@ -160,15 +160,25 @@ const struct guard_rule *guard_best_rule(const struct guard *guard)
     return best;
 }
 
+static char *why_no_rule(const struct guard *guard)
+{
+    if (guard->wanted)
+        return text_copy("It is unclear whether the library should prefault: too little was "
+                         "measured. A longer --time-limit may settle it.");
+    for (const struct guard_rule *rule = guard->rules; rule < guard->rules + BETA_KINDS; rule++)
+        if (rule->small.pays == PAYS_UNCLEAR)
+            return text_copy("It is unclear whether the library should prefault at this shape. "
+                             "More --trials may settle it.");
+    return text_copy("Change nothing in the library: a prefault is not worth it at this shape.");
+}
+
 char *guard_summary(const struct guard *guard)
 {
     if (!guard_best_rule(guard))
-        return text_copy(guard->wanted
-                             ? "Change nothing in the library yet: too little was measured."
-                             : "Change nothing in the library: a guarded prefault was not "
-                               "shown to be worth it at this shape.");
+        return why_no_rule(guard);
     char *where = NULL;
     double in_huge = NAN;
+    bool is_cut_short = false;
     for (enum beta_kind kind = BETA_NOT_ZERO; kind < BETA_KINDS; kind++) {
         const struct guard_rule *rule = &guard->rules[kind];
         if (!rule->holds)
@@ -176,19 +186,26 @@ char *guard_summary(const struct guard *guard)
         text_add(&where, "; and ", "where beta is %s%s C has %s or more",
                  kind == BETA_ZERO ? "0" : "not 0", isnan(rule->k_most) ? " and" : ",",
                  text_size(guard_bytes(&rule->cheap)).text);
-        if (rule->huge.with->speedup.high < 1)
+        if (rule->huge.with->speedup.high < 1 - GUARD_SHARE_MOST)
             in_huge = fmin(in_huge, rule->huge.with->speedup.middle);
         if (!isnan(rule->k_most))
             text_add(&where, ", ", "and k is at most %.0f", rule->k_most);
+        is_cut_short |= rule->sizes.below.unfinished || rule->depths.above.unfinished;
     }
     char *text = text_format("Before the product, test whether C is fresh, and if so fault it in, "
                              "from several threads if it is large. Do that %s.",
                              where);
     free(where);
+    if (is_cut_short)
+        text_add(&text, " ",
+                 "Those limits are where the measuring stopped; with a longer "
+                 "--time-limit they may be wider.");
     if (routine_writes_triangle(guard->resident.with->shape.routine))
         text_add(&text, " ", "It makes both triangles resident.");
     if (!isnan(in_huge))
-        text_add(&text, " ", "A fresh C in huge pages loses by it, with a speedup of %s.",
-                 text_number(in_huge).text);
+        text_add(&text, " ", "If C gets huge pages, the call takes %s times as long with it.",
+                 text_number(1 / in_huge).text);
+    text_add(&text, " ", "The gain is for small pages and a beta of %g.",
+             guard_best_rule(guard)->example.with->shape.beta);
     return text;
 }

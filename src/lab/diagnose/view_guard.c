@@ -29,15 +29,12 @@ static void view_limits(const struct guard_rule *rule, const char *beta, struct 
                                                  : "It is unclear whether it pays.");
         return;
     }
-    char *text = text_format("It pays from %s up%s.", text_size(rule->pays_from_bytes).text,
-                             rule->sizes.below.unfinished     ? ", and the walk down was cut short"
-                             : isnan(rule->sizes.below.stops) ? ", and no lower limit was found"
-                                                              : "");
+    char *text =
+        text_format("It pays for a C of %s and more%s.", text_size(rule->pays_from_bytes).text,
+                    isnan(rule->sizes.below.stops) ? ", and perhaps for less" : "");
     if (rule->depths.count)
         text_add(&text, " ", "It pays up to a k of %.0f%s.", rule->depths.above.pays,
-                 rule->depths.above.unfinished ? ", and the walk up was cut short"
-                 : isnan(rule->k_most)         ? ", and no upper limit was found"
-                                               : "");
+                 isnan(rule->depths.above.stops) ? ", and perhaps beyond" : "");
     if (rule->cheap.with->ran)
         text_add(&text, " ", "The test takes %s%% of a resident call at %s.",
                  text_number(100 * guard_test_share(&rule->cheap)).text,
@@ -64,7 +61,7 @@ void view_guard(const struct guard *guard, struct page *page)
         add_line(lines, &rule->cheap);
     }
     add_line(lines, &guard->resident);
-    page_heading(page, "A guarded prefault, against none");
+    page_heading(page, "A prefault after a test of whether C is fresh, against none");
     view_limits(&guard->rules[BETA_NOT_ZERO], "beta not 0", page);
     view_limits(&guard->rules[BETA_ZERO], "beta 0", page);
     if (guard->resident.with->ran)
