@@ -42,6 +42,9 @@ gf report <(retimed 0.5)
 check "the line to paste is quoted for a shell" grep -qF "env 'A=a b' ./program 'it'\\''s'" out
 json report <(retimed 1)
 check "a leader that is not confirmed is not recommended" holds '.best == null'
+gf report <(retimed 1 | jq -c 'select(.id != 10) | if .cases[1].extra.role == "confirm" then .cases |= [.[0], (.[1] | .axes.candidate = "fix")] else . end
+    | if .sample and .id == 7 then .sample.seconds = 0.5 else . end')
+check "one that had to give its place to fix is named" grep -q 'on fresh runs fix gave .* --candidates numpy-no-huge tries' <(tr '\n' ' ' <out)
 
 json report <(jq -c 'if .sample then .sample.peak_rss_mib = .id else . end' tune.jsonl)
 check "the winner's peak is told beside that of the plain runs next to it" holds '.best | [.peak_rss_mib, .plain_peak_rss_mib] == [9, 8]'

@@ -9,6 +9,7 @@
 #include "program/tune/tuning.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char *const assurances[] = {
     [ASSURED_BY_CHECK] = "It passed --check in every run.",
@@ -131,10 +132,23 @@ static void view_unverified(const struct tuning *tuning, struct page *page)
         entrant->runs == 1 ? "" : "s", assurances[tuning->assurance]);
 }
 
+static void view_unconfirmed(const struct tuning *tuning, struct page *page)
+{
+    const struct entrant screened = entrant_of(tuning->plan, standing_leader(tuning->plan));
+    char *speedup = view_interval(tuning->leader.speedup, " times");
+    page_text(page, "Nothing was shown to help: on fresh runs %s gave %s.", tuning->leader.name,
+              speedup);
+    if (*screened.name && !tuning->challenger && strcmp(screened.name, tuning->leader.name) != 0)
+        page_text(page,
+                  "%s led the earlier runs, at %s times, but the limits left no room to confirm "
+                  "it too. --candidates %s tries it alone.",
+                  screened.name, text_number(screened.speedup.middle).text, screened.name);
+    free(speedup);
+}
+
 static void view_no_choice(const struct tuning *tuning, struct page *page)
 {
     const struct symptoms *symptoms = &tuning->symptoms;
-    char *speedup = view_interval(tuning->leader.speedup, " times");
     switch (tuning->outcome) {
     case TUNING_STOPPED:
         page_text(page, "Stopped without a conclusion, at a plain run: %s.", tuning->reason);
@@ -161,8 +175,7 @@ static void view_no_choice(const struct tuning *tuning, struct page *page)
                   tuning->reason);
         break;
     case TUNING_UNCONFIRMED:
-        page_text(page, "Nothing was shown to help: on fresh runs the leader, %s, gave %s.",
-                  tuning->leader.name, speedup);
+        view_unconfirmed(tuning, page);
         break;
     case TUNING_NEEDS_CHECK:
         page_text(page, "Nothing is recommended.");
@@ -173,7 +186,6 @@ static void view_no_choice(const struct tuning *tuning, struct page *page)
         page_text(page, "Nothing was shown to help.");
         break;
     }
-    free(speedup);
 }
 
 static void view_disqualified(const struct tuning *tuning, struct page *page)
