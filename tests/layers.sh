@@ -11,12 +11,13 @@ check "the page has every folder" diff <(awk '{ print $1 }' table | sort) <(xarg
 
 # Each of these is a list of "FOLDER USED".
 (cd "$src" && xargs grep -H '^#include "') <files | sed -E 's|/[^/]*:#include "| |; s|/[^/]*"$||' | awk '$1 != $2' | sort -u >included
-# The libraries stand in for functions of libc's, and have hooks that their runtime calls.
+# The libraries stand in for functions of libc's, and have hooks that their runtime calls. late.c
+# stands in for one of the runtime's.
 nm -D --defined-only "$builddir"/libgemmfault*.so | sed -n 's/.* T \([^@]*\).*/\1/p' >wrapped
 printf '%s\n' before_program after_failed_program before_filter before_syscall >>wrapped
 sed -nE '/libc_stub/d; s|(.*)/([^/]*)\.c$|\1 \2|p' files | while read -r folder name; do
     (cd "$builddir/src" && nm -Ag "$folder"/*-"$name".o 2>/dev/null)
-done | awk 'NR == FNR { wrapped[$1]; next } $3 in wrapped { next } { sub(/\/[^\/]*$/, "", $1) }
+done | awk 'NR == FNR { wrapped[$1]; next } $3 in wrapped || ($1 ~ /-late\.o:/ && $2 != "U") { next } { sub(/\/[^\/]*$/, "", $1) }
     $2 == "U" { wants[$1, $3] } $2 ~ /[TDRB]/ { defines[$1, $3]; home[$3] = $1 }
     END { for (pair in wants) if (split(pair, part, SUBSEP) && !(pair in defines) && part[2] in home) print part[1], home[part[2]] }' wrapped - | sort -u >linked
 

@@ -259,7 +259,7 @@ static bool trim_heaps_before(size_t growth)
     return true;
 }
 
-bool budget_make_room(size_t bytes, enum growth growth)
+bool budget_make_room(size_t bytes, enum growth_kind growth)
 {
     bytes = smaller(bytes, SIZE_MAX / 16);
     const bool after_a_free = growth <= GROWTH_MAPPED && freed;

@@ -14,7 +14,7 @@
 
 #include "inside/recycler/table.h"
 
-enum growth {
+enum growth_kind {
     GROWTH_BLOCK,   /* A large block, or more of one. */
     GROWTH_MAPPED,  /* The same, when glibc has supplied it already. */
     GROWTH_SMALL,   /* Small blocks. */
@@ -24,7 +24,7 @@ enum growth {
 /* All need the lock. These three let go of it meanwhile, and return false if they lose it. */
 
 /* Gives up as much as that growth needs. */
-bool budget_make_room(size_t bytes, enum growth growth);
+bool budget_make_room(size_t bytes, enum growth_kind growth);
 /* Gives up pages until `added_most` are left, or nothing more can go. It frees no block. */
 bool budget_drain(size_t added_most);
 /* Frees every kept block, and trims the heaps. */

@@ -129,7 +129,7 @@ void recycler_make_way(void)
         UNDER_LOCK(budget_drain(smaller(budget_margin(), policy.firm_bytes_most)));
 }
 
-void recycler_note_growth(size_t bytes, enum growth growth)
+void recycler_note_growth(size_t bytes, enum growth_kind growth)
 {
     if (growth == GROWTH_SMALL) {
         const int saved_errno = enter();

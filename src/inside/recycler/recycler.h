@@ -32,7 +32,7 @@ void *recycler_resize(void *start, size_t size, const void *caller);
 void recycler_free(void *start);
 
 /* The program is taking memory in some other way. */
-void recycler_note_growth(size_t bytes, enum growth growth);
+void recycler_note_growth(size_t bytes, enum growth_kind growth);
 /* It has made a private anonymous mapping, or is about to end one. */
 void recycler_note_mapped(void *start, size_t bytes, const void *caller);
 void recycler_note_unmapping(void *start, size_t bytes);
