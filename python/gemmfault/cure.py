@@ -27,9 +27,18 @@ def _folder_of_libraries(maps: str) -> Path | None:
     return Path(os.fsdecode(asked.stdout).split(":")[0]).parent if asked.stdout else None
 
 
+def _maps() -> str:
+    return os.fsdecode(Path("/proc/self/maps").read_bytes())
+
+
+def was_tried() -> bool:
+    """Whether this process runs under fix, or has called fix()."""
+    return bool(re.search(r"/libgemmfault-(recycle|late)\.so", _maps()))
+
+
 def _apply() -> str:
     """What is recycled, or "no: " and the reason."""
-    maps = os.fsdecode(Path("/proc/self/maps").read_bytes())
+    maps = _maps()
     if "/libgemmfault-recycle.so" in maps:
         return "under fix"
     if proc_number("self/status", "VmLck") and "/libgemmfault-late.so" not in maps:

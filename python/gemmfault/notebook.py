@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from . import observer
+from . import cure, observer
 from .regions import region
 
 MAGIC = "%%gemmfault"
@@ -45,7 +45,7 @@ def _print_finding(cell: region) -> None:
     print(text)
     if not cell.is_traced:
         print("For a verdict and lines, run `python -m gemmfault install-kernel`, and choose that kernel.")
-    elif verdict in ("refaults", "fragmentation"):
+    elif verdict in ("refaults", "fragmentation") and not cure.was_tried():
         print("\nTo have this kernel recycle its memory, with no edit: import gemmfault; gemmfault.fix()")
 
 

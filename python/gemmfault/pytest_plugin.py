@@ -13,7 +13,6 @@ from . import counts, observer
 from .regions import region, size_text
 
 MARK = "limit_refaults"
-HINT = "For lines, run pytest under: gemmfault trace --"
 _LISTED_MOST, _LISTED_BYTES_LEAST = 5, 2**20
 _REGION, _LIMIT = pytest.StashKey[region](), pytest.StashKey[float]()
 
@@ -65,16 +64,19 @@ class Limits:
         limit = item.stash[_LIMIT]
         if report.passed and test.refaulted_bytes > limit:
             report.outcome = "failed"
-            report.longrepr = (f"{size_text(test.refaulted_bytes)} refaulted, and the limit is {size_text(limit)}.\n\n"
-                               + (test.finding()[1] if test.is_traced else HINT))
+            report.longrepr = f"{size_text(test.refaulted_bytes)} refaulted, and the limit is {size_text(limit)}."
+            if test.is_traced:
+                report.longrepr += f"\n\n{test.finding()[1]}"
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if hasattr(report, "gemmfault"):
             self.refaults[report.nodeid], self.is_traced = report.gemmfault
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        terminalreporter.section("refaults" if self.is_traced else "refaults, at most")
+        terminalreporter.section("tests with the most refaults")
         most = sorted(self.refaults.items(), key=lambda test: -test[1])[:_LISTED_MOST]
         lines = [f"{size_text(count):>10}  {name}" for name, count in most if count >= _LISTED_BYTES_LEAST]
-        for line in (lines or ["No test refaulted as much as 1 MiB."]) + [HINT] * (not self.is_traced):
+        for line in lines or ["No test refaulted as much as 1 MiB."]:
             terminalreporter.line(line)
+        if not self.is_traced:
+            terminalreporter.line("These are upper bounds. For lines, put `gemmfault trace --` before the command.")

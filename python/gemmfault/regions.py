@@ -44,9 +44,9 @@ class region:
         """The name of trace's verdict and its report, with lines; or else no verdict, and the totals."""
         verdict, text = observer.report(self._number)
         about, most = ("", "") if self.is_traced else ("about ", "at most ")
-        return verdict, text or (f"In the {self.seconds:.3g} s of {self.name}, {about}{size_text(self.faulted_bytes)} "
+        return verdict, text or (f"In the {self.seconds:.3g} s of '{self.name}', {about}{size_text(self.faulted_bytes)} "
                                  f"faulted, with {most}{size_text(self.refaulted_bytes)} of refaults.")
 
     def __str__(self) -> str:
-        hint = "" if self.is_traced else "\nFor a verdict and lines, start the program under: gemmfault trace --"
+        hint = "" if self.is_traced else "\nFor a verdict and lines, put `gemmfault trace --` before the command."
         return self.finding()[1] + hint

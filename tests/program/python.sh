@@ -42,7 +42,7 @@ first.__exit__(); block = b"x" * (40 << 20); second.__exit__()
 print(first.faulted_bytes >> 20, second.faulted_bytes >> 20)'
 check "regions that overlap, as those of tasks do, each end their own" printed '^0 40$'
 attempt python3 -c "import ctypes; ctypes.CDLL(None).prctl(41, *map(ctypes.c_ulong, (1, 0, 0, 0))); $script"
-check "without a trace it has totals, and says how to get lines" test "$(head -n 1 out) $(grep -c 'under: gemmfault trace' out)" = '2 0 6 5 1'
+check "without a trace it has totals, and says how to get lines" test "$(head -n 1 out) $(grep -c 'lines, put .gemmfault trace' out)" = '2 0 6 5 1'
 
 given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/overcommit_memory
 attempt env GEMMFAULT_RECYCLE=no python3 "$helpers/late.py"
@@ -77,13 +77,13 @@ cells=("$(code_of_page 1)" $'%%gemmfault\nkept = np.ones(20_000_000)' $'%%gemmfa
 attempt python3 "$helpers/kernel.py" gemmfault "${cells[@]}" 'import time; print("asleep", flush=True); time.sleep(30)' \
     'import gemmfault; gemmfault.fix(); [len(twice(a)) for _ in range(9)]' "${cells[4]}"
 jq 'map(gsub("\\s+"; " "))' out >all && mv all out
-check "the cell that refaults is blamed, with its own line" holds '.[0] | test("in In\\[1\\]\\. .* is refaults.* In\\[1\\]:5: .* b = np.sqrt\\(a\\) \\+ 1 .*out=.*gemmfault.fix")'
+check "the cell that refaults is blamed, with its own line" holds '.[0] | test("in .In\\[1\\].\\. .* is refaults.* In\\[1\\]:5: .* b = np.sqrt\\(a\\) \\+ 1 .*out=.*gemmfault.fix")'
 check "the one that fills an array is not" holds '.[1] | contains("first touches") and (test("is refaults|gemmfault.fix") | not)'
 check "nor is the one that frees it, whose value is still shown" holds '.[2] | contains("not the problem") and endswith("42")'
 check "a function from another cell has its line there" holds '.[4] | contains("In[4]:2 in twice") and contains("return x * 2")'
 check "an error is still an error, and an interrupt interrupts" holds '(.[5] | endswith("ZeroDivisionError")) and (.[6] | endswith("KeyboardInterrupt"))'
 given "strict overcommit switches recycling off" fails grep -qx 2 /proc/sys/vm/overcommit_memory
-check "after fix() the cell no longer refaults" holds '.[8] | contains("Page faults") and (contains("is refaults") | not)'
+check "after fix() the cell no longer refaults" holds '.[8] | contains("Page faults") and (test("is refaults|gemmfault.fix") | not)'
 again
 given "ipykernel is not installed" python3 -c 'import ipykernel, jupyter_client'
 attempt python3 "$helpers/kernel.py" python3 '%load_ext gemmfault' "${cells[0]}"
@@ -119,7 +119,7 @@ for workers in '' '-n2'; do
     gf trace -- python3 -m pytest --gemmfault $workers
     check "pytest $workers fails the one test over its limit, and shows the line" only_one_fails 'a = np.sqrt\(a\)'
     attempt python3 -m pytest --gemmfault $workers
-    check "...and without a trace says how to get it" only_one_fails 'run pytest under: gemmfault trace'
+    check "...and without a trace says how to get it" only_one_fails 'For lines, put .gemmfault trace'
 done
 sed -i 's/"20 MiB"/"20 apples"/' test_model.py
 attempt python3 -m pytest --gemmfault -k needs

@@ -22,7 +22,7 @@ check "they are saved" diff <(jq -c '.regions[] | del(.cost_seconds, .seconds)' 
 json report regions.jsonl --region fills
 check "--region gives its sites" holds "[.sites[].line] == [$(line_of regions.c once)] and .summary.verdict == \"first-touch\" and (.regions | length) == 1"
 gf report regions.jsonl --region loop
-check "...and says what it is about" printed '^Page faults cost about .* of the .* in loop\.'
+check "...and says what it is about" printed "^Page faults cost about .* of the .* in 'loop'[.,]"
 gf report regions.jsonl
 check "the text lists the costliest" test "$(grep -cE '^(all|loop|step) .* refaults$' out) $(fits && echo fits)" = '3 fits'
 gf report regions.jsonl --table regions --format csv --columns name,entries

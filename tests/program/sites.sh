@@ -175,7 +175,7 @@ json report <(cold=true priced 0 1 'if .yield_seconds then .yield_seconds = 0.9 
 check "...but not out of the time that threads spin" costs 400
 json report <(priced 0 1 'if .seconds then .system_seconds = 0.1 else . end')
 check "no cost far outruns the system time" holds '.summary.cost_seconds < 0.2'
-gf report <(priced 0 7.5 'if .faulted_bytes > 1e8 then .huge_share = 1 else . end') --margin 1.25
+gf report <(priced 0 4 'if .faulted_bytes > 1e8 then .huge_share = 1 elif .seconds then . + {faults: 300, user_seconds: 4, system_seconds: 0.1} else . end') --margin 2.3
 check "refaults that recycling would hardly pay for are not put down to the program's own mappings" printed 'save too little'
 json report <(priced 0 100)
 check "the same faults in a long run are not the problem" said not-faults

@@ -49,11 +49,12 @@ static const struct edit {
              "place, or go column by column."},
     {.package = "torch",
      .calls = "relu",
-     .text = "Write `inplace=True`, unless the input is used again."},
+     .text = "Pass `inplace=True` to the ReLU, unless its input is used again."},
     {.package = "torch",
      .bytes_least = 0x1p25,
-     .text = "Use a smaller batch, or sum the gradients of several, so that each tensor is "
-             "under " ALWAYS_MAPPED "."},
+     .text = "Fewer tensors refault if each is under " ALWAYS_MAPPED
+             ". Use a smaller batch, or sum the "
+             "gradients of several."},
     {.package = "jaxlib",
      .bytes_least = 0x1p25,
      .text =

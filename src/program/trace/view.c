@@ -60,7 +60,7 @@ static char *extent(const struct tracing *tracing, const char *noun)
 {
     const struct brief seconds = view_seconds(tracing->job_seconds);
     if (tracing->period.region)
-        return text_format("the %s in %s", seconds.text, tracing->period.region);
+        return text_format("the %s in '%s'", seconds.text, tracing->period.region);
     if (tracing->period.from > 0 || isfinite(tracing->period.to))
         return text_format("the %s from second %g of this %s", seconds.text, tracing->period.from,
                            noun);
