@@ -40,7 +40,8 @@ static inline void render_profile(const struct profile *profile, struct period p
 /* Against its own first part. */
 static inline void render_growth(const struct profile *profile)
 {
-    struct tracing tracings[] = {tracing_of(profile, (struct period){0, 0.1, NULL}), tracing_of(profile, WHOLE_RUN)};
+    struct tracing tracings[] = {tracing_of(profile, (struct period){0, 0.1, NULL}),
+                                 tracing_of(profile, WHOLE_RUN)};
     struct growth growth = growth_of(&tracings[0], &tracings[1]);
     struct page page = {.result = json_object(), .table = "sites", .columns = growth_columns()};
     growth_write(&growth, page.result);

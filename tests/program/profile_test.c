@@ -73,9 +73,10 @@ int main(void)
     if (tap_check(saved_file_read(path, &plan, &saved, &error) && saved->is_cut,
                   "that file opens before it is complete")) {
         tap_check(faulted_bytes(saved->runs[0], WHOLE_RUN) == 10 * daily, "...with every byte");
-        tap_check(fabs(faulted_bytes(saved->runs[0], (struct period){3 * DAY, 4 * DAY}) / daily -
-                       1) < 1e-3,
-                  "...each on its day");
+        tap_check(
+            fabs(faulted_bytes(saved->runs[0], (struct period){3 * DAY, 4 * DAY, NULL}) / daily -
+                 1) < 1e-3,
+            "...each on its day");
     }
     profile_file_close(file, NULL, &error);
     profile_free(saved);

@@ -42,8 +42,8 @@ gf report <(retimed 0.5)
 check "the line to paste is quoted for a shell" grep -qF "env 'A=a b' ./program 'it'\\''s'" out
 json report <(retimed 1)
 check "a leader that is not confirmed is not recommended" holds '.best == null'
-gf report <(retimed 1 | jq -c 'select(.id != 10) | if .cases[1].extra.role == "confirm" then .cases |= [.[0], (.[1] | .axes.candidate = "fix")] else . end
-    | if .sample and .id == 7 then .sample.seconds = 0.5 else . end')
+gf report <(retimed 1 | jq -sc '(map(.cases // empty)[-1][:2] | .[1].axes.candidate = "fix") as $fresh |
+    (.[] | select((.id // 0) < 8) | if .sample and .id == 7 then .sample.seconds = 0.5 else . end), (map(select(.id | IN(8, 9)) | del(.cases)) | .[0].cases = $fresh | .[])')
 check "one that had to give its place to fix is named" grep -q 'on fresh runs fix gave .* --candidates numpy-no-huge tries' <(tr '\n' ' ' <out)
 
 json report <(jq -c 'if .sample then .sample.peak_rss_mib = .id else . end' tune.jsonl)
