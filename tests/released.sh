@@ -3,13 +3,15 @@
 # shellcheck source=tests/tap.sh
 . "${top_srcdir:-.}/tests/tap.sh"
 released=$top_srcdir/tests/released
-gemmfault __names >names
-sed -nE 's/^static .* (gemmfault_[a-z_]+)\(.*/function \1/p' "$top_srcdir/include/gemmfault.h" >>names
-nm -D --defined-only "$builddir/libgemmfault-sites.so" | sed -n 's/.* T \(gemmfault_observe\)/function \1/p' >>names
-for library in "$builddir"/libgemmfault*.so; do
-    echo "library ${library##*/}"
-    grep -aoE 'GEMMFAULT_[A-Z_]+' "$library" | sed "s/^/variable ${library##*/} /"
-done >>names
+{
+    gemmfault __names
+    sed -nE 's/^static .* (gemmfault_[a-z_]+)\(.*/function \1/p' "$top_srcdir/include/gemmfault.h"
+    nm -D --defined-only "$builddir/libgemmfault-sites.so" | sed -n 's/.* T \(gemmfault_observe\)/function \1/p'
+    for library in "$builddir"/libgemmfault*.so; do
+        echo "library ${library##*/}"
+        grep -aoE 'GEMMFAULT_[A-Z_]+' "$library" | sed "s/^/variable ${library##*/} /"
+    done
+} >names
 
 kept_names() {
     awk '{ if ($1 == "option") for (i = 3; i <= NF; i++) print $1, $2, $3, $i; else print }' names | sort -u >present

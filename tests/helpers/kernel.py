@@ -15,7 +15,7 @@ outputs = []
 def keep(message):
     content = message["content"]
     outputs[-1] += content.get("text") or content.get("ename") or content.get("data", {}).get("text/plain", "")
-    if content.get("text") == "asleep\n":
+    if "asleep" in content.get("text", ""):
         time.sleep(0.2)
         manager.interrupt_kernel()
 

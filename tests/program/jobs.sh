@@ -29,12 +29,12 @@ always
 traced --save server.jsonl -- ./jobs server
 check "a server: idle time is told from busy time" holds '.summary | .verdict == "refaults" and .busy_seconds < .run_seconds - 2.5'
 check "the timeline adds up" holds '(.summary as $all | [([.timeline[].faults] | add) / $all.run_faults, ([.timeline[].refaulted_bytes] | add) / $all.refaulted_bytes] | all(near(1; 0.01))) and .timeline[-1].to_seconds == .summary.run_seconds'
-# In the pause that follows the set-up, whose last look also spans the faults of the first request.
+# In the pause that follows the set-up, whose last look also spans the faults of a request or two.
 pause=$(jq -s "map(select(.type == \"tick\" and .faults > 9.9 * $pages))[0].seconds + 0.3" server.jsonl)
 json report server.jsonl --from "$pause"
-check "--from leaves the set-up out" holds ".sites[0].line == $(line_of jobs.c request) and ([.sites[].faulted_bytes] | add / 1048576 | near(400; 45))"
+check "--from leaves the set-up out" holds ".sites[0].line == $(line_of jobs.c request) and ([.sites[].faulted_bytes] | add / 1048576 | near(400; 70))"
 json report server.jsonl --to "$pause"
-check "--to has it alone" holds ".summary.verdict == \"first-touch\" and .sites[0].line == $(line_of jobs.c model) and (.summary.faulted_bytes / 1048576 | near(400; 45))"
+check "--to has it alone" holds ".summary.verdict == \"first-touch\" and .sites[0].line == $(line_of jobs.c model) and (.summary.faulted_bytes / 1048576 | near(400; 70))"
 gf report <(jq -c 'if .type == "tick" and .faults > 15 * '"$pages"' then .seconds += 60 else . end' server.jsonl)
 check "the text names the set-up, and the busy time" says 'was busy for .* set-up, and are over after .* --from [0-9.]+ concludes'
 gf report server.jsonl --table timeline --format csv --columns from_seconds,faults
