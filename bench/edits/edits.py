@@ -44,18 +44,6 @@ def product(edited):
     yield c.sum()
 
 
-def zeros(edited):
-    a, total = random.random((2, 5_000_000))
-    yield
-    for _ in range(2 * ROUNDS):
-        if edited:
-            total.fill(0)
-        else:
-            total = np.zeros(len(a))
-        total += a
-    yield total.sum()
-
-
 def roll(edited):
     a, c = random.random((2, 2400, 2400))
     yield
@@ -118,15 +106,6 @@ def donate(edited):
     yield float(x[0])
 
 
-def chunks(edited):
-    import dask.array
-    a = dask.array.from_array(random.random((6000, 4000)), chunks=(500 if edited else 1500, 4000), name=False)
-    yield
-    for _ in range(ROUNDS):
-        mean = dask.array.nanmean(a).compute()
-    yield mean
-
-
 def skipna(edited):
     import dask.array
     import xarray
@@ -137,7 +116,7 @@ def skipna(edited):
     yield float(mean)
 
 
-CASES = [arithmetic, ufunc, concatenate, product, zeros, roll, frame, relu, batch, donate, chunks, skipna]
+CASES = [arithmetic, ufunc, concatenate, product, roll, frame, relu, batch, donate, skipna]
 if sys.argv[1:]:
     steps = {case.__name__: case for case in CASES}[sys.argv[1]](len(sys.argv) > 2)
     next(steps)

@@ -198,8 +198,8 @@ char *guard_summary(const struct guard *guard)
     free(where);
     if (is_cut_short)
         text_add(&text, " ",
-                 "Those limits are where the measuring stopped; with a longer "
-                 "--time-limit they may be wider.");
+                 "Those limits are where the measuring stopped; with a longer --time-limit they "
+                 "may be wider.");
     if (routine_writes_triangle(guard->resident.with->shape.routine))
         text_add(&text, " ", "It makes both triangles resident.");
     if (!isnan(in_huge))

@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-/* Above this glibc gives every freed block back to the kernel. */
-#define ALWAYS_MAPPED "32 MiB"
-
 #define UFUNCS                                                                                     \
     "add subtract multiply divide power sqrt exp log log1p abs absolute square sin cos tanh "      \
     "maximum minimum clip cumsum"
@@ -24,8 +21,7 @@ static const struct edit {
      .calls = "nanmean nansum nanstd nanvar",
      .within = "/dask/",
      .bytes_least = 0x1p25,
-     .text =
-         "Use chunks of under " ALWAYS_MAPPED ". In xarray, pass skipna=False if there is no NaN."},
+     .text = "If there is no NaN, use the plain reduction; in xarray, pass `skipna=False`."},
     {.package = "numpy",
      .calls = ARITHMETIC,
      .text = "Compute in place, as in `c *= a`, or into an array that you keep, as in "
@@ -36,9 +32,6 @@ static const struct edit {
     {.package = "numpy",
      .calls = "operator@ matmul dot",
      .text = "Make the result once, before the loop, and write `np.matmul(a, b, out=c)`."},
-    {.package = "numpy",
-     .calls = "zeros ones empty full zeros_like ones_like empty_like",
-     .text = "Make this array once, before the loop, and reset it with `.fill()`."},
     {.package = "numpy",
      .calls = "roll",
      .text = "np.roll copies the whole array. Use slices, as in `c[1:] += a[:-1]` and "
@@ -52,8 +45,7 @@ static const struct edit {
      .text = "Pass `inplace=True` to the ReLU, unless its input is used again."},
     {.package = "torch",
      .bytes_least = 0x1p25,
-     .text = "Fewer tensors refault if each is under " ALWAYS_MAPPED
-             ". Use a smaller batch, or sum the "
+     .text = "Fewer tensors refault if each is under 32 MiB. Use a smaller batch, or sum the "
              "gradients of several."},
     {.package = "jaxlib",
      .bytes_least = 0x1p25,

@@ -66,7 +66,7 @@ void view_growth(const struct growth *growth, struct page *page)
         char *share =
             before->faulted_bytes > 0
                 ? text_format(" (%+.0f%%)",
-                              100 * (after->faulted_bytes / before->faulted_bytes - 1) + 0.0)
+                              round(100 * after->faulted_bytes / before->faulted_bytes) - 100)
                 : text_copy("");
         page_text(
             page,
