@@ -82,9 +82,21 @@ const char *profile_text(struct profile *profile, const char *text)
 {
     if (!text || !*text)
         return "";
-    if (!json_object_get(profile->texts, text))
-        json_object_set_new_nocheck(profile->texts, text, value_of_text(text));
-    return value_string(json_object_get(profile->texts, text));
+    json_t *own = json_object_get(profile->texts, text);
+    if (!own)
+        json_object_set_new_nocheck(profile->texts, text, own = value_of_text(text));
+    return value_string(own);
+}
+
+/* A new text that stands for some numbers. A merge makes millions, for which printf is too slow. */
+static char *key_of_numbers(const size_t *numbers, size_t count)
+{
+    char *key = heap_array(count + 1, sizeof "ffffffffffffffff");
+    char *at = key;
+    for (size_t i = 0; i < count; i++, *at++ = ' ')
+        for (size_t rest = numbers[i]; rest; rest /= 64)
+            *at++ = (char)('0' + rest % 64);
+    return key;
 }
 
 /* The id under that key, which becomes the next if it is new. It frees the key. */
@@ -102,10 +114,10 @@ const struct frame *profile_frame(struct profile *profile, const json_t *record)
     struct frame frame = {0};
     fields_read(frame_fields, &frame, record, profile);
     frame.line = frame.line >= 1 && frame.line < 0x1p31 ? floor(frame.line) : (double)NAN;
-    frame.id = id_of(profile->frame_ids,
-                     text_format("%p %p %p %p %d %d", (const void *)frame.function,
-                                 (const void *)frame.file, (const void *)frame.object,
-                                 (const void *)frame.source, (int)fmax(0, frame.line), frame.own));
+    const size_t parts[] = {(uintptr_t)frame.function,   (uintptr_t)frame.file,
+                            (uintptr_t)frame.object,     (uintptr_t)frame.source,
+                            (size_t)fmax(0, frame.line), frame.own};
+    frame.id = id_of(profile->frame_ids, key_of_numbers(parts, LENGTH(parts)));
     if (frame.id > profile->frame_count)
         APPEND(profile, frame, memcpy(heap_bytes(sizeof frame), &frame, sizeof frame));
     return profile->frames[frame.id - 1];
@@ -115,10 +127,11 @@ const struct call_stack *profile_stack(struct profile *profile, const struct fra
                                        size_t depth)
 {
     const size_t bytes = depth * sizeof(const struct frame *);
-    char *key = heap_array(depth + 1, sizeof "ffffffffffffffff");
-    for (size_t i = 0, length = 0; i < depth; i++)
-        length += (size_t)sprintf(key + length, "%zx ", frames[i]->id);
-    const size_t id = id_of(profile->stack_ids, key);
+    size_t *ids = heap_array(depth, sizeof *ids);
+    for (size_t i = 0; i < depth; i++)
+        ids[i] = frames[i]->id;
+    const size_t id = id_of(profile->stack_ids, key_of_numbers(ids, depth));
+    free(ids);
     if (id > profile->stack_count) {
         struct call_stack *stack = heap_bytes(sizeof *stack + bytes);
         stack->id = id;
