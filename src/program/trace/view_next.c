@@ -73,9 +73,9 @@ static const char *advice_without_command(const struct tracing *tracing)
     case TRACE_REFAULTS:
         if (tracing->telling->curable_seconds > tracing->telling->refault_seconds / 2)
             return "Recycling that memory would save too little to be worth a setting.";
-        return "Keep that memory in the program instead of giving it back. No setting is likely to "
-               "help, since it is the program's own mappings, or blocks that shrink or are hardly "
-               "written.";
+        return "Keep that memory in the program instead of giving it back. gemmfault fix would not "
+               "recycle it, since it is the program's own mappings, or blocks that shrink or are "
+               "hardly written.";
     case TRACE_FIRST_TOUCH:
     case TRACE_FRAGMENTATION:
         return run_has_huge_pages(tracing->telling->run)
