@@ -129,7 +129,7 @@ check "freed memory that is not reused" holds '.summary | .verdict == "fragmenta
 traced -- ./jobs unwritten
 check "malloc's pages that are read and then written" holds '.summary | .verdict == "refaults" and .unexplained_share < 0.1'
 traced -- ./jobs headers
-check "blocks of which only the header's page is used" holds '.summary | .unexplained_share < 0.4 and .refaulted_bytes > .faulted_bytes / 2'
+check "blocks of which only the header's page is used" holds '.summary | .unexplained_share < 0.4 and .refaulted_bytes > 0.8 * .faulted_bytes'
 traced -- ./jobs seldom
 check "nothing is promised for blocks that are filled only now and then" holds '.summary | .verdict == "refaults" and .saving_high_seconds < .cost_seconds / 10'
 cp jobs _polars_runtime

@@ -171,7 +171,7 @@ void block_note_small(struct ledger_stack *stack, char *start, size_t bytes, int
 {
     const size_t faulted = less(bytes, residency_absent_bytes(start, bytes));
     const size_t refaulted = smaller(faulted, returned_used_before(start, bytes));
-    returned_note_used(start, bytes);
+    returned_note_used(start, bytes, 0);
     note_faults(stack, since_ns, faulted, refaulted);
     regions_add(stack, (struct region_counts){.faulted = faulted, .refaulted = refaulted});
     stack->curable_bytes += refaulted;

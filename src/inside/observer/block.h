@@ -96,8 +96,9 @@ void returned_add(size_t bytes);
  * After a block with that much resident has been freed. It has gone back at once, or else it is in
  * a heap, which gives back its end later and then grows over the same addresses again.
  */
-void returned_note_free(char *start, size_t bytes, size_t resident);
-void returned_note_used(const char *start, size_t bytes);
+void returned_note_free(char *start, size_t bytes, size_t resident, size_t passed_over);
+/* `passed_over` bytes beside it are in blocks that were left out of the sample. */
+void returned_note_used(const char *start, size_t bytes, size_t passed_over);
 /* A new block has taken that much of what was freed. Does its heap still have large holes? */
 bool returned_leaves_holes(const char *start, size_t reused);
 /* How many bytes at the start of a range were used before. */

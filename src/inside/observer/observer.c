@@ -255,6 +255,7 @@ struct freed_block observer_before_free(void *start, size_t new_bytes)
     struct observed_block *block = live_find(start, 1);
     if (block && block->start == start) {
         freed_block.bytes = block->bytes;
+        freed_block.passed_over = block->bytes * (block->weight - 1);
         /* What the recycler keeps of a block that shrinks is no more than the part that is left. */
         freed_block.resident = block_end(block, !new_bytes || new_bytes >= block->bytes / 4 * 3);
         if (new_bytes && new_bytes < freed_block.resident)
@@ -270,7 +271,8 @@ void observer_after_free(const struct freed_block *freed_block)
 {
     if (!freed_block->resident || !enter())
         return;
-    returned_note_free(freed_block->start, freed_block->bytes, freed_block->resident);
+    returned_note_free(freed_block->start, freed_block->bytes, freed_block->resident,
+                       freed_block->passed_over);
     leave();
 }
 

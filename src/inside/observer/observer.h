@@ -39,6 +39,7 @@ void observer_note_file(int file, size_t bytes);
 struct freed_block {
     char *start;
     size_t bytes, resident;
+    size_t passed_over; /* The bytes of the other blocks that it stands for in the sample. */
 };
 
 /* `new_bytes` is 0 for a free. A block that is only resized needs just the first of these two. */

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Gaps of small objects, and of blocks that were passed over, lie within one stretch. */
+/* Gaps of small objects lie within one stretch. */
 enum { STRETCHES = 64, GAP_MOST = 8 << 20 };
 
 static size_t gone_bytes;
@@ -35,12 +35,12 @@ void returned_add(size_t bytes)
     gone_bytes += bytes;
 }
 
-void returned_note_used(const char *start, size_t bytes)
+void returned_note_used(const char *start, size_t bytes, size_t passed_over)
 {
+    const size_t gap = GAP_MOST + passed_over;
     const struct stretch used = {(uintptr_t)start, (uintptr_t)start + bytes};
     for (struct stretch *known = stretches; known < stretches + STRETCHES; known++) {
-        if (known->end && used.start <= known->end + GAP_MOST &&
-            known->start <= used.end + GAP_MOST) {
+        if (known->end && used.start <= known->end + gap && known->start <= used.end + gap) {
             known->start = used.start < known->start ? used.start : known->start;
             known->end = used.end > known->end ? used.end : known->end;
             return;
@@ -57,7 +57,7 @@ static bool tops_a_stretch(const char *start)
     return false;
 }
 
-void returned_note_free(char *start, size_t bytes, size_t resident)
+void returned_note_free(char *start, size_t bytes, size_t resident, size_t passed_over)
 {
     const enum page_state state = residency_of_page(start + bytes / 2);
     const bool is_mapped = state != PAGE_UNMAPPED;
@@ -66,7 +66,7 @@ void returned_note_free(char *start, size_t bytes, size_t resident)
         gone_bytes += resident;
     /* A heap that is trimmed will grow over the same addresses. */
     if (is_mapped || tops_a_stretch(start))
-        returned_note_used(start, resident);
+        returned_note_used(start, resident, passed_over);
 }
 
 bool returned_leaves_holes(const char *start, size_t reused)
