@@ -23,7 +23,8 @@ def keep(message):
 try:
     for cell in sys.argv[2:]:
         outputs.append("")
-        client.execute_interactive(cell, output_hook=keep, timeout=60)
+        # Otherwise the kernel drops a cell that comes soon after an error.
+        client.execute_interactive(cell, output_hook=keep, timeout=60, stop_on_error=False)
 finally:
     client.stop_channels()
     manager.shutdown_kernel()
