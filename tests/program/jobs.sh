@@ -29,6 +29,7 @@ always
 traced --save server.jsonl -- ./jobs server
 check "a server: idle time is told from busy time" holds '.summary | .verdict == "refaults" and .busy_seconds < .run_seconds - 2.5'
 check "the timeline adds up" holds '(.summary as $all | [([.timeline[].faults] | add) / $all.run_faults, ([.timeline[].refaulted_bytes] | add) / $all.refaulted_bytes] | all(near(1; 0.01))) and .timeline[-1].to_seconds == .summary.run_seconds'
+check "...and has memory resident to its end" holds '.timeline[-1].resident_bytes > 0'
 # In the pause that follows the set-up, whose last look also spans the faults of a request or two.
 pause=$(jq -s "map(select(.type == \"tick\" and .faults > 9.9 * $pages))[0].seconds + 0.3" server.jsonl)
 json report server.jsonl --from "$pause"
