@@ -40,6 +40,9 @@ check "so do the arrows with Enter, and the button" holds '.[7] == "b.c:2 in nee
 check "a search marks its bars, and sums them" holds '.[3] as $width | (.[10] | rtrimstr("% of the cost") | tonumber | near($width; 1)) and .[11] == ["b.c:2 in needle"]'
 check "it has a dark scheme, and fits a phone" holds '.[12] != .[13] and .[14] == false'
 check "without script it reads the same, less the tools" holds '.[3] as $width | (.[15] | near($width; 1)) and .[16] == 0'
+height="value:document.querySelector('.flame ul').offsetHeight"
+browse trace.html open: "$height" "value:document.querySelector('.flame ul').style.width = '3px'" "$height"
+check "calls that are too thin to see take no rows" holds '.[2] > 0 and .[2] < .[0] / 2'
 gf report "$released/diagnose-2.jsonl" -o diagnosis.html
 browse diagnosis.html width:360 open: 'value:[".conclusion p", "svg text", "td", "pre"].map(s => document.querySelectorAll(s).length)' "$overflow"
 check "the lab's page has a conclusion, a plot, tables and code" holds '(.[0] | all(. > 0)) and .[1:] == [false, []]'
