@@ -69,7 +69,8 @@ fails() { ! "$@"; }
 none() { ! grep .; }
 # same_results COMMAND...: it prints the same plain, under fix, and as it did in the last trace.
 same_results() { "$@" >plain && [ -s plain ] && cmp plain printed && gemmfault fix --when always --min-size 0 -- "$@" | cmp plain -; }
-fits() { [ -s out ] && [ "$(wc -L <out)" -le 100 ]; }
+# A command to paste stays on one line, however long its paths are.
+fits() { [ -s out ] && [ "$(grep -v '^    gemmfault [a-z]* -- ' out | wc -L)" -le 100 ]; }
 
 # The line of a helper that is marked "site: NAME"; and site_at FILE NAME CONDITION, on the site there.
 line_of() { grep -n "site: $2\b" "$top_srcdir/tests/helpers/$1" | cut -d: -f1; }

@@ -38,7 +38,7 @@ check "a prefault is recommended" holds '.remedy.options[0] == "--prefault" and 
 check "...on trials that did not pick it" holds '.remedy as $r | .rows[$r.id - 1] | .role == "confirm" and .speedup == $r.speedup and .trials >= 6'
 check "advice is reuse and the confirmed remedy, by their figures" holds '.remedy as $r | ([.advice[].speedup] | . == (sort | reverse)) and
     any(.advice[]; .action == "reuse" and .speedup_low > 2) and any(.advice[]; .action == "prefault" and .speedup == $r.speedup)'
-check "...each from the very rows that its options make" holds '. as $all | def has($words): . as $row | all($words | _nwise(2) | select(length > 0); ($row[.[0] | ltrimstr("--")] | tostring) == .[1]);
+check "...each from the very rows that its options make" holds '. as $all | def has($words): . as $row | all($words | range(0; length; 2) as $i | .[$i:]; ($row[.[0] | ltrimstr("--")] | tostring) == .[1]);
     all(.advice[]; . as $a | $all.rows[.id - 1] | .speedup == $a.speedup and .baseline_id == $a.baseline_id and has($a.options) and ($all.rows[.baseline_id - 1] | has($a.baseline_options) and .alloc != "arena"))'
 check "...with code in each language" holds '.advice[] | select(.action == "reuse").code | keys == ["c", "c++", "fortran", "julia", "numpy", "torch"]'
 check "what cannot win is dropped" holds 'any(.rows[]; .role == "priming" and .trials < 6)'
