@@ -33,9 +33,9 @@ static struct tick tick_at(const struct traced_run *run, double seconds)
     tick.system_seconds = between(before.system_seconds, tick.system_seconds, part);
     tick.busy_seconds = between(before.busy_seconds, tick.busy_seconds, part);
     tick.file_seconds = between(before.file_seconds, tick.file_seconds, part);
-    /* The last tick comes after the end, when nothing is resident. */
-    if (place == run->tick_count - 1 && seconds <= run->ticks[place].seconds)
-        tick.resident_bytes = fmax(tick.resident_bytes, before.resident_bytes);
+    /* A tick finds nothing resident while the program exits, or after that. */
+    while (part <= 1 && tick.resident_bytes == 0 && place)
+        tick.resident_bytes = run->ticks[--place].resident_bytes;
     return tick;
 }
 
