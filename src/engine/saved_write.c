@@ -89,7 +89,7 @@ static struct saved *abandon(struct saved *saved)
 /* Takes over `record`. */
 static bool add_line(struct saved *saved, json_t *record, struct error *error)
 {
-    char *text = heap_require(json_dumps(record, JSON_COMPACT | RECORD_DUMP_FLAGS));
+    char *text = value_text(record);
     json_decref(record);
     const size_t length = strlen(text) + 1;
     saved->bytes += length;

@@ -102,9 +102,11 @@ static char *key_of_numbers(const size_t *numbers, size_t count)
 /* The id under that key, which becomes the next if it is new. It frees the key. */
 static size_t id_of(json_t *ids, char *key)
 {
-    if (!json_object_get(ids, key))
-        json_object_set_new_nocheck(ids, key, json_integer((json_int_t)json_object_size(ids) + 1));
-    const size_t id = (size_t)json_integer_value(json_object_get(ids, key));
+    size_t id = (size_t)json_integer_value(json_object_get(ids, key));
+    if (!id) {
+        id = json_object_size(ids) + 1;
+        json_object_set_new_nocheck(ids, key, json_integer((json_int_t)id));
+    }
     free(key);
     return id;
 }

@@ -42,7 +42,7 @@ static void add_line(const struct profile_file *file, const char *type, json_t *
     json_t *line = json_pack("{ss*}", "type", type);
     json_object_update_new(line, record);
     /* json_dumpf() would call fwrite() for every token. */
-    char *text = heap_require(json_dumps(line, JSON_COMPACT | RECORD_DUMP_FLAGS));
+    char *text = value_text(line);
     fprintf(file->lines, "%s\n", text);
     free(text);
     json_decref(line);
