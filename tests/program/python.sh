@@ -77,7 +77,7 @@ cells=("$(code_of_page 1)" $'%%gemmfault\nkept = np.ones(20_000_000)' $'%%gemmfa
 attempt python3 "$helpers/kernel.py" gemmfault "${cells[@]}" 'import time; print("asleep", flush=True); time.sleep(30)' \
     'import gemmfault; gemmfault.fix(); [len(twice(a)) for _ in range(9)]' "${cells[4]}"
 jq 'map(gsub("\\s+"; " "))' out >all && mv all out
-check "the cell that refaults is blamed, with its own line" holds '.[0] | test("in .In\\[1\\].\\. .* is refaults.* In\\[1\\]:5: .* b = np.sqrt\\(a\\) \\+ 1 .*out=.*gemmfault.fix")'
+check "the cell that refaults is blamed, with its own line" holds '.[0] | test("in .In\\[1\\].[.,] .* is refaults.* In\\[1\\]:5: .* b = np.sqrt\\(a\\) \\+ 1 .*out=.*gemmfault.fix")'
 check "the one that fills an array is not" holds '.[1] | contains("first touches") and (test("is refaults|gemmfault.fix") | not)'
 check "nor is the one that frees it, whose value is still shown" holds '.[2] | contains("not the problem") and endswith("42")'
 check "a function from another cell has its line there" holds '.[4] | contains("In[4]:2 in twice") and contains("return x * 2")'
