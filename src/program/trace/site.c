@@ -27,8 +27,9 @@ static void add_call(struct site *site, const struct origin *origin, const struc
         APPEND(site, call, (struct site_call){.origin = *origin, .costliest = stack});
     struct site_call *call = &site->calls[place];
     call->blocks += stack->blocks;
+    call->faulted_bytes += stack->faulted_bytes;
+    call->refaulted_bytes += stack->refaulted_bytes;
     call->seconds += stack->seconds;
-    call->refault_seconds += stack->refault_seconds;
     if (stack->seconds > call->costliest->seconds) {
         call->origin = *origin;
         call->costliest = stack;
@@ -147,7 +148,7 @@ static void conclude(struct site *site)
          !site->advice && !site->costliest->is_startup && call < site->calls + site->call_count;
          call++)
         if (call->seconds >= site->calls->seconds / 2 &&
-            call->refault_seconds > call->seconds / 4 && call->blocks > 2)
+            call->refaulted_bytes > call->faulted_bytes / 4 && call->blocks > 2)
             site->advice = advice_for(&call->origin, call->costliest->sample);
 }
 

@@ -75,7 +75,7 @@ const char *advice_for(const struct origin *origin, const struct stack_sample *s
 struct site_call {
     struct origin origin;
     const struct stack_cost *costliest;
-    double blocks, seconds, refault_seconds;
+    double blocks, faulted_bytes, refaulted_bytes, seconds;
 };
 
 struct site {

@@ -77,17 +77,18 @@ static void add_calls(char **text, const struct site *site)
 static void add_memory(char **text, const struct site *site)
 {
     const struct stack_cost *stack = site->costliest;
+    /* Not of the seconds, of which first touches have a part that is only assumed. */
+    const double refaults = site->refaulted_bytes / site->faulted_bytes;
     if (stack_is(stack, "file"))
         text_add(text, ": ", "a mapped file of %s", text_size(site->bytes_max).text);
     else if (stack_is(stack, "unknown"))
         text_add(text, ": ", "%s of memory", text_size(site->faulted_bytes).text);
     else if (stack_is(stack, "small"))
         text_add(text, ": ", "%s of small objects%s", text_size(site->faulted_bytes).text,
-                 site->refault_seconds > site->seconds / 2 ? ", in a heap that is trimmed" : "");
+                 refaults > 0.5 ? ", in a heap that is trimmed" : "");
     else
         add_blocks(text, site);
-    const double refaults = site->refault_seconds / site->seconds;
-    if (refaults < 0.1 && !stack_is(stack, "file"))
+    if (refaults < 0.1)
         text_add(text, ", ", "first touches");
     else if (refaults >= 0.1 && refaults < 0.6)
         text_add(text, ", ", "%.0f%% refaults", 100 * refaults);
