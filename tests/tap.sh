@@ -98,6 +98,8 @@ with_two_cpus() {
 
 # build OUTPUT SOURCE [FLAG...]: compiles a helper from tests/helpers.
 build() { $CC -O1 -D_GNU_SOURCE -o "$1" "$top_srcdir/tests/helpers/$2" "${@:3}"; }
+# shellcheck disable=SC2034 # Further flags for a helper whose times are the same on any machine.
+counted_clock=("$top_srcdir/tests/helpers/counted_clock.c" -rdynamic)
 # Sets the options for a BLAS in whose trials time is constructed; see helpers/fake_blas.c.
 # shellcheck disable=SC2034 # The tests use it.
 build_clocked_blas() {

@@ -229,11 +229,8 @@ static long perform(const char *mode)
     if (IS("sparse-arrays"))
         keep_arrays(100);
     else
-        keep_mappings(IS("warm") ? 60 : 10, IS("sparse-mappings") ? MIB / 4 : 8 * MIB,
-                      IS("stacks") ? MAP_STACK : 0,
-                      IS("warm")       ? MADV_HUGEPAGE
-                      : IS("unwanted") ? MADV_NOHUGEPAGE
-                                       : 0);
+        keep_mappings(10, IS("sparse-mappings") ? MIB / 4 : 8 * MIB, IS("stacks") ? MAP_STACK : 0,
+                      IS("unwanted") ? MADV_NOHUGEPAGE : 0);
     return huge_mib();
 }
 

@@ -37,12 +37,11 @@ with_huge_pages
 given "THP is always on" thp_mode madvise
 given "there are several NUMA nodes" fails grep -q '[,-]' /sys/devices/system/node/has_memory
 given "the kernel has no MADV_COLLAPSE" ./ground collapse
-# fix backs off where huge pages are slow to get, as they are until a virtual machine's host has
-# supplied the memory. Each attempt leaves more of it supplied.
-warmed() { for _ in 1 2 3 4 5 6 7 8; do ./ground warm >/dev/null && both "$@" && return; done && false; }
-check "arrays: many of 80 KB that are filled and kept take under a twentieth of their faults" warmed 'fixed * 20 < plain' arrays
-check "mapped: so do the program's own mappings, after the first" warmed 'fixed * 20 < plain' mapped
-check "...which it can still move" warmed 'plain == 0 && fixed > 0' moved
+# fix backs off where huge pages are slow to get; recycler_test.c has that.
+build ground ground.c -fno-builtin -pthread "${counted_clock[@]}"
+check "arrays: many of 80 KB that are filled and kept take under a twentieth of their faults" both 'fixed * 20 < plain' arrays
+check "mapped: so do the program's own mappings, after the first" both 'fixed * 20 < plain' mapped
+check "...which it can still move" both 'plain == 0 && fixed > 0' moved
 for kind in sparse-arrays sparse-mappings stacks unwanted; do
     check "$kind get no huge pages" both 'fixed == 0' $kind
 done

@@ -46,7 +46,9 @@ for size in 9 64; do
     gf fix --verbose --huge yes -- ./client remap $size
     check "...also once advice has split it" exited 0 ' 1 advised'
 done
-OPENBLAS_NUM_THREADS=1 gf fix --huge yes --prefault none -- ./client splits
+# There is no advice while smaps is slow to read.
+build counted client.c -pthread -l:libopenblas.so.0 "${counted_clock[@]}"
+OPENBLAS_NUM_THREADS=1 gf fix --huge yes --prefault none -- ./counted splits
 check "the mappings that advice splits are capped" test "$(cat out)" -gt 500 -a "$(cat out)" -lt 1200
 always
 
