@@ -32,6 +32,9 @@ before=(env MALLOC_TRIM_THRESHOLD_=65536)
 check "...and so is the user's setting" both 'fixed <= plain + 2' left
 before=()
 check "...without which the ground stays" both 'fixed > plain + 6' left
+build stopped ground.c -fno-builtin -pthread "${counted_clock[@]}" -DSTEP_US=0
+attempt gemmfault fix -- timeout 60 ./stopped asked
+check "a clock that stands still, as under faketime, does not stop the program" exited 0
 
 with_huge_pages
 given "THP is always on" thp_mode madvise

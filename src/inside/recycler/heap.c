@@ -443,6 +443,17 @@ static void trim(struct heap *heap, bool all)
         leaving = true;
 }
 
+/*
+ * A call that is under way must get glibc's lock before we do, or it would wait for a handle. The
+ * readings are counted too, since libfaketime can stop the clock.
+ */
+static void wait_for_calls(void)
+{
+    const int64_t start = clock_ns();
+    for (int readings = 0; readings < CALL_NS_MOST && clock_ns() - start < CALL_NS_MOST;)
+        readings++;
+}
+
 void heaps_trim(bool all)
 {
     if (!heaps_are_followed || glibc_is_running)
@@ -452,10 +463,7 @@ void heaps_trim(bool all)
         glibc.more_trim = glibc.more_pad = 0;
     self.trimming = true;
     heaps_in_trim++;
-    /* A call that is under way must get glibc's lock before we do, or it would wait for a handle.
-     */
-    for (const int64_t start = clock_ns(); clock_ns() - start < CALL_NS_MOST;)
-        continue;
+    wait_for_calls();
     for (size_t i = 0; i < heap_count; i++)
         trim(&heaps[i], all || leaves);
     heaps_in_trim--;
