@@ -61,7 +61,7 @@ for late in 1 2; do
 done
 
 echo 78 >work/deck
-printf '#!/bin/sh\n[ -n "$GLIBC_TUNABLES" ] || sleep 0.03\ncat; date +%%N >"$1.time"; echo 1 >"$1"\n' >work/solver
+printf '#!/bin/sh\n[ -n "$GLIBC_TUNABLES" ] || sleep 0.15\ncat; date +%%N >"$1.time"; echo 1 >"$1"\n' >work/solver
 chmod +x work/solver
 cp work/* elsewhere
 tuning=(gemmfault tune --candidates 'glibc-keep,glibc-keep-huge' --check true)
