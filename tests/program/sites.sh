@@ -20,6 +20,11 @@ check "...for the same command" holds '.summary.next == ["gemmfault", "fix", "--
 check "sites explain it, and a saving can be true" holds '.summary | .explained_share > 0.9 and .saving_seconds_low > 0 and .saving_seconds_low < .saving_seconds and .saving_seconds <= .saving_seconds_high and .saving_seconds_high <= .run_seconds'
 check "a program with no BLAS call is no alarm" holds '.rows == [] and .warnings == []'
 cp out live.json
+build waiting.so waiting.c -shared -fPIC
+unsanitized
+attempt env LD_PRELOAD="$PWD/waiting.so" gemmfault trace --save waited.jsonl -- true
+check "time without a CPU is no part of a fault's price" jq -se 'map(.small_seconds_per_gib) | max | . > 0 and . < 50' waited.jsonl
+always
 traced --save failed.jsonl -- sh -c 'exit 3'
 check "a program that fails is an alarm" warned program-failed
 gf report failed.jsonl --format markdown

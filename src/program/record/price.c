@@ -15,12 +15,20 @@
 
 enum { SMALL_PASSES = 5, HUGE_PASSES = 2, YIELDS = 200, HUGE_PAGE_MOST = 32 << 20 };
 
+/* Not the time of day: other ranks may still run, and a wait for the CPU is no part of a price. */
+static double cpu_seconds(void)
+{
+    struct timespec used = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
+}
+
 static double seconds_to_write(char *start, size_t bytes)
 {
-    const int64_t begun = clock_ns();
+    const double begun = cpu_seconds();
     memset(start, 1, bytes);
     __asm__ volatile("" : : "r"(start) : "memory");
-    return seconds_since(begun);
+    return cpu_seconds() - begun;
 }
 
 /* A small page is still in the cache when the program writes it, which makes up for a part. */
@@ -30,10 +38,10 @@ static double seconds_to_fault(const struct paging *paging, char *start, size_t 
         const double fresh = seconds_to_write(start, bytes);
         return fresh - seconds_to_write(start, bytes);
     }
-    const int64_t begun = clock_ns();
+    const double begun = cpu_seconds();
     for (size_t at = 0; at < bytes; at += paging->unit)
         touch_pages(start + at, start + at + 1);
-    const double seconds = seconds_since(begun);
+    const double seconds = cpu_seconds() - begun;
     return region_huge_share(&(struct region){.base = start, .lines = 1, .line_bytes = bytes}) > 0.9
                ? seconds
                : (double)NAN;
@@ -46,9 +54,9 @@ static double price_of_a_pass(const struct paging *paging, size_t bytes)
     if (!start)
         return NAN;
     const double seconds = seconds_to_fault(paging, start, bytes);
-    const int64_t unmapping = clock_ns();
+    const double unmapping = cpu_seconds();
     pages_unmap(paging, start, bytes);
-    return (seconds + seconds_since(unmapping)) * 0x1p30 / (double)bytes;
+    return (seconds + cpu_seconds() - unmapping) * 0x1p30 / (double)bytes;
 }
 
 void price_small_pages(struct traced_run *run, double run_seconds)
@@ -88,6 +96,7 @@ static void fault_own_part(void *context, size_t member)
 {
     struct reading_team *team = context;
     volatile char *part = team->start + member * READ_BYTES;
+    /* A thread's CPU time may leave out the interrupts that it serves. */
     const int64_t begun = clock_ns();
     for (size_t at = 0; at < READ_BYTES; at += page_size())
         part[at] = (char)(team->reads ? part[at] + 1 : 1);
