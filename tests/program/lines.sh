@@ -14,10 +14,10 @@ check "so has one in C, inside another" site_at calls.py ufunc '.call == "np.sqr
 check "no advice is given where none is sure" site_at calls.py sort '.call == "np.sort" and .advice == null'
 check "...nor for memory that is needed" holds 'any(.sites[]; .call == "np.ones" and .advice == null)'
 check "a helper has the caller that costs most" site_at calls.py helper ".call == \"operator*\" and .caller == \"calls.py:$(line_of calls.py oftener) in arrays\""
-# One first touch then costs more than all the refaults.
+# A quarter of the bytes are first touches, and have nearly all of the cost.
 [ -n "$skipping" ] || jq -c 'if .type == "run" then . + {free_page_reporting: true, small_seconds_per_gib: 1, huge_seconds_per_gib: 0.001, yield_seconds: 0}
     elif .type == "sample" then .huge_share = 1 elif .type == "tick" then .system_seconds += 9 else . end
-    | if .bursts then .bursts |= map(if .[3] > 1e8 then .[4] = 0.75 * .[3] else . end) else . end' arrays.jsonl >cold.jsonl
+    | if .bursts then .bursts |= map(.[4] = 0.75 * (.[3] // 0)) else . end' arrays.jsonl >cold.jsonl
 json report cold.jsonl
 check "advice goes by the bytes that refault, whatever first touches may cost" site_at calls.py roll '.advice != null'
 gf report cold.jsonl
